@@ -1,0 +1,121 @@
+"""An ontology: its concepts, and the axioms told about them."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from domiknows_lite.errors import InputError, Source, did_you_mean
+from domiknows_lite.ontology.formulas import Formula
+
+THING = "thing"
+"""The concept that every item is. No ontology lists it, and any axiom may name it."""
+
+MAX_CONCEPTS = 50_000
+MAX_NESTING = 50
+"""How deep a formula, a call or a class expression may go."""
+
+_NUMERIC_NAME = re.compile(r"(\w+:)?[A-Za-z]*[_-]?\d{3,}")
+
+
+@dataclass(frozen=True, slots=True)
+class Concept:
+    """A yes/no predicate about one item or, with `parts`, about a tuple of items."""
+
+    name: str
+    parts: tuple[str, ...] = ()
+    iri: str | None = None
+    label: str | None = None
+    source: Source = field(default=Source(""), compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class IsA:
+    child: str
+    parent: str
+    source: Source = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class HasA:
+    """The relation implies that its part at `position` is at least one of `concepts`."""
+
+    relation: str
+    position: int
+    concepts: tuple[str, ...]
+    source: Source = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Disjoint:
+    concepts: tuple[str, ...]
+    source: Source = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Cover:
+    """The parent implies at least one of the members. With is-a and disjoint beside it, this is a partition."""
+
+    parent: str
+    members: tuple[str, ...]
+    source: Source = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """A formula that holds wherever its free variables are distinct items. With a weight it is soft."""
+
+    formula: Formula
+    source: Source = field(compare=False)
+    name: str | None = None
+    weight: float | None = None
+
+
+Axiom = IsA | HasA | Disjoint | Cover | Rule
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """Something in an imported file that constrains nothing here, and why."""
+
+    axiom: str
+    reason: str
+    file: str
+
+
+@dataclass(frozen=True)
+class Ontology:
+    concepts: tuple[Concept, ...]
+    axioms: tuple[Axiom, ...]
+    skipped: tuple[Skipped, ...] = ()
+
+    @cached_property
+    def by_name(self) -> dict[str, Concept]:
+        return {THING: Concept(THING)} | {concept.name: concept for concept in self.concepts}
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """Every accepted spelling of a concept, mapped to its name: the name, and its label where that is unique."""
+        uses = Counter(concept.label for concept in self.concepts)
+        labels = {c.label: c.name for c in self.concepts if c.label is not None and uses[c.label] == 1}
+        return labels | {name: name for name in self.by_name}
+
+    def resolve(self, spelling: str, source: Source | None = None) -> str:
+        if spelling in self.names:
+            return self.names[spelling]
+        meanings = [c.name for c in self.concepts if c.label == spelling or c.name.endswith(f":{spelling}")]
+        if len(meanings) > 1:
+            raise InputError(f"`{spelling}` is ambiguous", source, f"Write `{'` or `'.join(meanings)}`.")
+        hint = did_you_mean(spelling, self.names, "Declare it with a `concept` statement.")
+        raise InputError(f"`{spelling}` is not a declared concept", source, hint)
+
+    def arity(self, name: str) -> int:
+        """The number of parts: 0 for a concept about one item."""
+        return len(self.by_name[name].parts)
+
+    def shown(self, name: str) -> str:
+        """The name to show a person: the label, where the name is a number such as BFO_0000040."""
+        label = self.by_name[name].label
+        return label if label and _NUMERIC_NAME.fullmatch(name) and self.names.get(label) == name else name

@@ -1,0 +1,142 @@
+"""Ontologies and formulas written as `.kb` text."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from domiknows_lite.ontology import formulas as f
+from domiknows_lite.ontology.model import THING, Axiom, Cover, Disjoint, HasA, IsA, Ontology, Rule
+
+RESERVED_WORDS = frozenset({"not", "and", "or", "exists", "forall", "count"})
+
+_QUANTIFIER, _IFF, _IMPLIES, _OR, _AND, _NOT = range(6)
+
+Speller = Callable[[str], str]
+
+
+def quoted(name: str) -> str:
+    """A name as `.kb` spells it. Inside backticks, a backtick is doubled."""
+    return name if name.isidentifier() and name not in RESERVED_WORDS else f"`{name.replace('`', '``')}`"
+
+
+def value_text(value: float | str | bool) -> str:
+    whole = isinstance(value, float) and value.is_integer() and abs(value) < 1e15
+    return json.dumps(int(value) if whole else value, ensure_ascii=False)
+
+
+def formula_text(formula: f.Formula, spell: Speller = quoted, context: int = _QUANTIFIER) -> str:
+    """`context` is the loosest operator that may stand here without brackets."""
+
+    def joined(operands: Iterable[f.Formula], word: str, level: int) -> str:
+        return word.join(formula_text(operand, spell, level) for operand in operands)
+
+    match formula:
+        case f.Atom(concept, variables):
+            return f"{spell(concept)}({_names(variables)})"
+        case f.Comparison(left, operator, right):
+            return f"{_term_text(left)} {operator} {_term_text(right)}"
+        case f.Count(variables, body, operator, bound):
+            return f"count({_names(variables)}: {formula_text(body, spell)}) {operator} {bound}"
+        case f.Not(operand):
+            level, text = _NOT, f"not {formula_text(operand, spell, _NOT)}"
+        case f.And(operands):
+            level, text = _AND, joined(operands, " and ", _NOT)
+        case f.Or(operands):
+            level, text = _OR, joined(operands, " or ", _AND)
+        case f.Implies(condition, consequence):
+            level = _IMPLIES
+            text = f"{formula_text(condition, spell, _OR)} -> {formula_text(consequence, spell, _IMPLIES)}"
+        case f.Iff(left, right):
+            level, text = _IFF, joined((left, right), " <-> ", _IMPLIES)
+        case f.Exists(variables, body) | f.ForAll(variables, body):
+            word = "exists" if isinstance(formula, f.Exists) else "forall"
+            level, text = _QUANTIFIER, f"{word} {_names(variables)}: {formula_text(body, spell)}"
+    return f"({text})" if level < context else text
+
+
+def _term_text(term: f.Term) -> str:
+    match term:
+        case f.Item(variable):
+            return quoted(variable)
+        case f.Attribute(variable, name, offset):
+            shift = f" {'+' if offset > 0 else '-'} {value_text(abs(offset))}" if offset else ""
+            return f"{quoted(variable)}.{quoted(name)}{shift}"
+    return value_text(term.value)
+
+
+def _names(names: Iterable[str], spell: Speller = quoted, separator: str = ", ") -> str:
+    return separator.join(map(spell, names))
+
+
+def rule_text(rule: Rule, spell: Speller = quoted) -> str:
+    name = f"{quoted(rule.name)}: " if rule.name else ""
+    weight = "" if rule.weight is None else f" weight {value_text(rule.weight)}"
+    return f"rule {name}{formula_text(rule.formula, spell)}{weight}"
+
+
+def axiom_text(axiom: Axiom, ontology: Ontology) -> str:
+    """One axiom for a person to read, with labels in place of numeric names."""
+
+    def spell(name: str) -> str:
+        return quoted(ontology.shown(name))
+
+    match axiom:
+        case IsA(child, parent):
+            return f"{spell(child)} is-a {spell(parent)}"
+        case HasA(relation, position, concepts):
+            part = quoted(ontology.by_name[relation].parts[position])
+            return f"{spell(relation)} has-a {part}: {_names(concepts, spell, ' | ')}"
+        case Disjoint(concepts):
+            return f"disjoint {_names(concepts, spell)}"
+        case Cover(parent, members):
+            return f"every {spell(parent)} is one of {_names(members, spell)}"
+    return rule_text(axiom, spell)
+
+
+def cover_as_rule(cover: Cover, ontology: Ontology) -> Rule:
+    """A cover in the one form that `.kb` has for it outside a partition."""
+    variables = tuple(f"x{place + 1}" for place in range(ontology.arity(cover.parent))) or ("x",)
+    options = tuple(f.Atom(member, variables) for member in cover.members)
+    formula: f.Formula = f.Implies(f.Atom(cover.parent, variables), options[0] if len(options) == 1 else f.Or(options))
+    # Quantified, so that it also binds a tuple that holds one item twice.
+    return Rule(f.ForAll(variables, formula) if len(variables) > 1 else formula, cover.source)
+
+
+def ontology_text(ontology: Ontology) -> str:
+    """A `.kb` file with the same meaning."""
+    told = dict.fromkeys(ontology.axioms)
+    lines = []
+    for cover in [axiom for axiom in told if isinstance(axiom, Cover)]:
+        others = [Disjoint(cover.members, cover.source), *(IsA(m, cover.parent, cover.source) for m in cover.members)]
+        if all(other in told for other in others):
+            lines.append(f"partition {quoted(cover.parent)}: {_names(cover.members)}")
+            for axiom in (cover, *others):
+                told.pop(axiom, None)
+    parents: dict[str, list[str]] = defaultdict(list)
+    ranges: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for axiom in told:
+        match axiom:
+            case IsA(child, parent):
+                parents[child].append(parent)
+            case HasA(relation, position, concepts):
+                ranges[relation][position].append(_names(concepts, separator=" | "))
+            case Disjoint(concepts):
+                lines.append(f"disjoint {_names(concepts)}")
+            case Cover():
+                lines.append(rule_text(cover_as_rule(axiom, ontology)))
+            case Rule():
+                lines.append(rule_text(axiom))
+    declarations = []
+    for name, concept in ontology.by_name.items():
+        if name == THING and not parents[name]:
+            continue
+        line = f"concept {quoted(name)}" + (f" is-a {_names(parents[name])}" if parents[name] else "")
+        parts = [(quoted(part), ranges[name][place] or [THING]) for place, part in enumerate(concept.parts)]
+        if parts:
+            line += " has-a " + ", ".join(f"{part}: {kinds[0]}" for part, kinds in parts)
+        declarations.append(line + (f"  # {ontology.shown(name)}" if ontology.shown(name) != name else ""))
+        declarations += [f"concept {quoted(name)} has-a {part}: {kind}" for part, kinds in parts for kind in kinds[1:]]
+    notes = [f"# skipped ({skip.reason}): {' '.join(skip.axiom.split())}" for skip in ontology.skipped]
+    return "\n\n".join("\n".join(section) for section in (declarations, lines, notes) if section) + "\n"
