@@ -1,0 +1,1 @@
+"""Examples, and one reader a file."""
