@@ -1,0 +1,251 @@
+"""A first ontology for a data set, drafted from the labels in it. Every axiom holds of all of the gold labels."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from domiknows_lite.data.declared import DeclaredExample, Hierarchy, with_ancestors
+from domiknows_lite.data.example import Example, Record, brief, describe
+from domiknows_lite.errors import InputError, Source
+from domiknows_lite.ontology.model import MAX_CONCEPTS, THING, Axiom, Concept, Disjoint, HasA, IsA, Ontology
+
+MIN_EXPECTED_MEETINGS = 5
+"""Two labels that chance would put together this often, and that never are, are taken to be disjoint (p < 0.01)."""
+MAX_COMPARED_SIBLINGS = 1000
+MAX_NAME_CHARACTERS = 1000
+
+_LEVEL_MARK = re.compile(r"(?<=\w)[-/:=](?=.)")
+_CHUNK_TAG = re.compile(r"[BI]-")
+
+Labels = frozenset[str]
+
+
+def draft_ontology(examples: Iterable[Example]) -> Ontology:
+    seen = _Seen()
+    for example in examples:
+        seen.add(example)
+    seen.note_missed()
+    if not seen.arity:
+        raise InputError("there are no labels to draft an ontology from", seen.file)
+    hierarchy = _hierarchy(seen)
+    names = sorted(seen.arity, key=lambda name: (seen.arity[name], name))
+    axioms: list[Axiom] = [IsA(name, up, seen.source[name]) for name in names for up in hierarchy.get(name, ())]
+    for arity in sorted(seen.label_sets):
+        axioms += (Disjoint(group, seen.source[group[0]]) for group in _disjoint_groups(seen, arity, hierarchy))
+    axioms += _signatures(seen, hierarchy)
+    concepts = (Concept(name, _part_names(seen.arity[name]), source=seen.source[name]) for name in names)
+    return Ontology(tuple(concepts), tuple(axioms))
+
+
+class _Seen:
+    """What the examples show, as counts of distinct label sets, so that the examples need not be kept."""
+
+    def __init__(self) -> None:
+        self.file: Source | None = None
+        self.arity: dict[str, int] = {}
+        self.source: dict[str, Source] = {}
+        self.declared: Hierarchy = {}
+        self.labels: set[str] = set()
+        """The names seen other than as an item's kind."""
+        self.label_sets: dict[int, Counter[Labels]] = defaultdict(Counter)
+        self.fillers: dict[tuple[str, int], set[Labels]] = defaultdict(set)
+        """For each part of each relation, what the items in that part were."""
+        self._last_declared: Hierarchy | None = None
+        self._missed: dict[str, Source] = {}
+
+    def add(self, example: Example) -> None:
+        self.file = self.file or Source(example.source.file)
+        if isinstance(example, DeclaredExample) and example.declared is not self._last_declared:
+            self._last_declared = example.declared
+            self.declared |= example.declared
+            self.labels.update(example.declared)
+            for name in example.declared:
+                self.note(name, 0, example.source)
+        truths = [self._truth(item, 0, example) for item in example.items]
+        for arity, tuples in example.tuples.items():
+            for entry, members in zip(tuples, example.members[arity].tolist(), strict=True):
+                for relation in self._truth(entry, arity, example):
+                    for position, member in enumerate(members):
+                        if "labels" in example.items[member]:
+                            self.fillers[relation, position].add(truths[member])
+        for name in _names(example.record, "missed", example):
+            self._missed.setdefault(name, example.source)
+
+    def note_missed(self) -> None:
+        """A label that is only ever out of reach does not show its arity, so it is taken to be about one item."""
+        for name, source in self._missed.items():
+            self.note(name, self.arity.get(name, 0), source)
+            self.labels.add(name)
+
+    def _truth(self, entry: Record, arity: int, example: Example) -> Labels:
+        labels = _names(entry, "labels", example)
+        others = [
+            name for key in ("unknown", "known", "scores") if key in entry for name in _names(entry, key, example)
+        ]
+        kind = [] if arity else _names(entry, "kind", example)
+        for name in (*labels, *others, *kind):
+            self.note(name, arity, example.source)
+        self.labels.update(labels, others)
+        known = entry.get("known")
+        evidence = [name for name in known if known[name]] if isinstance(known, dict) else []
+        truth = frozenset((*labels, *evidence, *kind)) - {THING}
+        if truth:
+            self.label_sets[arity][truth] += 1
+        return truth
+
+    def note(self, name: str, arity: int, source: Source) -> None:
+        if name == THING or self.arity.get(name) == arity:
+            return
+        if name in self.arity:
+            uses = [f"a tuple of {n}" if n else "an item" for n in (arity, self.arity[name])]
+            message = f"`{name}` labels {uses[0]} here, and {uses[1]} at {self.source[name]}"
+            raise InputError(message, source, "A concept has one number of parts. Give each use its own name.")
+        if not name.strip() or len(name.splitlines()) > 1 or name[-1] in "\r\n" or len(name) > MAX_NAME_CHARACTERS:
+            message = (
+                f"{brief(name)} cannot name a concept: a name is one line of 1 to {MAX_NAME_CHARACTERS:,} characters"
+            )
+            raise InputError(message, source)
+        if len(self.arity) >= MAX_CONCEPTS:
+            hint = "Check that the labels come from the right column."
+            raise InputError(f"there are more labels than the limit of {MAX_CONCEPTS:,} concepts", source, hint)
+        self.arity[name], self.source[name] = arity, source
+
+
+def _names(entry: Record, key: str, example: Example) -> list[str]:
+    value = entry.get(key)
+    if value is None:
+        return []
+    shape, wanted = {"kind": (str, "a name"), "known": (dict, "an object"), "scores": (dict, "an object")}.get(
+        key, (list, "a list of names")
+    )
+    if isinstance(value, shape):
+        names = [value] if key == "kind" else list(entry[key])
+        if all(isinstance(name, str) for name in names):
+            return names
+    owner = "the example" if entry is example.record else describe(entry)
+    raise example.error(f"`{key}` of {owner} must be {wanted}, not {brief(value)}")
+
+
+def _hierarchy(seen: _Seen) -> Hierarchy:
+    """The hierarchy that the file declares or, where it declares none, the one that the names spell."""
+    if seen.declared:
+        return {
+            name: [up for up in dict.fromkeys(ups) if THING not in (name, up)] for name, ups in seen.declared.items()
+        }
+    hierarchy: Hierarchy = {}
+    for arity in sorted(set(seen.arity.values())):
+        names = {name for name in seen.labels if seen.arity.get(name) == arity and not _CHUNK_TAG.match(name)}
+        for child, parent in _parents_by_name(names, seen.label_sets.get(arity, ())).items():
+            if parent != THING and seen.arity.get(parent, arity) == arity:
+                seen.note(parent, arity, seen.source.get(child) or seen.file or Source(""))
+                seen.labels.add(parent)
+                hierarchy[child] = [parent]
+    return hierarchy
+
+
+def _prefixes(name: str) -> list[str]:
+    """What may be above a name, nearest first. In `person-artist/author`, only the first mark parts the levels."""
+    marks = list(_LEVEL_MARK.finditer(name))
+    return [name[: mark.start()] for mark in reversed(marks) if mark[0] == marks[0][0]]
+
+
+def _parents_by_name(names: set[str], label_sets: Iterable[Labels]) -> dict[str, str]:
+    """A prefix is a parent if it is a label itself, or if most names are built on prefixes that they share."""
+    prefixes = {name: _prefixes(name) for name in sorted(names)}
+    uses = Counter(prefix for found in prefixes.values() for prefix in found)
+    systematic = 2 * sum(bool(found) and uses[found[-1]] > 1 for found in prefixes.values()) > len(names)
+    parents: dict[str, str] = {}
+    pending = list(prefixes)
+    for name in pending:
+        found = _prefixes(name)
+        fitting = (p for p in found if p in names or (systematic and (uses[p] > 1 or p == found[-1])))
+        if name not in parents and (parent := next(fitting, None)):
+            parents[name] = parent
+            pending.append(parent)
+    # Where a file lists `web` beside `web-design` only some of the time, they are two labels and no hierarchy.
+    beside: dict[str, set[bool]] = defaultdict(set)
+    for labels in label_sets:
+        for name in labels & parents.keys():
+            beside[name].add(parents[name] in labels)
+    return {name: parent for name, parent in parents.items() if len(beside[name]) < 2}
+
+
+def _closed(labels: Labels, hierarchy: Hierarchy) -> Labels:
+    return frozenset(with_ancestors(list(labels), hierarchy))
+
+
+def _disjoint_groups(seen: _Seen, arity: int, hierarchy: Hierarchy) -> Iterator[tuple[str, ...]]:
+    """Groups of siblings that never hold together."""
+    closed: Counter[Labels] = Counter()
+    for labels, count in seen.label_sets[arity].items():
+        if decided := _closed(labels, hierarchy) & seen.labels:
+            closed[decided] += count
+    holders: dict[str, set[int]] = defaultdict(set)
+    support: Counter[str] = Counter({THING: closed.total()})
+    for place, (labels, count) in enumerate(closed.items()):
+        for name in labels:
+            holders[name].add(place)
+            support[name] += count
+    families: dict[str, list[str]] = defaultdict(list)
+    for name in sorted(seen.labels):
+        if seen.arity.get(name) == arity:
+            for parent in hierarchy.get(name) or [THING]:
+                families[parent].append(name)
+    # Where nothing ever has two labels but for ancestors, that is the design of the data and needs no statistics.
+    one_each = all(len(labels - {up for name in labels for up in hierarchy.get(name, ())}) == 1 for labels in closed)
+    is_tree = all(len(parents) < 2 for parents in hierarchy.values())
+    for parent, family in sorted(families.items()):
+        if one_each and is_tree and closed:
+            groups = [[name for name in family if support[name] or name in seen.declared]]
+        else:
+            groups = _groups_beyond_chance(family, holders, support, support[parent])
+        yield from (tuple(sorted(group)) for group in groups if len(group) > 1)
+
+
+def _groups_beyond_chance(
+    family: list[str], holders: dict[str, set[int]], support: Counter[str], total: int
+) -> list[list[str]]:
+    def apart(one: str, other: str) -> bool:
+        expected = support[one] * support[other] / total
+        return expected >= MIN_EXPECTED_MEETINGS and holders[one].isdisjoint(holders[other])
+
+    groups: list[list[str]] = []
+    for name in sorted(filter(support.get, family), key=lambda name: -support[name])[:MAX_COMPARED_SIBLINGS]:
+        if group := next((group for group in groups if all(apart(name, other) for other in group)), None):
+            group.append(name)
+        else:
+            groups.append([name])
+    return groups
+
+
+def _signatures(seen: _Seen, hierarchy: Hierarchy) -> Iterator[HasA]:
+    fillers: dict[tuple[str, int], set[Labels]] = defaultdict(set)
+    for (relation, position), label_sets in seen.fillers.items():
+        closed = {_closed(labels, hierarchy) for labels in label_sets}
+        for name in with_ancestors([relation], hierarchy):
+            fillers[name, position] |= closed
+    for (relation, position), label_sets in sorted(fillers.items()):
+        if all(label_sets):
+            yield HasA(relation, position, _covering(label_sets, seen, hierarchy), seen.source[relation])
+
+
+def _covering(label_sets: set[Labels], seen: _Seen, hierarchy: Hierarchy) -> tuple[str, ...]:
+    """Few concepts of which every set has one. Among equals the more specific wins, and a label beats a kind."""
+    holders: dict[str, set[Labels]] = defaultdict(set)
+    for labels in label_sets:
+        for name in labels:
+            holders[name].add(labels)
+    useful = {name for name in holders if name in seen.labels}
+    useful.update(name for labels in label_sets if labels.isdisjoint(seen.labels) for name in labels)
+    chosen, left = [], set(label_sets)
+    for name in sorted(useful, key=lambda n: (-len(holders[n]), -len(with_ancestors([n], hierarchy)), n)):
+        if not left.isdisjoint(holders[name]):
+            chosen.append(name)
+            left -= holders[name]
+    return tuple(sorted(chosen))
+
+
+def _part_names(arity: int) -> tuple[str, ...]:
+    return ("head", "tail") if arity == 2 else tuple(f"part{place + 1}" for place in range(arity))

@@ -1,0 +1,138 @@
+"""Telling which reader a file needs."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from pathlib import Path
+
+from domiknows_lite.data import conll, conllu
+from domiknows_lite.data.csv_rows import USUAL_COLUMNS
+from domiknows_lite.data.delimited import SEPARATOR_LINE, SEPARATORS, best_layout
+from domiknows_lite.files import STANDARD_INPUT, read_lines
+
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 2**20
+_BY_SUFFIX = {
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "spert",
+    ".corp": "conll04",
+    ".conll": "conll",
+    ".bio": "conll",
+    ".iob": "conll",
+    ".conllu": "conllu",
+    ".csv": "csv",
+    ".tsv": "csv",
+    ".arff": "arff",
+    ".txt": "text",
+}
+_ONTOLOGY_SUFFIXES = frozenset({".kb", ".owl", ".owx", ".ofn", ".omn", ".rdf", ".ttl", ".nt", ".n3", ".obo", ".jsonld"})
+_ONTOLOGY = re.compile(
+    r"<[?!]|<(?:rdf:RDF|Ontology)\b|<\w+:[^\s>]*>\s+<|@(?:prefix|base)\s|(?:PREFIX|BASE)\s+\S*\s*<|format-version:"
+    r'|(?:Prefix|Ontology)(?:\(|:\s+\S*\s*<)|import\s+"|(?:let|data)\s+\w+(?:,\s*\w+)*\s*=|partition\s+\S+:\s'
+    r"|concept\s+(?:\w+|`[^`]+`)(?:,\s*(?:\w+|`[^`]+`))*(?:\s+(?:is-a|has-a)\s|,?\s*(?:#|$))"
+)
+_JSON_START = re.compile(r'\[\s*[{\]]|\{\s*["}]')
+_JSON_KEY = re.compile(r'"(items|tokens|@context|@id|@graph)"\s*:', re.IGNORECASE)
+_CHUNK_TAG = re.compile(r"O|[BIESLUM][-_]\S+", re.IGNORECASE)
+
+
+def detect_reader(path: Path | str) -> str | None:
+    """The name of the reader that suits the file's content, with its suffix as a tie-break.
+
+    None for an ontology or a program, for JSON of another shape, and for a pipe, which a look would use up.
+    """
+    file = Path(path)
+    if str(path) == STANDARD_INPUT:
+        return None
+    suffix = Path(file.name.lower().removesuffix(".gz")).suffix
+    if file.is_fifo() or file.is_char_device():
+        return _BY_SUFFIX.get(suffix)
+    lines = _sample(path)
+    content = [line.strip() for line in lines if line.strip() and not line.lstrip().startswith(("#", "%"))]
+    if not content:
+        return _BY_SUFFIX.get(suffix)
+    if content[0].lower().startswith(("@relation", "@attribute")):
+        return "arff"
+    if _JSON_START.match(joined := "\n".join(content)):
+        return _json_reader(joined, suffix)
+    rows = [cells for line in content if (cells := conll.split_columns(line)) and not conll.COMMENT.match(line)]
+    if reader := _numbered_columns(rows):
+        return reader
+    if suffix in _ONTOLOGY_SUFFIXES:
+        return None
+    layout = best_layout(lines, SEPARATORS, USUAL_COLUMNS)
+    headed = bool(layout and layout.names_found and layout.fit[1] > 1) or bool(SEPARATOR_LINE.fullmatch(content[0]))
+    if _is_tagged(rows) and not (headed and "" not in lines):
+        return "conll"
+    if headed:
+        return "csv"
+    if _ONTOLOGY.match(content[0]):
+        return None
+    if suffix != ".txt" and suffix in _BY_SUFFIX:
+        return _BY_SUFFIX[suffix]
+    if _is_token_a_line(lines, rows):
+        return "conll"
+    if (
+        layout
+        and layout.fit[1] > max(1, 0.8 * len(layout.rows))
+        and not _is_prose(lines[layout.rows[layout.header][0] - 1])
+    ):
+        return "csv"
+    return "text"
+
+
+def _sample(path: Path | str) -> list[str]:
+    """The top of the file. Comments may run long, so they do not count towards its lines."""
+    lines, size, content = [], 0, 0
+    for _, line in read_lines(path):
+        lines.append(line[:_SAMPLE_CHARACTERS])
+        size, content = size + len(line) + 1, content + (not line.startswith(("#", "%")))
+        if size > _SAMPLE_CHARACTERS or content > _SAMPLE_LINES:
+            break
+    return lines
+
+
+def _json_reader(text: str, suffix: str) -> str | None:
+    keys = {key.lower() for key in _JSON_KEY.findall(text)}
+    if "items" in keys:
+        return "jsonl"
+    if "tokens" in keys:
+        return "spert"
+    return "jsonl" if not keys and _BY_SUFFIX.get(suffix) == "jsonl" else None
+
+
+def _numbered_columns(rows: list[list[str]]) -> str | None:
+    """The two formats that number their tokens."""
+    if not rows:
+        return None
+    if len(rows[0]) == conllu.COLUMNS and re.fullmatch(r"1|1-\d+|0\.1", rows[0][0]):
+        return "conllu"
+    if len(rows[0]) == 9 and rows[0][0].isdigit() and rows[0][2] == "0" and not rows[0][1].isdigit():
+        return "conll04"
+    return None
+
+
+def _is_tagged(rows: list[list[str]]) -> bool:
+    """Whether the lines have the same columns, and one of those after the first is full of chunk tags."""
+    if any(row[0].upper() == conll.DOCUMENT_START for row in rows):
+        return True
+    if not rows:
+        return False
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    even = [row for row in rows if len(row) == width]
+    tagged = (sum(bool(_CHUNK_TAG.fullmatch(cell)) for cell in column) for column in list(zip(*even, strict=True))[1:])
+    return any(2 * count > len(rows) for count in tagged)
+
+
+def _is_token_a_line(lines: list[str], rows: list[list[str]]) -> bool:
+    """Whether blank lines part runs of lines that all have the same few columns."""
+    breaks = len(re.findall(r"\S\s*?\n\s*\n(?=\S)", "\n".join(line.strip() for line in lines)))
+    return len(set(map(len, rows))) == 1 and 0 < breaks < len(rows) / 2
+
+
+def _is_prose(line: str) -> bool:
+    """Sentences may all happen to have one comma. A header has no full stop, and no space after its commas."""
+    return "\t" not in line and (
+        line.rstrip().endswith((".", "!", "?")) or (", " in line and len(line.split()) > 2 * line.count(",") + 1)
+    )
