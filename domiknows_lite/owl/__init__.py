@@ -1,0 +1,1 @@
+"""OWL in six syntaxes to an ontology, and ontologies and results back to OWL."""

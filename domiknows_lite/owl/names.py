@@ -1,0 +1,88 @@
+"""What each class and property is called as a concept."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from urllib.parse import unquote
+
+from domiknows_lite.ontology.model import THING
+from domiknows_lite.owl import terms as t
+from domiknows_lite.owl.terms import Document, Literal
+
+Entity = tuple[str, str]
+"""A kind and an IRI. One IRI may name both a class and a property."""
+
+
+class Annotations:
+    """The text annotations of a set of documents."""
+
+    def __init__(self, documents: Sequence[Document]) -> None:
+        self._told: dict[tuple[str, str], list[Literal]] = defaultdict(list)
+        for document in documents:
+            for subject, key, value in document.annotations:
+                if isinstance(value, Literal):
+                    self._told[subject, key].append(value)
+
+    def every(self, subject: str, key: str) -> list[str]:
+        return sorted({value.text for value in self._told.get((subject, key), ())})
+
+    def best(self, subject: str, key: str) -> str | None:
+        """The one in English, else the one in no language, else the first by language."""
+        values = self._told.get((subject, key))
+        if not values:
+            return None
+        return min(values, key=lambda v: (v.language.lower().partition("-")[0] != "en", v.language, v.text)).text
+
+    def label(self, iri: str) -> str | None:
+        return " ".join(printable(self.best(iri, t.LABEL) or "").split()) or None
+
+
+def printable(text: str) -> str:
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
+def split_iri(iri: str) -> tuple[str, str]:
+    """The namespace, and the last part with its percent escapes undone."""
+    trimmed = iri.rstrip("#/") or iri
+    cut = trimmed.find("#") + 1 or trimmed.rfind("/") + 1 or trimmed.rfind(":") + 1
+    last = trimmed[cut:] or trimmed
+    decoded = unquote(last, errors="surrogateescape")
+    return trimmed[:cut], decoded if decoded.isprintable() else printable(last)
+
+
+def concept_names(entities: Sequence[Entity], documents: Sequence[Document], notes: Annotations) -> dict[Entity, str]:
+    """A name for each entity that no other has, and that is not `thing`."""
+    prefixes: dict[str, str] = {}
+    for document in documents:
+        for prefix, namespace in sorted(document.prefixes.items()):
+            if prefix:
+                prefixes.setdefault(namespace, prefix)
+    wanted = {entity: printable(notes.best(entity[1], t.NAME) or split_iri(entity[1])[1]) for entity in entities}
+    uses = Counter([THING, *wanted.values()])
+    kinds = Counter(iri for _, iri in entities)
+    names = {entity: name for entity, name in wanted.items() if uses[name] == 1}
+    taken = set(names.values())
+    for entity in entities:
+        if entity in names:
+            continue
+        kind, iri = entity
+        namespace = split_iri(iri)[0]
+        if kinds[iri] > 1:
+            prefix = "class" if kind == t.CLASS else "property"
+        else:
+            prefix = prefixes.get(namespace) or _made_up_prefix(namespace)
+        name, number = f"{prefix}:{wanted[entity]}", 1
+        while name in taken:
+            number += 1
+            name = f"{prefix}{number}:{wanted[entity]}"
+        names[entity] = name
+        taken.add(name)
+    return names
+
+
+def _made_up_prefix(namespace: str) -> str:
+    """`http://example.org/food.owl#` gives `food`."""
+    last = re.split(r"[/:]", namespace.rstrip("#/:"))[-1]
+    return re.sub(r"\W", "_", last.partition(".")[0]) or "ns"

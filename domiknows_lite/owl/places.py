@@ -1,0 +1,21 @@
+"""Turning what a parser knows of a position into a place that the user can find."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from domiknows_lite.errors import InputError, Source
+from domiknows_lite.ontology.model import MAX_NESTING
+
+
+def place_in(text: str, path: Path, line: int, column: int = 0) -> Source:
+    lines = text.split("\n", line)
+    return Source(str(path), line, column, lines[line - 1] if 0 < line <= len(lines) else "")
+
+
+def place_at(text: str, path: Path, offset: int) -> Source:
+    return place_in(text, path, text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
+
+
+def too_deep(place: Source) -> InputError:
+    return InputError(f"an expression may be nested {MAX_NESTING} deep, and this goes deeper", place)

@@ -1,0 +1,87 @@
+"""An OWL file, with all that it imports, as an ontology."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from domiknows_lite.errors import InputError, Source, counted, did_you_mean
+from domiknows_lite.ontology.model import Ontology, Skipped
+from domiknows_lite.owl import terms as t
+from domiknows_lite.owl.compiling import Compiler
+from domiknows_lite.owl.imports import import_closure
+from domiknows_lite.owl.names import Annotations, printable
+from domiknows_lite.owl.rdf_axioms import read_triples
+from domiknows_lite.owl.syntaxes import looks_like_owl
+from domiknows_lite.owl.vocabulary import Vocabulary
+
+__all__ = ["OwlDocument", "looks_like_owl", "read_owl"]
+
+
+@dataclass(frozen=True)
+class OwlDocument:
+    ontology: Ontology
+    statements: tuple[str, ...]
+    """`.kb` statements from our annotations, for the caller to parse and add."""
+    warnings: tuple[str, ...]
+    files: tuple[Path, ...]
+
+
+def read_owl(path: Path, existentials: bool | Collection[str] = False) -> OwlDocument:
+    """Read and compile, with no network and no state left behind.
+
+    By default an axiom binds as far as it stays true of any part of the world, so none asks for an item that the
+    example may lack. `existentials` lifts that: for every property, or for those named.
+    """
+    path = Path(path)
+    closure = import_closure(path)
+    read_triples(closure.documents)
+    vocabulary = Vocabulary(closure.documents)
+    named = _named_properties(existentials, vocabulary, path)
+    compiler = Compiler(vocabulary, closure.documents)
+    statements: list[str] = []
+    for document in closure.documents:
+        notes = Annotations([document])
+        statements += notes.every(t.THE_ONTOLOGY, t.STATEMENT)
+        compiler.add(document, existentials is True or _binds_existentials(notes, document.path), named)
+    warnings = [*closure.warnings, *_summary(compiler.skipped, path)]
+    if not vocabulary.concepts:
+        warnings.append(f"{path}: the ontology has no class and no object property.")
+    return OwlDocument(
+        Ontology(vocabulary.concepts, tuple(compiler.axioms), (*closure.missing, *compiler.skipped)),
+        tuple(dict.fromkeys(statements)),
+        tuple(map(printable, warnings)),
+        (*(document.path for document in closure.documents), *closure.catalogs),
+    )
+
+
+def _named_properties(existentials: bool | Collection[str], vocabulary: Vocabulary, path: Path) -> frozenset[str]:
+    if isinstance(existentials, bool):
+        return frozenset()
+    spellings = Ontology(vocabulary.concepts, ()).names
+    properties = set(vocabulary.properties.values())
+    given = [existentials] if isinstance(existentials, str) else list(existentials)
+    for spelling in given:
+        if spellings.get(spelling) not in properties:
+            hint = did_you_mean(str(spelling), [known for known, name in spellings.items() if name in properties])
+            raise InputError(
+                f"`existentials` names `{spelling}`, which is not an object property", Source(str(path)), hint
+            )
+    return frozenset(spellings[spelling] for spelling in given)
+
+
+def _binds_existentials(notes: Annotations, path: Path) -> bool:
+    told = (notes.best(t.THE_ONTOLOGY, t.EXISTENTIALS) or "false").strip().lower()
+    if told not in ("true", "false", "1", "0"):
+        raise InputError(f"the annotation `existentials` must be true or false, not `{told[:40]}`", Source(str(path)))
+    return told in ("true", "1")
+
+
+def _summary(skipped: list[Skipped], path: Path) -> list[str]:
+    if not skipped:
+        return []
+    reasons = Counter(skip.reason.removeprefix("in part: ") for skip in skipped)
+    causes = ", ".join(f"{number:,} ({reason})" for reason, number in reasons.most_common())
+    return [f"{path}: {counted(len(skipped), 'axiom')} skipped, wholly or in part: {causes}. `check` lists them."]

@@ -1,0 +1,97 @@
+"""OWL in one shape, whatever syntax it came in.
+
+An entity is its IRI. An axiom or an expression is a tuple headed by its name in OWL's functional syntax, such as
+`("SubClassOf", child, ("ObjectSomeValuesFrom", property, filler))`.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+OWL = "http://www.w3.org/2002/07/owl#"
+XSD = "http://www.w3.org/2001/XMLSchema#"
+SWRL = "http://www.w3.org/2003/11/swrl#"
+OURS = "urn:domiknows-lite:"
+
+TYPE, LABEL, COMMENT = RDF + "type", RDFS + "label", RDFS + "comment"
+OWL_THING, OWL_NOTHING = OWL + "Thing", OWL + "Nothing"
+TOP_PROPERTY, BOTTOM_PROPERTY = OWL + "topObjectProperty", OWL + "bottomObjectProperty"
+
+# Our annotation properties, for what OWL has no word for.
+NAME, PARTS, POSITION = OURS + "name", OURS + "parts", OURS + "position"
+STATEMENT, EXISTENTIALS = OURS + "statement", OURS + "existentials"
+
+CLASS, OBJECT_PROPERTY, DATA_PROPERTY = "Class", "ObjectProperty", "DataProperty"
+ANNOTATION_PROPERTY, DATATYPE = "AnnotationProperty", "Datatype"
+
+AND, OR, NOT = "ObjectIntersectionOf", "ObjectUnionOf", "ObjectComplementOf"
+SOME, ONLY, SELF = "ObjectSomeValuesFrom", "ObjectAllValuesFrom", "ObjectHasSelf"
+AT_LEAST, AT_MOST, EXACTLY = "ObjectMinCardinality", "ObjectMaxCardinality", "ObjectExactCardinality"
+INVERSE, CHAIN = "ObjectInverseOf", "ObjectPropertyChain"
+UNREADABLE = "Unreadable"
+"""Heads a description of triples that make no OWL construct."""
+
+CHARACTERISTICS = (
+    "Functional",
+    "InverseFunctional",
+    "Symmetric",
+    "Asymmetric",
+    "Reflexive",
+    "Irreflexive",
+    "Transitive",
+)
+PROPERTY_PARTS = ("subject", "object")
+THE_ONTOLOGY = ""
+"""The subject of an annotation on the ontology itself."""
+
+_UNORDERED = frozenset(
+    f"{AND} {OR} ObjectOneOf EquivalentClasses DisjointClasses EquivalentObjectProperties DisjointObjectProperties "
+    "InverseObjectProperties SameIndividual DifferentIndividuals Body Head".split()
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Literal:
+    text: str
+    language: str = ""
+
+
+Term = Any
+"""An IRI, a `Literal`, a cardinality, or a tuple of a head and terms."""
+
+Triple = tuple[str, str, str | Literal]
+"""Blank nodes start with `_:`."""
+
+
+def term(head: str, *arguments: Term) -> Term:
+    """Operands whose order means nothing are sorted, so that every syntax gives equal terms."""
+    return (head, *(sorted(arguments, key=str) if head in _UNORDERED else arguments))
+
+
+def head_of(expression: Term) -> str:
+    return expression[0] if isinstance(expression, tuple) else ""
+
+
+def inverse(role: Term) -> Term:
+    return role[1] if head_of(role) == INVERSE else (INVERSE, role)
+
+
+@dataclass
+class Document:
+    """One file. An RDF syntax gives `triples`, which become axioms once the imports say which property is which."""
+
+    path: Path
+    iris: list[str] = field(default_factory=list)
+    """The ontology's IRI, then its version's."""
+    imports: list[str] = field(default_factory=list)
+    prefixes: dict[str, str] = field(default_factory=dict)
+    entities: set[tuple[str, str]] = field(default_factory=set)
+    """The kind and the IRI of all that is declared or used."""
+    axioms: list[Term] = field(default_factory=list)
+    axiom_labels: dict[Term, str] = field(default_factory=dict)
+    annotations: list[Triple] = field(default_factory=list)
+    triples: list[Triple] = field(default_factory=list)
