@@ -1,0 +1,67 @@
+"""What is given before any score: each item's kind, and `known`."""
+
+from __future__ import annotations
+
+from itertools import chain
+
+import numpy as np
+
+from domiknows_lite.data.example import brief
+from domiknows_lite.grounding.arrays import NO_INDICES
+from domiknows_lite.grounding.fields import mentions, why_no_column
+from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.ontology.model import THING
+
+
+class Evidence:
+    """`implied` atoms are true, and `excluded` ones false, by an item's kind: these are not decisions."""
+
+    def __init__(self, frame: Frame) -> None:
+        self.frame = frame
+        self._read_kinds()
+        self._read_known()
+
+    def _read_kinds(self) -> None:
+        schema, items, (records, rows) = self.frame.schema, self.frame.items, self.frame.listed[0]
+        kinds = [record.get("kind", THING) for record in records]
+        spellings = schema.spellings[0] | {None: 0} if None in kinds else schema.spellings[0]
+        try:
+            self.kinds = np.fromiter(map(spellings.__getitem__, kinds), np.intp, len(kinds))
+        except (KeyError, TypeError):
+            place = next(n for n, kind in enumerate(kinds) if isinstance(kind, list | dict) or kind not in spellings)
+            raise self.frame.error(records[place], *why_no_column(schema, kinds[place], 0, "kind")) from None
+        implied, excluded = [NO_INDICES], [NO_INDICES]
+        for column in set(self.kinds.tolist()):
+            own, kind = rows[self.kinds == column, None], schema.names[0][column]
+            implied.append(items.atoms(own, schema.ancestors(kind)).ravel())
+            excluded.append(items.atoms(own, schema.excluded(kind)).ravel())
+        self.implied, self.excluded = np.concatenate(implied), np.concatenate(excluded)
+
+    def _read_known(self) -> None:
+        atoms, values = [NO_INDICES], []
+        for found in mentions(self.frame, "known", dict):
+            told = list(chain.from_iterable(map(dict.values, found.fields)))
+            for owner, value in zip(found.owners, told, strict=True):
+                if value not in (True, False):
+                    raise self.frame.error(found.records[owner], f"`known` takes true or false, not {brief(value)}")
+            atoms.append(self.frame.tables[found.arity].atoms(found.rows, found.columns))
+            values += told
+        self.known, self.known_values = np.concatenate(atoms), np.array(values, bool)
+
+    def impose(self, gains: np.ndarray) -> np.ndarray:
+        """Make the gain of each given atom infinite, in place."""
+        gains[self.implied], gains[self.excluded], gains[self.frame.absent] = np.inf, -np.inf, -np.inf
+        gains[self.known] = np.where(self.known_values, np.inf, -np.inf)
+        return gains
+
+    def given(self) -> np.ndarray:
+        """Every atom that `impose` fixes."""
+        return np.concatenate([self.implied, self.excluded, self.known, [self.frame.absent]])
+
+    def kind_atoms(self) -> np.ndarray:
+        return self.frame.items.atoms(np.arange(len(self.kinds)), self.kinds)
+
+    def self_denying(self) -> np.ndarray:
+        """The examples where `known` denies what an item's kind implies, which no gain can express."""
+        denied = self.known[~self.known_values]
+        return self.frame.examples_of(np.intersect1d(denied, self.implied)) if len(denied) else NO_INDICES

@@ -1,0 +1,64 @@
+"""Reads the fields of records that name concepts: `scores`, `known`, `labels` and `unknown`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from domiknows_lite.data.example import Record, brief
+from domiknows_lite.errors import InputError, counted, did_you_mean
+from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.grounding.schema import Schema
+
+_SHAPES = {dict: "an object whose keys are concepts", list: "a list of concepts"}
+
+
+class Mentions(NamedTuple):
+    """The concepts that one field names on the records of one arity, laid end to end."""
+
+    arity: int
+    owners: np.ndarray
+    """Which of `records` names each."""
+    rows: np.ndarray
+    columns: np.ndarray
+    records: list[Record]
+    fields: list[Any]
+
+
+def mentions(frame: Frame, key: str, shape: type) -> Iterator[Mentions]:
+    empty = shape()
+    for arity, (records, rows) in frame.listed.items():
+        fields = [record.get(key, empty) for record in records]
+        if not set(map(type, fields)) <= {shape}:
+            for record, field in zip(records, fields, strict=True):
+                if field is not None and type(field) is not shape:
+                    raise frame.error(record, f"`{key}` must be {_SHAPES[shape]}, not {brief(field)}")
+            fields = [field or empty for field in fields]
+        if not any(fields):
+            continue
+        owners = np.arange(len(fields)).repeat(np.fromiter(map(len, fields), np.intp, len(fields)))
+        spellings = frame.schema.spellings.get(arity, {})
+        try:
+            columns = np.fromiter(map(spellings.__getitem__, chain.from_iterable(fields)), np.intp, len(owners))
+        except (KeyError, TypeError):
+            named = zip(owners, chain.from_iterable(fields), strict=True)
+            owner, name = next((o, name) for o, name in named if not isinstance(name, str) or name not in spellings)
+            raise frame.error(records[owner], *why_no_column(frame.schema, name, arity, key)) from None
+        yield Mentions(arity, owners, rows[owners], columns, records, fields)
+
+
+def why_no_column(schema: Schema, name: Any, arity: int, key: str) -> tuple[str, str]:
+    """The message and the hint for a name that is no concept of this arity."""
+    ontology = schema.ontology
+    if not isinstance(name, str):
+        return f"`{key}` holds {brief(name)}, and a concept's name is text", ""
+    try:
+        parts = ontology.arity(ontology.resolve(name))
+    except InputError as error:
+        hint = did_you_mean(name, ontology.names, "Declare it, or map it to a concept with the reader's `rename`.")
+        return f"{error.message} (in `{key}`)", error.hint if "ambiguous" in error.message else hint
+    about = [f"a tuple of {counted(number, 'item')}" if number else "one item" for number in (parts, arity)]
+    return f"`{name}` (in `{key}`) is about {about[0]}, not {about[1]}", ""

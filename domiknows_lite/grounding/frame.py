@@ -1,0 +1,153 @@
+"""Where each decision of a batch of examples lies in one flat array."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from domiknows_lite.data.example import Example, Record, describe, row_keys
+from domiknows_lite.errors import InputError
+from domiknows_lite.grounding.arrays import offsets
+from domiknows_lite.grounding.schema import Schema
+
+MAX_DECISIONS = 100_000_000
+"""Of one example."""
+
+Candidates = Mapping[int, np.ndarray]
+"""An example's tuples by arity, each a row of item positions."""
+
+
+class Table:
+    """The items, or the tuples of one arity, of every example: a row each, with a column per concept."""
+
+    def __init__(self, arity: int, width: int, offset: int, counts: Sequence[int]) -> None:
+        self.arity, self.width, self.offset = arity, width, offset
+        self.starts = offsets(counts)
+        self.example = np.arange(len(counts)).repeat(counts)
+        self.rows = len(self.example)
+        self.end = offset + self.rows * width
+        self.members = np.empty((self.rows, 0), np.intp)
+        """Each row's items, numbered across the batch."""
+
+    def view(self, flat: np.ndarray) -> np.ndarray:
+        return flat[self.offset : self.end].reshape(self.rows, self.width)
+
+    def atoms(self, rows: np.ndarray, columns: np.ndarray | int) -> np.ndarray:
+        return rows * self.width + (columns + self.offset)
+
+    @cached_property
+    def _index(self) -> tuple[int, np.ndarray, np.ndarray]:
+        base = int(self.members.max(initial=0)) + 2
+        keys = row_keys(self.members, base)
+        order = keys.argsort(kind="stable")
+        return base, keys[order], order
+
+    def find(self, members: np.ndarray) -> np.ndarray:
+        """The row of each tuple, or -1 where it is no candidate."""
+        if not self.arity:
+            return members[:, 0]
+        if not self.rows:
+            return np.full(len(members), -1)
+        base, keys, order = self._index
+        wanted = row_keys(np.minimum(members, base - 1), base)
+        places = np.minimum(keys.searchsorted(wanted), self.rows - 1)
+        return np.where(keys[places] == wanted, order[places], -1)
+
+
+class Frame:
+    """An atom is one concept on one row, and is named by its index in a flat array.
+
+    Such an array has one more place, `absent`, which is always false: it stands for any relation on a tuple that is no
+    candidate.
+    """
+
+    def __init__(self, schema: Schema, examples: Sequence[Example], candidates: Sequence[Candidates] = ()) -> None:
+        self.schema, self.examples = schema, examples
+        self._as_listed = not candidates
+        self.candidates = candidates or [example.members for example in examples]
+        self.items = Table(0, len(schema.names[0]), 0, [len(example.items) for example in examples])
+        self.items.members = np.arange(self.items.rows)[:, None]
+        self.tables = {0: self.items}
+        end = self.items.end
+        for arity, names in schema.names.items():
+            if arity:
+                none = np.empty((0, arity), np.intp)
+                tuples = [by_arity.get(arity, none) for by_arity in self.candidates]
+                table = self.tables[arity] = Table(arity, len(names), end, [len(rows) for rows in tuples])
+                table.members = np.concatenate([none, *tuples])
+                table.members += self.items.starts[table.example][:, None]
+                end = table.end
+        self.absent, self.size = end, end + 1
+        if end > MAX_DECISIONS:
+            for example, by_arity in zip(examples, self.candidates, strict=True):
+                refuse_if_too_large(schema, example, {arity: len(rows) for arity, rows in by_arity.items()})
+
+    @cached_property
+    def listed(self) -> dict[int, tuple[list[Record], np.ndarray]]:
+        """By arity, the records of the items or listed tuples, and the row of each: -1 if it is no candidate."""
+        listed = {0: ([item for example in self.examples for item in example.items], self.items.members[:, 0])}
+        for arity in {arity for example in self.examples for arity in example.tuples}:
+            records = [entry for example in self.examples for entry in example.tuples.get(arity, ())]
+            if arity not in self.tables:
+                rows = np.full(len(records), -1)
+            elif self._as_listed:
+                rows = np.arange(len(records))
+            else:
+                pairs = zip(self.examples, self.items.starts, strict=False)
+                members = [example.members[arity] + start for example, start in pairs if arity in example.members]
+                rows = self.tables[arity].find(np.concatenate(members))
+            listed[arity] = records, rows
+        return listed
+
+    def error(self, entry: Record, message: str, hint: str = "") -> InputError:
+        """An error about an item or a tuple, placed at its example."""
+        example = next(example for example in self.examples if any(own is entry for own in example.entries()))
+        return example.error(f"{describe(entry)}: {message}", hint)
+
+    def split(self, atoms: np.ndarray) -> Iterator[tuple[Table, np.ndarray, np.ndarray]]:
+        """Sorted atoms by table, as rows and columns."""
+        for table in self.tables.values():
+            first, last = atoms.searchsorted((table.offset, table.end))
+            if first < last:
+                yield table, *np.divmod(atoms[first:last] - table.offset, table.width)
+
+    def examples_of(self, atoms: np.ndarray) -> np.ndarray:
+        """The example of each of these sorted atoms."""
+        return np.concatenate([atoms[:0], *(table.example[rows] for table, rows, _ in self.split(atoms))])
+
+    def spread(self, by_example: np.ndarray) -> np.ndarray:
+        """Each example's value, on all of its atoms."""
+        runs = [by_example.repeat(np.diff(table.starts) * table.width) for table in self.tables.values()]
+        return np.concatenate([*runs, np.zeros(1, by_example.dtype)])
+
+    def totals(self, by_atom: np.ndarray) -> np.ndarray:
+        """The sum over each example's atoms."""
+        count = len(self.examples)
+        sums = [np.bincount(table.example, table.view(by_atom).sum(axis=1), count) for table in self.tables.values()]
+        return np.sum(sums, axis=0, dtype=float)
+
+    def part(self, numbers: Sequence[int]) -> tuple[Frame, np.ndarray]:
+        """A frame of these examples, which may repeat, and where each of its atoms lies in this one."""
+        part = Frame(self.schema, [self.examples[n] for n in numbers], [self.candidates[n] for n in numbers])
+        spans = [table.atoms(table.starts[n : n + 2], 0) for table in self.tables.values() for n in numbers]
+        return part, np.concatenate([*(np.arange(*span) for span in spans), [self.absent]])
+
+    def locate(self, atom: int) -> tuple[str, list[Record]]:
+        """An atom's concept and items."""
+        ((table, rows, columns),) = self.split(np.array([atom]))
+        number = table.example[rows[0]]
+        positions = table.members[rows[0]] - self.items.starts[number]
+        return self.schema.names[table.arity][columns[0]], [self.examples[number].items[p] for p in positions]
+
+
+def count_decisions(schema: Schema, example: Example, tuples: Mapping[int, int]) -> int:
+    rows = {0: len(example.items), **tuples}
+    return sum(len(names) * rows.get(arity, 0) for arity, names in schema.names.items())
+
+
+def refuse_if_too_large(schema: Schema, example: Example, tuples: Mapping[int, int]) -> None:
+    if (size := count_decisions(schema, example, tuples)) > MAX_DECISIONS:
+        message = f"the example has {size:,} decisions, and the limit is {MAX_DECISIONS:,}"
+        raise example.error(message, "Split the example, or give its relations fewer `candidates`.")

@@ -1,0 +1,64 @@
+"""Gives each concept a column: one table for items, and one for the tuples of each arity."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from domiknows_lite.grounding.arrays import Ragged
+from domiknows_lite.ontology.graph import ConstraintGraph
+from domiknows_lite.ontology.model import Cover, Disjoint, Ontology
+
+
+class Schema:
+    """Arity 0 is the table of items, and its column 0 is `thing`."""
+
+    def __init__(self, ontology: Ontology) -> None:
+        self.ontology = ontology
+        self.names: dict[int, list[str]] = {}
+        self.column: dict[str, int] = {}
+        for name, concept in sorted(ontology.by_name.items(), key=lambda entry: len(entry[1].parts)):
+            table = self.names.setdefault(len(concept.parts), [])
+            self.column[name] = len(table)
+            table.append(name)
+        self.spellings: dict[int, dict[str, int]] = {arity: {} for arity in self.names}
+        for spelling, name in ontology.names.items():
+            self.spellings[ontology.arity(name)][spelling] = self.column[name]
+        self._ancestors: dict[str, np.ndarray] = {}
+        self._excluded: dict[str, np.ndarray] = {}
+
+    @cached_property
+    def graph(self) -> ConstraintGraph:
+        return ConstraintGraph(self.ontology)
+
+    def columns(self, names: list[str] | tuple[str, ...]) -> np.ndarray:
+        return np.array([self.column[name] for name in names], np.intp)
+
+    def ancestors(self, name: str) -> np.ndarray:
+        """The columns of a concept and of all that it implies."""
+        if name not in self._ancestors:
+            self._ancestors[name] = self.columns(self.graph.ancestors(name))
+        return self._ancestors[name]
+
+    def excluded(self, kind: str) -> np.ndarray:
+        """The columns that are false of an item of this kind."""
+        if kind not in self._excluded:
+            graph = self.graph
+            names = [name for name in self.names[0] if graph.exclusive(kind, name) and not graph.implies(kind, name)]
+            self._excluded[kind] = self.columns(names)
+        return self._excluded[kind]
+
+    @cached_property
+    def partitions(self) -> dict[int, Ragged]:
+        """By arity, the members' columns of each cover whose members exclude each other."""
+        told = {frozenset(axiom.concepts) for axiom in self.ontology.axioms if isinstance(axiom, Disjoint)}
+        found = defaultdict(list)
+        for cover in self.ontology.axioms:
+            if isinstance(cover, Cover) and cover.members:
+                pairs = combinations(cover.members, 2)
+                if frozenset(cover.members) in told or all(self.graph.exclusive(*pair) for pair in pairs):
+                    found[self.ontology.arity(cover.parent)].append([self.column[name] for name in cover.members])
+        return {arity: Ragged(lists) for arity, lists in found.items()}

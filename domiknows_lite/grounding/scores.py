@@ -1,0 +1,64 @@
+"""Probabilities as the gains and the objective of inference."""
+
+from __future__ import annotations
+
+from itertools import chain
+
+import numpy as np
+
+from domiknows_lite.data.example import brief
+from domiknows_lite.grounding.evidence import Evidence
+from domiknows_lite.grounding.fields import Mentions, mentions
+from domiknows_lite.grounding.frame import Frame
+
+LEAST_PROBABILITY = 1e-9
+
+
+def read_probabilities(frame: Frame) -> np.ndarray:
+    """Each atom's score in the records, or NaN."""
+    probabilities = np.full(frame.size, np.nan)
+    for found in mentions(frame, "scores", dict):
+        probabilities[frame.tables[found.arity].atoms(found.rows, found.columns)] = _checked(frame, found)
+    # A top-k list leaves out the unlikely members of a partition, and means that they have no chance.
+    for arity, partitions in frame.schema.partitions.items():
+        table = frame.tables[arity].view(probabilities)
+        missing = np.isnan(table[:, partitions.values])
+        some_scored = np.logical_or.reduceat(~missing, partitions.starts[:-1], axis=1)
+        rows, members = (missing & some_scored.repeat(partitions.counts, axis=1)).nonzero()
+        table[rows, partitions.values[members]] = 0
+    return probabilities
+
+
+def _checked(frame: Frame, found: Mentions) -> np.ndarray:
+    told = list(chain.from_iterable(map(dict.values, found.fields)))
+    if set(map(type, told)) <= {float, int}:
+        try:
+            values = np.array(told, float)
+            if ((values >= 0) & (values <= 1)).all():
+                return values
+        except OverflowError:
+            pass
+    for owner, column, value in zip(found.owners, found.columns, told, strict=True):
+        if isinstance(value, bool) or not isinstance(value, int | float | np.floating) or not 0 <= value <= 1:
+            name = frame.schema.names[found.arity][column]
+            hint = "For a logit, apply a sigmoid first." if type(value) in (int, float) else ""
+            raise frame.error(
+                found.records[owner], f"the score of `{name}` is {brief(value)}, not a number from 0 to 1", hint
+            )
+    return np.array(told, float)
+
+
+class Scores:
+    """The probabilities of a frame's atoms, NaN where there is none, with its evidence imposed."""
+
+    def __init__(self, evidence: Evidence, probabilities: np.ndarray) -> None:
+        self.evidence, self.frame, self.probabilities = evidence, evidence.frame, probabilities
+        probabilities[evidence.implied] = probabilities[evidence.excluded] = np.nan
+        clipped = np.clip([probabilities, 1 - probabilities], LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
+        clipped[:, np.isnan(probabilities)] = 1
+        self.if_true, self.if_false = np.log(clipped)
+        self.gains = evidence.impose(self.if_true - self.if_false)
+
+    def log_likelihoods(self, labels: np.ndarray) -> np.ndarray:
+        """Each example's objective, before soft rules."""
+        return self.frame.totals(np.where(labels, self.if_true, self.if_false))

@@ -1,0 +1,1 @@
+"""Exact passes that shrink or settle a problem before any solver sees it."""

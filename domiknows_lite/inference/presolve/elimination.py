@@ -1,0 +1,151 @@
+"""Dynamic programming on a component that is a tree, a chain, or nearly one.
+
+Decisions of which at most one holds become one variable with a state for each, and one for none. Variables are then
+eliminated smallest table first, which on a chain is Viterbi's algorithm.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections import defaultdict
+from itertools import pairwise
+from math import prod
+
+import numpy as np
+
+from domiknows_lite.inference.problem import Problem
+from domiknows_lite.inference.solvers.answer import INFEASIBLE, Answer
+
+MOST_CELLS = 2**14
+"""In any one table. Past this a solver is the better tool."""
+
+_Scope = tuple[int, ...]
+
+
+def elimination(problem: Problem) -> Answer | None:
+    columns = problem.column.tolist()
+    rows = [columns[start:end] for start, end in pairwise(problem.row_starts().tolist())]
+    variable, state, sizes = _merge_exclusive(problem, rows)
+    rows_by_scope = defaultdict(list)
+    for number, row in enumerate(rows):
+        rows_by_scope[tuple(sorted({variable[column] for column in row}))].append(number)
+    order = _cheap_order(list(rows_by_scope), sizes)
+    if order is None:
+        return None
+    variables, states = np.array(variable), np.array(state)
+    factors = _gain_tables(problem, variables, states, sizes) + _row_tables(
+        problem, rows_by_scope, variables, states, sizes
+    )
+    chosen = _best_states(factors, order, sizes)
+    return INFEASIBLE if chosen is None else Answer(np.array(chosen)[variables] == states, proven=True)
+
+
+def _merge_exclusive(problem: Problem, rows: list[list[int]]) -> tuple[list[int], list[int], list[int]]:
+    """Each column's variable and state, and each variable's number of states."""
+    at_most_one = (problem.bound == 1) & (problem.row_sums(problem.coefficient != 1) == 0)
+    groups = sorted((rows[number] for number in at_most_one.nonzero()[0].tolist()), key=len, reverse=True)
+    variable, state = [-1] * len(problem), [1] * len(problem)
+    sizes: list[int] = []
+    for group in groups:
+        if len(left := [column for column in group if variable[column] < 0]) > 1:
+            for place, column in enumerate(left, start=1):
+                variable[column], state[column] = len(sizes), place
+            sizes.append(len(left) + 1)
+    for column, own in enumerate(variable):
+        if own < 0:
+            variable[column] = len(sizes)
+            sizes.append(2)
+    return variable, state, sizes
+
+
+def _cheap_order(scopes: list[_Scope], sizes: list[int]) -> list[int] | None:
+    most_variables = MOST_CELLS.bit_length()
+    if any(len(scope) > most_variables for scope in scopes):
+        return None
+    near = [{variable} for variable in range(len(sizes))]
+    for scope in scopes:
+        for variable in scope:
+            near[variable].update(scope)
+
+    def cells(variable: int) -> int:
+        return prod([sizes[v] for v in near[variable]]) if len(near[variable]) <= most_variables else MOST_CELLS + 1
+
+    current = [cells(variable) for variable in range(len(sizes))]
+    heap = [(size, variable) for variable, size in enumerate(current) if size <= MOST_CELLS]
+    heapq.heapify(heap)
+    order = []
+    while heap:
+        size, variable = heapq.heappop(heap)
+        if size == current[variable]:
+            order.append(variable)
+            current[variable] = 0
+            near[variable].discard(variable)
+            for other in near[variable]:
+                near[other].discard(variable)
+                near[other] |= near[variable]
+                current[other] = cells(other)
+                if current[other] <= MOST_CELLS:
+                    heapq.heappush(heap, (current[other], other))
+    return order if len(order) == len(sizes) else None
+
+
+def _gain_tables(
+    problem: Problem, variables: np.ndarray, states: np.ndarray, sizes: list[int]
+) -> list[tuple[_Scope, np.ndarray]]:
+    starts = np.cumsum([0, *sizes])
+    gains = np.zeros(starts[-1])
+    gains[starts[variables] + states] = problem.gain
+    return [((variable,), gains[start:end]) for variable, (start, end) in enumerate(pairwise(starts.tolist()))]
+
+
+def _row_tables(
+    problem: Problem,
+    rows_by_scope: dict[_Scope, list[int]],
+    variables: np.ndarray,
+    states: np.ndarray,
+    sizes: list[int],
+) -> list[tuple[_Scope, np.ndarray]]:
+    """For each set of variables, a table that is minus infinity where its rows forbid those states."""
+    # Every row gets a strip per variable in its scope, holding its coefficient for each state.
+    strip_of: dict[tuple[int, int], int] = {}
+    end = 0
+    for scope, numbers in rows_by_scope.items():
+        for variable in scope:
+            for number in numbers:
+                strip_of[number, variable] = end
+                end += sizes[variable]
+    strips = np.zeros(end)
+    places = [strip_of[term] for term in zip(problem.row.tolist(), variables[problem.column].tolist(), strict=True)]
+    strips[places + states[problem.column]] = problem.coefficient
+    tables = []
+    for scope, numbers in rows_by_scope.items():
+        excess = -problem.bound[numbers].reshape(-1, *[1] * len(scope))
+        for variable in scope:
+            start = strip_of[numbers[0], variable]
+            shape = [sizes[other] if other == variable else 1 for other in scope]
+            excess = excess + strips[start : start + len(numbers) * sizes[variable]].reshape(-1, *shape)
+        tables.append((scope, np.where(excess.max(axis=0) > 0, -np.inf, 0.0)))
+    return tables
+
+
+def _best_states(factors: list[tuple[_Scope, np.ndarray]], order: list[int], sizes: list[int]) -> list[int] | None:
+    turn = {variable: place for place, variable in enumerate(order)}
+    buckets = defaultdict(list)
+    for factor in factors:
+        buckets[min(factor[0], key=turn.__getitem__)].append(factor)
+    choices = []
+    for variable in order:
+        bucket = buckets.pop(variable)
+        scope = sorted({other for own, _ in bucket for other in own})
+        first, *others = (table.reshape([sizes[v] if v in own else 1 for v in scope]) for own, table in bucket)
+        total, axis = sum(others, first), scope.index(variable)
+        rest, best = (*scope[:axis], *scope[axis + 1 :]), total.max(axis)
+        choices.append((variable, rest, total.argmax(axis)))
+        if rest:
+            buckets[min(rest, key=turn.__getitem__)].append((rest, best))
+        elif best == -np.inf:
+            return None
+    chosen = [0] * len(sizes)
+    for variable, rest, best_state in reversed(choices):
+        chosen[variable] = best_state[tuple(chosen[other] for other in rest)]
+    return chosen

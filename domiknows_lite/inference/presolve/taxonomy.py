@@ -1,0 +1,150 @@
+"""Dynamic programming over the is-a tree, for every item and tuple of a batch at once, before anything is grounded.
+
+The tree keeps one parent per concept, disjointness among siblings, and the covers that such siblings make. Its best
+labels are the best of all wherever they break no other constraint.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from networkx.utils import UnionFind
+
+from domiknows_lite.grounding.arrays import run_heads
+from domiknows_lite.grounding.constraints import Constraints
+from domiknows_lite.grounding.frame import Frame, Table
+from domiknows_lite.grounding.schema import Schema
+from domiknows_lite.ontology.model import THING, Axiom, Cover, Disjoint, IsA
+
+
+class Taxonomy:
+    def __init__(self, constraints: Constraints) -> None:
+        self._templates = constraints.templates
+        schema, axioms = constraints.schema, constraints.axioms
+        parents = _one_parent_each(axioms)
+        families = _exclusive_siblings(axioms, parents)
+        covers = {(a.parent, frozenset(a.members)) for a in axioms if isinstance(a, Cover)}
+        shaped = {schema.ontology.arity(name) for name in (*parents, *(family[0] for family in families))}
+        self._trees = {arity: _Tree(schema, arity, parents, families, covers) for arity in shaped}
+
+    def best(self, frame: Frame, gains: np.ndarray) -> np.ndarray:
+        labels = gains > 0
+        if self._trees:
+            # Only an atom that gains, or that such an atom may need, can be true.
+            atoms = self._templates.with_needs(frame, labels.nonzero()[0])
+            for table, rows, columns in frame.split(atoms):
+                if table.arity in self._trees:
+                    self._trees[table.arity].solve(table, rows, columns, gains, labels)
+        return labels
+
+
+class _Tree:
+    """Siblings that exclude each other form a family, and any other concept is a family of one."""
+
+    def __init__(
+        self,
+        schema: Schema,
+        arity: int,
+        parents: dict[str, str],
+        families: list[list[str]],
+        covers: set[tuple[str, frozenset[str]]],
+    ) -> None:
+        names = schema.names[arity]
+        families = [family for family in families if schema.ontology.arity(family[0]) == arity]
+        placed = {name for family in families for name in family}
+        families += [[name] for name in names if name not in placed]
+        depth = _depths(names, parents)
+        families.sort(key=lambda family: depth[family[0]])
+        self._family = np.empty(len(names), np.intp)
+        for number, family in enumerate(families):
+            self._family[schema.columns(family)] = number
+        self._level_starts = np.searchsorted([depth[family[0]] for family in families], range(max(depth.values()) + 2))
+        self._parent = np.array([schema.column[parents.get(family[0], THING)] for family in families])
+        covering = [(parents.get(family[0], THING), frozenset(family)) in covers for family in families]
+        self._least = np.where(covering, -np.inf, 0.0)
+        """What a family adds when none of it is chosen."""
+
+    def solve(self, table: Table, rows: np.ndarray, columns: np.ndarray, gains: np.ndarray, labels: np.ndarray) -> None:
+        """Sum each subtree's best gain upwards, then choose downwards."""
+        atoms = table.atoms(rows, columns)
+        families = self._family[columns]
+        keys = families * table.rows + rows
+        order = keys.argsort(kind="stable")
+        heads = run_heads(keys[order])
+        starts, run_of = heads.nonzero()[0], heads.cumsum() - 1
+        first = order[starts]
+        parents = atoms.searchsorted(table.atoms(rows[first], self._parent[families[first]]))
+        least = self._least[families[first]]
+        levels = list(pairwise(families[first].searchsorted(self._level_starts).tolist()))
+        ends = np.append(starts, len(order))
+        own = gains[atoms]
+        total, best = own.copy(), np.empty(len(starts))
+        # Infinities of both signs meet only where the evidence conflicts, and the caller's check then finds that.
+        with np.errstate(invalid="ignore"):
+            for depth, (low, high) in reversed(list(enumerate(levels))):
+                if low < high:
+                    best[low:high] = np.maximum.reduceat(
+                        total[order[ends[low] : ends[high]]], starts[low:high] - ends[low]
+                    )
+                    if depth:
+                        np.add.at(total, parents[low:high], np.maximum(best[low:high], least[low:high]))
+        winner = first.copy()
+        tops = (total[order] == best[run_of]).nonzero()[0][::-1]
+        winner[run_of[tops]] = order[tops]
+        chosen, taken = np.zeros(len(atoms), bool), best > least
+        for depth, (low, high) in enumerate(levels):
+            chosen[winner[low:high]] = taken[low:high] & chosen[parents[low:high]] if depth else taken[low:high]
+        labels[atoms] = np.where(np.isinf(own), own > 0, chosen)
+
+
+def _one_parent_each(axioms: Sequence[Axiom]) -> dict[str, str]:
+    parents: dict[str, str] = {}
+    trees = UnionFind()
+    for axiom in axioms:
+        if isinstance(axiom, IsA) and THING not in (axiom.child, axiom.parent) and axiom.child not in parents:
+            if trees[axiom.child] != trees[axiom.parent]:
+                trees.union(axiom.child, axiom.parent)
+                parents[axiom.child] = axiom.parent
+    return parents
+
+
+def _depths(names: list[str], parents: dict[str, str]) -> dict[str, int]:
+    depth = {name: 0 for name in names if name not in parents}
+    for name in names:
+        path = []
+        while name not in depth:
+            path.append(name)
+            name = parents[name]
+        depth.update({below: depth[name] + step for step, below in enumerate(reversed(path), start=1)})
+    return depth
+
+
+def _exclusive_siblings(axioms: Sequence[Axiom], parents: dict[str, str]) -> list[list[str]]:
+    """Sets of siblings that exclude each other, told at once or, as Protégé often saves them, pair by pair."""
+    told = sorted((axiom.concepts for axiom in axioms if isinstance(axiom, Disjoint)), key=len, reverse=True)
+    told_of: dict[str, set[int]] = defaultdict(set)
+    for number, concepts in enumerate(told):
+        for name in concepts:
+            told_of[name].add(number)
+    families, placed = [], {THING}
+    for concepts in told:
+        siblings = defaultdict(list)
+        for name in concepts:
+            if name not in placed:
+                siblings[parents.get(name)].append(name)
+        for parent, family in siblings.items():
+            if len(family) > 1:
+                placed.update(family)
+                for name in (name for number in sorted(told_of[family[0]]) for name in told[number]):
+                    if (
+                        name not in placed
+                        and parents.get(name) == parent
+                        and all(told_of[name] & told_of[m] for m in family)
+                    ):
+                        family.append(name)
+                        placed.add(name)
+                families.append(family)
+    return families

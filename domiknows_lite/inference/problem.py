@@ -1,0 +1,112 @@
+"""A ground 0-1 program, and what is known so far of its answer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from domiknows_lite.grounding.arrays import numbered, offsets
+from domiknows_lite.grounding.rows import Rows
+
+TIE = -1e-11
+"""The gain given to a decision that costs nothing, so that it is true only where the constraints need it."""
+
+
+class Solution:
+    """Filled in by each pass. An atom keeps the value that its own gain prefers until a pass says otherwise."""
+
+    def __init__(self, labels: np.ndarray, examples: int) -> None:
+        self.labels = labels
+        self.infeasible = np.zeros(examples, bool)
+        self.unanswered = np.zeros(examples, bool)
+        self.unproven = np.zeros(examples, bool)
+        self.gap = np.zeros(examples)
+        self.solver_calls = 0
+
+    def record(self, atoms: np.ndarray, values: np.ndarray) -> None:
+        own = atoms < len(self.labels)  # the rest are helper atoms
+        self.labels[atoms[own]] = values[own]
+
+
+@dataclass(slots=True)
+class Problem:
+    """Maximise `gain @ y` subject to rows as in `Rows`. `atom` maps each column back to where it came from."""
+
+    atom: np.ndarray
+    gain: np.ndarray
+    row: np.ndarray
+    column: np.ndarray
+    coefficient: np.ndarray
+    bound: np.ndarray
+    example: np.ndarray
+
+    @staticmethod
+    def of(rows: Rows, gains: np.ndarray, helper_gains: np.ndarray) -> Problem:
+        atoms, columns = numbered(rows.atom)
+        helpers = atoms.searchsorted(len(gains))
+        gain = gains[atoms[:helpers]]
+        gain[gain == 0] = TIE
+        gain = np.concatenate([gain, helper_gains[atoms[helpers:] - len(gains)]])
+        return Problem(atoms, gain, rows.row, columns, rows.coefficient, rows.bound, rows.example)
+
+    def __len__(self) -> int:
+        return len(self.atom)
+
+    def row_sums(self, terms: np.ndarray) -> np.ndarray:
+        return np.bincount(self.row, terms, len(self.bound))
+
+    def allows(self, values: np.ndarray) -> bool:
+        return bool((self.row_sums(self.coefficient * values[self.column]) <= self.bound).all())
+
+    def fix(self, fixed: np.ndarray, values: np.ndarray, solution: Solution) -> Problem:
+        """Record these values, and return what is left: the rows that can still fail, and the columns in them."""
+        solution.record(self.atom[fixed], values[fixed])
+        free = ~fixed[self.column]
+        bound = self.bound - self.row_sums(self.coefficient * (fixed & values)[self.column])
+        coefficient = self.coefficient * free
+        most = self.row_sums(np.maximum(coefficient, 0))
+        solution.infeasible[self.example[self.row_sums(np.minimum(coefficient, 0)) > bound]] = True
+        binding = (most > bound) & ~solution.infeasible[self.example]
+        kept = free & binding[self.row]
+        used = np.zeros(len(self), bool)
+        used[self.column[kept]] = True
+        row, column = (binding.cumsum() - 1)[self.row[kept]], (used.cumsum() - 1)[self.column[kept]]
+        return Problem(
+            self.atom[used], self.gain[used], row, column, coefficient[kept], bound[binding], self.example[binding]
+        )
+
+    def split(self, group_of_column: np.ndarray) -> list[Problem]:
+        """One problem per group of columns, with its terms in row order. No row may span two groups."""
+        _, group_of_column = numbered(group_of_column)
+        group_of_row = np.empty(len(self.bound), np.intp)
+        group_of_row[self.row] = group_of_column[self.column]
+        (columns, column_starts, column_place), (rows, row_starts, row_place) = map(
+            _grouped, (group_of_column, group_of_row)
+        )
+        terms = (row_starts[group_of_row] + row_place)[self.row].argsort(kind="stable")
+        term_starts = offsets(np.bincount(group_of_row[self.row]))
+        by_column = self.atom[columns], self.gain[columns]
+        by_term = row_place[self.row[terms]], column_place[self.column[terms]], self.coefficient[terms]
+        by_row = self.bound[rows], self.example[rows]
+        sections = [
+            (arrays, starts.tolist())
+            for arrays, starts in ((by_column, column_starts), (by_term, term_starts), (by_row, row_starts))
+        ]
+        return [
+            Problem(*(array[starts[group] : starts[group + 1]] for arrays, starts in sections for array in arrays))
+            for group in range(len(row_starts) - 1)
+        ]
+
+    def row_starts(self) -> np.ndarray:
+        """With `column` and `coefficient`, the compressed sparse rows of a problem that `split` gave."""
+        return offsets(np.bincount(self.row, minlength=len(self.bound)))
+
+
+def _grouped(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The order that sorts by group, where each group starts in it, and each element's place within its group."""
+    order = groups.argsort(kind="stable")
+    starts = offsets(np.bincount(groups))
+    place = np.empty(len(groups), np.intp)
+    place[order] = np.arange(len(groups))
+    return order, starts, place - starts[groups]

@@ -1,0 +1,81 @@
+"""Decodes scored examples, and writes the answers onto their records."""
+
+from __future__ import annotations
+
+from bisect import insort
+from collections.abc import Sequence
+
+import numpy as np
+
+from domiknows_lite.data.example import Example, Record
+from domiknows_lite.grounding.constraints import Grounder
+from domiknows_lite.grounding.evidence import Evidence
+from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.grounding.scores import Scores, read_probabilities
+from domiknows_lite.inference.conflicts import facts_of, find_conflict
+from domiknows_lite.inference.explanations import explain
+from domiknows_lite.inference.ilp import Assignment, Ilp, Status
+
+STATUS_NAMES = [status.name.lower() for status in Status]
+_RESULT_FIELDS = ("status", "objective", "gap", "conflict", "explanations")
+
+
+def scores_of(ilp: Ilp, examples: Sequence[Example]) -> Scores:
+    frame = Frame(ilp.constraints.schema, examples)
+    return Scores(Evidence(frame), read_probabilities(frame))
+
+
+def decode(ilp: Ilp, evidence: Evidence, gains: np.ndarray, time_limit: float | None = None) -> Assignment:
+    assignment = ilp.decode(evidence.frame, gains, time_limit)
+    assignment.status[evidence.self_denying()] = Status.INFEASIBLE
+    return assignment
+
+
+def write_results(ilp: Ilp, scores: Scores, assignment: Assignment, explained: bool = False) -> list[Record]:
+    """Labels that a record came with are kept as `input_labels`."""
+    frame = scores.frame
+    objectives = scores.log_likelihoods(assignment.labels) - _penalties(ilp, frame, assignment)
+    _write_labels(scores.evidence, assignment.labels)
+    outcomes = zip(
+        frame.examples, assignment.status.tolist(), objectives.tolist(), assignment.gap.tolist(), strict=True
+    )
+    for number, (example, status, objective, gap) in enumerate(outcomes):
+        record = example.record
+        for stale in _RESULT_FIELDS:
+            record.pop(stale, None)
+        record["status"] = STATUS_NAMES[status]
+        if status <= Status.FEASIBLE:
+            record["objective"] = objective
+            if status == Status.FEASIBLE and not np.isnan(gap):
+                record["gap"] = gap
+            if explained:
+                record["explanations"] = explain(ilp, scores, assignment.labels, number)
+            continue
+        for entry in example.entries():
+            del entry["labels"]
+        if status == Status.INFEASIBLE:
+            alone, _ = frame.part([number])
+            record["conflict"] = find_conflict(ilp, alone, facts_of(Evidence(alone))).records(alone)
+    return [example.record for example in frame.examples]
+
+
+def _penalties(ilp: Ilp, frame: Frame, assignment: Assignment) -> np.ndarray:
+    weights = ilp.constraints.weights
+    if np.isinf(weights).all():
+        return np.zeros(len(frame.examples))
+    examples, axioms = Grounder(ilp.constraints, frame).breaches(assignment.labels, assignment.answered.nonzero()[0])
+    return np.bincount(examples, weights[axioms], len(frame.examples))
+
+
+def _write_labels(evidence: Evidence, labels: np.ndarray) -> None:
+    frame, shown = evidence.frame, labels.copy()
+    shown[evidence.implied] = False
+    for records, _ in frame.listed.values():
+        for record in records:
+            if "labels" in record:
+                record["input_labels"] = record["labels"]
+            record["labels"] = []
+    for table, rows, columns in frame.split(shown.nonzero()[0]):
+        records, names = frame.listed[table.arity][0], frame.schema.names[table.arity]
+        for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
+            insort(records[row]["labels"], names[column])

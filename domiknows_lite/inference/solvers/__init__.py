@@ -1,0 +1,1 @@
+"""One ILP solver a file, and the choice among them."""

@@ -1,0 +1,41 @@
+"""CBC, in process through CyLP."""
+
+from __future__ import annotations
+
+import time
+
+import numpy as np
+
+from domiknows_lite.inference.problem import Problem
+from domiknows_lite.inference.solvers.answer import INFEASIBLE, UNKNOWN, Answer
+
+
+class Cbc:
+    def __init__(self) -> None:
+        from cylp import cy
+
+        self._api = cy
+
+    def solve(self, problem: Problem, seconds: float) -> Answer:
+        terms = problem.row.astype(np.int32), problem.column.astype(np.int32), problem.coefficient.astype(float)
+        matrix = self._api.CyCoinPackedMatrix(True, *terms)
+        relaxation = self._api.CyClpSimplex()
+        relaxation.logLevel = 0
+        no_floor = np.full(len(problem.bound), -relaxation.getCoinInfinity())
+        limits = np.zeros(len(problem)), np.ones(len(problem))
+        relaxation.loadProblem(matrix, *limits, -problem.gain, no_floor, problem.bound.astype(float))
+        relaxation.copyInIntegerInformation(np.ones(len(problem), np.uint8))
+        model = relaxation.getCbcModel()
+        model.logLevel = 0
+        model.allowableGap = model.allowableFractionGap = 0
+        model.maximumSeconds = seconds
+        started = time.monotonic()
+        model.solve()
+        # CBC can call a problem infeasible when its preprocessing was merely stopped.
+        in_time = time.monotonic() - started < seconds
+        if "infeasible" in model.status:
+            return INFEASIBLE if in_time else UNKNOWN
+        values = np.array(model.primalVariableSolution) > 0.5
+        if model.status == "solution":
+            return Answer(values, proven=in_time, ceiling=-model.bestPossibleObjValue)
+        return Answer(values, False, -model.bestPossibleObjValue) if problem.allows(values) else UNKNOWN

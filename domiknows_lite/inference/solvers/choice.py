@@ -1,0 +1,78 @@
+"""Picks a solver when one is first needed, falls back from Gurobi to CBC, and checks every answer."""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import replace
+from pkgutil import resolve_name
+from typing import Protocol
+
+import numpy as np
+
+from domiknows_lite.errors import InputError, did_you_mean
+from domiknows_lite.inference.problem import Problem
+from domiknows_lite.inference.solvers.answer import UNKNOWN, Answer, SolverUnavailable
+
+log = logging.getLogger(__name__)
+
+_BACKENDS = {
+    "gurobi": ("gurobi:Gurobi", "gurobipy"),
+    "cbc": ("cbc:Cbc", "cylp"),
+    "highs": ("highs:Highs", "highspy"),
+}
+SOLVERS = ("auto", *_BACKENDS)
+
+_SCALE, _LARGEST_COST = 1e4, 1e8
+
+
+class Backend(Protocol):
+    def solve(self, problem: Problem, seconds: float) -> Answer: ...
+
+
+class Solver:
+    def __init__(self, name: str = "auto") -> None:
+        if name not in SOLVERS:
+            raise InputError(
+                f"there is no solver `{name}`", hint=did_you_mean(name, SOLVERS, f"Choose from {SOLVERS}.")
+            )
+        self.name = name
+        self._order = ["gurobi", "cbc"] if name == "auto" else [name]
+        self._started: dict[str, Backend] = {}
+        self._said: set[str] = set()
+
+    def solve(self, problem: Problem, seconds: float) -> Answer:
+        # Solvers pass over gains below their tolerances, about 1e-5, so the objective is magnified.
+        scale = min(_SCALE, _LARGEST_COST / max(np.abs(problem.gain).max(), 1))
+        scaled = replace(problem, gain=problem.gain * scale)
+        for name in list(self._order):
+            try:
+                answer = self._backend(name).solve(scaled, seconds)
+            except SolverUnavailable as reason:
+                self._fall_back(name, reason)
+                continue
+            if answer.values is None or problem.allows(answer.values):
+                return replace(answer, ceiling=answer.ceiling / scale)
+            self._say_once("wrong", f"{name} gave an answer that breaks a constraint; it was not used")
+        return UNKNOWN
+
+    def _backend(self, name: str) -> Backend:
+        if name not in self._started:
+            target, package = _BACKENDS[name]
+            try:
+                self._started[name] = resolve_name(f"{__package__}.{target}")()
+            except ImportError:
+                raise SolverUnavailable(f"{package} is not installed (pip install {package})") from None
+        return self._started[name]
+
+    def _fall_back(self, name: str, reason: SolverUnavailable) -> None:
+        if name == self._order[-1]:
+            others = [other for other in SOLVERS if other not in (name, self.name)]
+            raise InputError(str(reason), hint=f"Choose another solver: {', '.join(others)}.") from None
+        self._say_once("fallback", f"{reason}; using CBC{' for problems past its limit' if reason.for_size else ''}")
+        if not reason.for_size:
+            self._order.remove(name)
+
+    def _say_once(self, topic: str, message: str) -> None:
+        if topic not in self._said:
+            self._said.add(topic)
+            log.warning(message)

@@ -1,0 +1,45 @@
+"""Gurobi, through gurobipy."""
+
+from __future__ import annotations
+
+from scipy.sparse import csr_array
+
+from domiknows_lite.inference.problem import Problem
+from domiknows_lite.inference.solvers.answer import INFEASIBLE, UNKNOWN, Answer, SolverUnavailable
+
+_SIZE_LIMIT_EXCEEDED = 10010
+
+
+class Gurobi:
+    def __init__(self) -> None:
+        import gurobipy
+
+        self._api = gurobipy
+        try:
+            self._environment = gurobipy.Env(params={"OutputFlag": 0, "MIPGap": 0, "MIPGapAbs": 0, "Threads": 1})
+        except gurobipy.GurobiError as error:
+            raise SolverUnavailable(f"Gurobi has no valid licence ({error})") from None
+
+    def solve(self, problem: Problem, seconds: float) -> Answer:
+        codes = self._api.GRB
+        matrix = csr_array(
+            (problem.coefficient, problem.column, problem.row_starts()), (len(problem.bound), len(problem))
+        )
+        try:
+            with self._api.Model(env=self._environment) as model:
+                decisions = model.addMVar(len(problem), vtype=codes.BINARY, obj=-problem.gain)
+                model.addMConstr(matrix, decisions, "<", problem.bound)
+                model.setParam("TimeLimit", seconds)
+                model.optimize()
+                if model.Status == codes.INTERRUPTED:
+                    raise KeyboardInterrupt
+                if model.Status in (codes.INFEASIBLE, codes.INF_OR_UNBD):
+                    return INFEASIBLE
+                if not model.SolCount:
+                    return UNKNOWN
+                return Answer(decisions.X > 0.5, model.Status == codes.OPTIMAL, -model.ObjBound)
+        except self._api.GurobiError as error:
+            if error.errno == _SIZE_LIMIT_EXCEEDED:
+                size = f"{len(problem):,} decisions and {len(problem.bound):,} rows"
+                raise SolverUnavailable(f"Gurobi's licence is too small for {size}", for_size=True) from None
+            raise SolverUnavailable(f"Gurobi failed ({error})") from None

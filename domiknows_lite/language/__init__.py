@@ -1,0 +1,1 @@
+"""From `.kb` text to an ontology and a program."""

@@ -1,0 +1,181 @@
+"""From ontology statements, in any order, to one checked `Ontology`."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from domiknows_lite.errors import InputError, counted, did_you_mean
+from domiknows_lite.language import syntax
+from domiknows_lite.ontology.formulas import with_concepts
+from domiknows_lite.ontology.model import (
+    MAX_CONCEPTS,
+    THING,
+    Axiom,
+    Concept,
+    Cover,
+    Disjoint,
+    HasA,
+    IsA,
+    Ontology,
+    Rule,
+)
+
+MAX_PARTS = 8
+
+
+def build_ontology(statements: Sequence[syntax.Statement], imported: Ontology) -> Ontology:
+    named = Ontology(_declare(statements, imported), ())
+    shaped = Ontology(_give_parts(statements, named, imported), ())
+    axioms = [axiom for statement in statements for axiom in _axioms(statement, shaped)]
+    return Ontology(shaped.concepts, (*imported.axioms, *axioms), imported.skipped)
+
+
+def _declare(statements: Sequence[syntax.Statement], imported: Ontology) -> tuple[Concept, ...]:
+    concepts = {concept.name: concept for concept in imported.concepts}
+    for statement in statements:
+        match statement:
+            case syntax.Concept(names=names) | syntax.Partition(members=names):
+                for name in names:
+                    if name.text not in imported.names:
+                        concepts.setdefault(name.text, Concept(name.text, source=name.source))
+                if len(concepts) > MAX_CONCEPTS:
+                    raise InputError(f"an ontology may have {MAX_CONCEPTS:,} concepts", statement.source)
+    return tuple(concepts.values())
+
+
+def _give_parts(statements: Sequence[syntax.Statement], named: Ontology, imported: Ontology) -> tuple[Concept, ...]:
+    """A relation takes the parts of its fullest `has-a`, unless it imports or inherits as many."""
+    parts = {concept.name: concept.parts for concept in imported.concepts} | {THING: ()}
+    told: dict[str, tuple[str, ...]] = {}
+    children = defaultdict(list)
+    for statement in statements:
+        for child, parent in _edges(statement):
+            children[_resolve(parent, named)].append(_resolve(child, named))
+        if isinstance(statement, syntax.Concept) and statement.parts:
+            if len(statement.parts) > MAX_PARTS:
+                raise InputError(f"a relation may have {MAX_PARTS} parts", statement.parts[MAX_PARTS].name.source)
+            _refuse_repeats([part.name for part in statement.parts])
+            for name in (_resolve(name, named) for name in statement.names):
+                told[name] = max(told.get(name, ()), tuple(part.name.text for part in statement.parts), key=len)
+    fixed = set(parts)
+    parts = told | parts
+    waiting = deque(name for name, own in parts.items() if own)
+    while waiting:
+        parent = waiting.popleft()
+        for child in children[parent]:
+            if child not in fixed and _inherits(parts.get(child, ()), parts[parent]):
+                parts[child] = parts[parent]
+                waiting.append(child)
+    return tuple(replace(concept, parts=parts.get(concept.name, ())) for concept in named.concepts)
+
+
+def _inherits(own: tuple[str, ...], parents: tuple[str, ...]) -> bool:
+    return set(own) < set(parents)
+
+
+def _edges(statement: syntax.Statement) -> list[tuple[syntax.Name, syntax.Name]]:
+    match statement:
+        case syntax.Concept(names=names, parents=parents):
+            return [(name, parent) for name in names for parent in parents]
+        case syntax.Partition(parent=parent, members=members):
+            return [(member, parent) for member in members]
+    return []
+
+
+def _axioms(statement: syntax.Statement, ontology: Ontology) -> Iterator[Axiom]:
+    source = replace(statement.source, text=statement.text) if "\n" in statement.text else statement.source
+    for child, parent in _edges(statement):
+        names = _alike([child, parent], ontology)
+        _refuse_reordered_parts(parent, *(ontology.by_name[name] for name in names))
+        yield IsA(*names, source)  # type: ignore[call-arg]
+    match statement:
+        case syntax.Concept(names=relations, parts=parts) if parts:
+            for relation in relations:
+                concept = ontology.by_name[_resolve(relation, ontology)]
+                for place, part in enumerate(parts):
+                    position = _position(concept, part.name, place, parts)
+                    yield HasA(concept.name, position, _item_concepts(part.concepts, ontology), source)
+        case syntax.Disjoint(names=members):
+            if len(members) < 2:
+                raise InputError("`disjoint` needs at least two concepts", members[0].source)
+            yield Disjoint(_distinct(members, ontology), source)
+        case syntax.Partition(parent=parent, members=members):
+            whole, *distinct = _distinct([parent, *members], ontology)
+            if len(distinct) > 1:
+                yield Disjoint(tuple(distinct), source)
+            yield Cover(whole, tuple(distinct), source)
+        case syntax.Rule():
+            for name, given in statement.atoms:
+                wanted = ontology.by_name[_resolve(name, ontology)].parts or ("item",)
+                if given != len(wanted):
+                    message = f"`{name.text}` takes {counted(len(wanted), 'variable')}, not {given}"
+                    raise InputError(message, name.source, f"It reads {name.text}({', '.join(wanted)}).")
+            yield Rule(with_concepts(statement.formula, ontology.resolve), source, statement.name, statement.weight)
+
+
+def _position(relation: Concept, part: syntax.Name, place: int, told: Sequence[syntax.Part]) -> int:
+    names = [other.name.text for other in told]
+    if set(names) <= set(relation.parts):
+        if len(names) == len(relation.parts) and tuple(names) != relation.parts:
+            message = f"the parts of `{relation.name}` come in two orders"
+            raise InputError(message, part.source, f"Elsewhere they are {', '.join(relation.parts)}.")
+        return relation.parts.index(part.text)
+    if relation.iri and len(names) == len(relation.parts) and not set(names) & set(relation.parts):
+        return place  # OWL knows only `subject` and `object`, so better names go by position.
+    stray = next(other.name for other in told if other.name.text not in relation.parts)
+    if not relation.parts:
+        raise InputError(f"`{relation.name}` is about one item, and cannot have parts", stray.source)
+    hint = did_you_mean(
+        stray.text, relation.parts, f"Its parts are {', '.join(relation.parts)}; list them in one place."
+    )
+    raise InputError(f"`{relation.name}` has no part `{stray.text}`", stray.source, hint)
+
+
+def _refuse_reordered_parts(name: syntax.Name, child: Concept, parent: Concept) -> None:
+    if any(part in parent.parts and parent.parts[place] != part for place, part in enumerate(child.parts)):
+        message = f"`{child.name}` and `{parent.name}` have the same parts in different orders"
+        raise InputError(message, name.source, "is-a matches parts by position. For an inverse, write a `rule`.")
+
+
+def _resolve(name: syntax.Name, ontology: Ontology) -> str:
+    return ontology.resolve(name.text, name.source)
+
+
+def _alike(names: Sequence[syntax.Name], ontology: Ontology) -> tuple[str, ...]:
+    """Resolve concepts that must be about the same number of items."""
+    resolved = tuple(_resolve(name, ontology) for name in names)
+    for name, concept in zip(names, resolved, strict=True):
+        if ontology.arity(concept) != ontology.arity(resolved[0]):
+            message = f"{_shape(resolved[0], ontology)}, but {_shape(concept, ontology)}"
+            raise InputError(
+                message, name.source, "is-a, disjoint and partition join concepts with equally many parts."
+            )
+    return resolved
+
+
+def _shape(name: str, ontology: Ontology) -> str:
+    arity = ontology.arity(name)
+    return f"`{name}` has {counted(arity, 'part')}" if arity else f"`{name}` is about one item"
+
+
+def _distinct(names: Sequence[syntax.Name], ontology: Ontology) -> tuple[str, ...]:
+    resolved = _alike(names, ontology)
+    _refuse_repeats([replace(name, text=concept) for name, concept in zip(names, resolved, strict=True)])
+    return resolved
+
+
+def _refuse_repeats(names: Sequence[syntax.Name]) -> None:
+    seen = set()
+    for name in names:
+        if name.text in seen:
+            raise InputError(f"`{name.text}` is named twice", name.source)
+        seen.add(name.text)
+
+
+def _item_concepts(names: Sequence[syntax.Name], ontology: Ontology) -> tuple[str, ...]:
+    for name in names:
+        if ontology.arity(_resolve(name, ontology)):
+            raise InputError(f"`{name.text}` is a relation, and a part is one item", name.source)
+    return tuple(dict.fromkeys(_resolve(name, ontology) for name in names))

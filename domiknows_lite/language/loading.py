@@ -1,0 +1,124 @@
+"""Loads a `.kb` or OWL file, with all that it imports."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from domiknows_lite.errors import InputError, Source, did_you_mean
+from domiknows_lite.files import read_text
+from domiknows_lite.language import syntax
+from domiknows_lite.language.declarations import build_ontology
+from domiknows_lite.language.parsing import parse
+from domiknows_lite.ontology.model import Axiom, Concept, Ontology, Skipped
+from domiknows_lite.owl.reading import looks_like_owl, read_owl
+
+MAX_KB_CHARACTERS = 16 * 2**20
+
+
+@dataclass(frozen=True)
+class Document:
+    """A file's ontology, imports included, and its own program statements."""
+
+    path: Path
+    ontology: Ontology
+    program: tuple[syntax.ProgramStatement, ...]
+    warnings: tuple[str, ...]
+
+
+def load_ontology(path: Path | str) -> Ontology:
+    return load_document(path).ontology
+
+
+def load_document(path: Path | str) -> Document:
+    path = Path(path)
+    loader = _Loader()
+    own = loader.load(path, existentials=False)
+    while loader.imports:
+        loader.follow(*loader.imports.pop(0))
+    imported = Ontology(tuple(loader.concepts.values()), tuple(loader.axioms), tuple(loader.skipped))
+    ontology = build_ontology(loader.statements, imported) if loader.statements else imported
+    return Document(path, ontology, own, tuple(loader.warnings))
+
+
+class _Loader:
+    def __init__(self) -> None:
+        self.seen: set[tuple[Path, str]] = set()
+        self.imports: list[tuple[syntax.Import, Path]] = []
+        self.statements: list[syntax.Statement] = []
+        self.concepts: dict[str, Concept] = {}
+        self.axioms: list[Axiom] = []
+        self.skipped: dict[Skipped, None] = {}
+        self.warnings: list[str] = []
+
+    def load(self, path: Path, existentials: bool | Collection[str]) -> tuple[syntax.ProgramStatement, ...]:
+        """Take in a file's ontology, and return its program statements."""
+        self.seen.add((path.resolve(), repr(existentials)))
+        if _is_owl(path):
+            self._load_owl(path, existentials)
+            return ()
+        statements = parse(read_text(path, MAX_KB_CHARACTERS), str(path))
+        if not statements:
+            raise InputError(
+                "the file has no statements", Source(str(path)), "Start with a line such as: concept cat, dog"
+            )
+        self.statements += statements
+        self.imports += [(statement, path) for statement in statements if isinstance(statement, syntax.Import)]
+        return tuple(statement for statement in statements if isinstance(statement, syntax.ProgramStatement))
+
+    def follow(self, statement: syntax.Import, importer: Path) -> None:
+        name, source = str(statement.path.value), statement.path.source
+        if "://" in name:
+            raise InputError("an import is a file, never a URL", source, "Download the file, and import the copy.")
+        path = _tidy(importer.parent / name)
+        if not path.is_file():
+            siblings = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
+            hint = did_you_mean(path.name, siblings, "An import is relative to the file that holds it.")
+            raise InputError(f"there is no file {path}", source, hint)
+        if statement.options and not _is_owl(path):
+            raise InputError("only an OWL import takes options", statement.options[0][0].source)
+        existentials = _existentials(statement.options)
+        if (path.resolve(), repr(existentials)) not in self.seen:
+            for unused in self.load(path, existentials):
+                self.skipped[Skipped(unused.text, "an import takes only the ontology of a program", str(path))] = None
+
+    def _load_owl(self, path: Path, existentials: bool | Collection[str]) -> None:
+        document = read_owl(path, existentials)
+        for concept in document.ontology.concepts:
+            if (first := self.concepts.setdefault(concept.name, concept)).iri != concept.iri:
+                message = f"`{concept.name}` is both <{first.iri}> and <{concept.iri}>"
+                hint = "Import both from one OWL file, and each takes a prefix."
+                raise InputError(message, Source(str(path)), hint)
+        earlier = set(self.axioms)
+        self.axioms += [axiom for axiom in document.ontology.axioms if axiom not in earlier]
+        self.skipped |= dict.fromkeys(document.ontology.skipped)
+        self.warnings += document.warnings
+        for statement in parse("\n".join(document.statements), f"{path} (annotation)") if document.statements else ():
+            if isinstance(statement, syntax.Import | syntax.ProgramStatement):
+                raise InputError("an annotation may hold only ontology statements", statement.source)
+            self.statements.append(statement)
+
+
+def _is_owl(path: Path) -> bool:
+    return path.suffix.lower() != ".kb" and path.is_file() and looks_like_owl(path)
+
+
+def _tidy(path: Path) -> Path:
+    """`programs/../ontologies/a.owl` as `ontologies/a.owl`, unless a link makes them different files."""
+    short = Path(os.path.normpath(path))
+    return short if short.resolve() == path.resolve() else path
+
+
+def _existentials(options: tuple[syntax.Option, ...]) -> bool | Collection[str]:
+    for name, value in options:
+        if name.text != "existentials":
+            raise InputError(f"an import has no option `{name.text}`", name.source, "Its one option is `existentials`.")
+        match value:
+            case syntax.Name(text="true" | "false" as truth):
+                return truth == "true"
+            case syntax.List(values=values) if all(isinstance(entry, syntax.Name) for entry in values):
+                return [entry.text for entry in values if isinstance(entry, syntax.Name)]
+        raise InputError("`existentials` is true, false or a list of relations", value.source)
+    return False

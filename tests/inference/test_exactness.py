@@ -1,0 +1,59 @@
+"""Every way of solving gives the optimum that enumeration finds."""
+
+import math
+import os
+import random
+
+import pytest
+from brute_force import BruteForce, true_atoms
+from random_problems import random_ontology, random_record
+from support import SOLVERS, infer, ontology_of
+
+from domiknows_lite.inference import settling
+from domiknows_lite.inference.presolve import lazy_rules
+from domiknows_lite.inference.presolve.elimination import elimination
+
+SEEDS = int(os.environ.get("PROPERTY_SEEDS", 60))
+
+
+def every_way(ontology, records, monkeypatch):
+    yield "presolve", infer(ontology, records)
+    for solver in SOLVERS:
+        yield f"{solver} alone", infer(ontology, records, solver, presolve=False)
+    with monkeypatch.context() as patch:
+        patch.setattr(settling, "SHORTCUTS", (elimination,))
+        yield "elimination", infer(ontology, records)
+        patch.setattr(lazy_rules, "MOST_EAGER_TERMS", 0.5)
+        yield "lazy rules", infer(ontology, records)
+        patch.setattr(settling, "SHORTCUTS", ())
+        for solver in SOLVERS:
+            yield f"{solver} after presolve", infer(ontology, records, solver)
+
+
+@pytest.mark.parametrize("rules", [False, True], ids=["structure", "rules"])
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_equals_enumeration(seed, rules, monkeypatch):
+    rng = random.Random(seed)
+    text = random_ontology(rng, rules)
+    ontology = ontology_of(text)
+    records = [random_record(rng, ontology, 9 if rules else 11) for _ in range(4)]
+    truths = [BruteForce(ontology, record) for record in records]
+    optima = [truth.best() for truth in truths]
+    monkeypatch.setattr("domiknows_lite.inference.results.find_conflict", lambda *_: NoConflict())
+    for way, results in every_way(ontology, records, monkeypatch):
+        for truth, optimum, result in zip(truths, optima, results, strict=True):
+            context = f"{way}\n{text}\n{result}"
+            assert result["status"] == ("infeasible" if optimum == -math.inf else "optimal"), context
+            if optimum > -math.inf:
+                chosen = true_atoms(result)
+                assert truth.objective(chosen) == pytest.approx(optimum, abs=1e-8), context
+                assert result["objective"] == pytest.approx(optimum, abs=1e-8), context
+                for unscored in chosen - set(truth.scores):
+                    assert truth.objective(chosen - {unscored}) < optimum - 1e-8, f"{unscored} is not needed: {context}"
+
+
+class NoConflict:
+    """Conflicts have their own tests, and finding one nine times over would only slow these."""
+
+    def records(self, frame):
+        return []
