@@ -57,7 +57,7 @@ def for_all(variables: tuple[str, ...], body: Claim) -> Claim:
 
 
 class Translator:
-    """`reasons` gathers why parts were left out. `positive` says that the axiom asserts a part, and does not deny it."""
+    """`reasons` gathers why parts were left out. A part is `positive` where the axiom asserts it, not denies it."""
 
     def __init__(self, vocabulary: Vocabulary, all_bind: bool, named: Collection[str]) -> None:
         self.vocabulary, self.all_bind, self.named = vocabulary, all_bind, named

@@ -31,6 +31,7 @@ class Compiler:
         self.axioms: list[Axiom] = []
         self.skipped: list[Skipped] = []
         self._told = {axiom for document in documents for axiom in document.axioms}
+        self._tuple_classes = {vocabulary.classes[iri] for iri in vocabulary.tuple_parts}
         self._done: set[Term] = set()
         self._rule_names: set[str] = set()
         self._source = Source("")
@@ -161,7 +162,7 @@ class Compiler:
         arity = translator.arity(child) or translator.arity(parent)
         variables = tuple(f"x{number + 1}" for number in range(arity)) or ("x",)
         about = variables if arity else "x"
-        if arity and child == t.OWL_THING:
+        if arity and not any(isinstance(one, str) and translator.arity(one) for one in _requirements(child)):
             translator.left_out(c.MIXED)
             return
         condition, consequence = translator.claim(child, about, False), translator.claim(parent, about, True)
@@ -180,7 +181,7 @@ class Compiler:
         atoms = [option for option in options if isinstance(option, f.Atom)]
         names = tuple(sorted({atom.concept for atom in atoms}))
         subject = atoms[0].variables if len(atoms) == len(options) and len({a.variables for a in atoms}) == 1 else None
-        parts_named = arity and names and not any(name in self._tuple_classes() for name in names)
+        parts_named = arity and names and self._tuple_classes.isdisjoint(names)
         match condition, consequence:
             case f.Atom(relation, variables), _ if variables == about and parts_named and subject and len(subject) == 1:
                 return HasA(relation, about.index(subject[0]), names, source)
@@ -196,9 +197,6 @@ class Compiler:
             case f.Atom(never, variables), False if variables == about and not arity and never != THING:
                 return Disjoint((never, THING), source)
         return None
-
-    def _tuple_classes(self) -> set[str]:
-        return {self.vocabulary.classes[iri] for iri in self.vocabulary.tuple_parts}
 
     def _rule(self, claim: Claim) -> Iterator[Axiom]:
         if claim is not True:

@@ -7,7 +7,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from domiknows_lite.errors import InputError, Source, listing
 from domiknows_lite.ontology.model import MAX_NESTING
@@ -139,9 +139,9 @@ def parse_owl_xml(text: str, path: Path) -> Document:
 
 def _is_component(name: str) -> bool:
     """The parser passes over an unknown element in silence, and over all that follows it."""
-    from pyhornedowl import model
+    from pyhornedowl.model import Component
 
-    axioms = {kind.__name__ for kind in model.Component.__args__}
+    axioms = {kind.__name__ for kind in get_args(Component)}
     return name in axioms or name in ("Prefix", "Annotation", "Declaration", "DLSafeRule")
 
 

@@ -75,6 +75,9 @@ class _Finder:
             self._parsed[real] = parse_file(path)
         return self._parsed[real]
 
+    def _mentions(self, path: Path, name: str) -> bool:
+        return Path(os.path.realpath(path)) in self._parsed or name in ontology_source(path)
+
     def _among_neighbours(self, iri: str, folder: Path, notes: list[str]) -> Document | None:
         if folder not in self._neighbours:
             files = (path for path in sorted(folder.glob("*")) if path.suffix.lower() in {*SUFFIXES, ".json", ""})
@@ -85,7 +88,7 @@ class _Finder:
             namesake = last in (path.name, path.stem)
             try:
                 # A file that never mentions the name cannot have it, and is not worth parsing.
-                if not namesake and _key(iri).rpartition("/")[2] not in ontology_source(path):
+                if not namesake and not self._mentions(path, _key(iri).rpartition("/")[2]):
                     continue
                 document = self._parse(path)
             except InputError as error:

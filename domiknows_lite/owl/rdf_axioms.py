@@ -213,6 +213,8 @@ class _Mapping:
     def _property_axiom(self, subject: str, predicate: str, value: Any) -> Term | None:
         if predicate == OWL + "inverseOf" and subject.startswith("_:"):
             return None
+        if predicate == RDFS + "subPropertyOf" and RDF + "first" in self.about[subject]:  # A chain, in OWL 2's drafts.
+            return self._axiom(value, OWL + "propertyChainAxiom", subject) if isinstance(value, str) else None
         on_class = predicate in (RDFS + "domain", RDFS + "range")
         sorts = {self._sort(subject)} if on_class else {self._sort(subject), self._sort(value)}
         if "Data" in sorts:

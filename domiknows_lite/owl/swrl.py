@@ -16,7 +16,7 @@ _DIFFERENT, _SAME, _LINK = "DifferentIndividualsAtom", "SameIndividualAtom", "Ob
 
 
 def swrl_claims(body: list[Term], head: list[Term], translator: Translator) -> Iterator[Claim]:
-    """One claim for each atom of the head. SWRL's variables may be equal, so only those told to differ are left free."""
+    """One claim for each atom of the head. SWRL's variables may be equal, so only those told to differ stay free."""
     names = _variable_names([*body, *head])
     told_apart = [atom for atom in body if atom[0] == _DIFFERENT and len({*atom[1:]} & names.keys()) == 2]
     condition = c.conjunction(_claim(atom, names, translator, False) for atom in body if atom not in told_apart)

@@ -83,7 +83,9 @@ def _parse_xml(text: str, path: Path) -> Document:
         return parse_rdf_xml(text, path)
     if root == OWL + "Ontology":
         return parse_owl_xml(text, path)
-    raise InputError(f"this is XML but not an ontology: its root element is `{root}`", Source(str(path)), _FORMATS)
+    raise InputError(
+        "this is XML but not an ontology: its root is not rdf:RDF or owl:Ontology", Source(str(path)), _FORMATS
+    )
 
 
 def _syntax(text: str) -> str:

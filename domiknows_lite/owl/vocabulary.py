@@ -12,7 +12,7 @@ from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.names import Annotations, Entity, concept_names, split_iri
 from domiknows_lite.owl.terms import Document, Term
 
-_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
+ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 _BUILT_IN = frozenset({t.OWL_THING, t.OWL_NOTHING, t.TOP_PROPERTY, t.BOTTOM_PROPERTY})
 
 
@@ -67,7 +67,7 @@ class Vocabulary:
         domains = (
             domain for wider in reachable([role], self.wider_properties) for domain in self.domains.get(wider, ())
         )
-        return [domain for domain in dict.fromkeys(domains) if isinstance(domain, str) and domain not in _BUILT_IN]
+        return [domain for domain in sorted({d for d in domains if isinstance(d, str)}) if domain not in _BUILT_IN]
 
     def _index(self, axiom: Term) -> None:
         match axiom:
@@ -96,7 +96,8 @@ class Vocabulary:
         """Roles are numbered by our annotation, or are called `first`, `second` and so on, or lie below those."""
         properties = sorted(iri for kind, iri in self.files if kind == t.OBJECT_PROPERTY)
         numbered = {iri: self._position(iri) for iri in properties if self.notes.best(iri, t.POSITION) is not None}
-        ordinal = {iri: _ORDINALS.index(name) for iri in properties if (name := split_iri(iri)[1]) in _ORDINALS}
+        plain = [iri for iri in properties if self.notes.best(iri, t.PARTS) is None]  # With parts, it is a relation.
+        ordinal = {iri: ORDINALS.index(name) for iri in plain if (name := split_iri(iri)[1]) in ORDINALS}
         heads = ordinal | numbered
         if not heads:
             return

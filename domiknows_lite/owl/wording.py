@@ -40,9 +40,9 @@ def in_words(told: Term, spell: Callable[[str], str], nested: bool = False) -> s
     if not isinstance(told, tuple):
         return str(told)
     head, *arguments = told
+    if head in (t.AND, "EquivalentClasses", "DisjointClasses"):  # Names read best before expressions.
+        arguments.sort(key=lambda argument: not isinstance(argument, str))
     if head in _INFIX and len(arguments) == 2:
-        if head.startswith("Equivalent"):  # The name reads best before its definition.
-            arguments.sort(key=lambda argument: not isinstance(argument, str))
         return f"{in_words(arguments[0], spell)} {_INFIX[head]} {in_words(arguments[1], spell)}"
     kind = head.removeprefix("Object").removeprefix("Data")
     inner = kind in _OPERATORS or kind in _BOUNDS or kind in ("ComplementOf", "ClassAtom")

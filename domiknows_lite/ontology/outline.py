@@ -1,0 +1,116 @@
+"""What a drawing of the constraint graph shows: concepts as the rows of an outline, and links among the rows."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from domiknows_lite.ontology.graph import ConstraintGraph
+from domiknows_lite.ontology.model import THING, Cover, Disjoint, HasA, IsA
+
+MAX_ROWS = 300
+MAX_DEPTH = 30
+MAX_LANES = 24
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    name: str
+    depth: int
+    parent: str | None
+    hidden_children: int
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """A `disjoint` group, a `cover` (parent first) or a further `is-a` (parent first), in one vertical lane."""
+
+    kind: str
+    names: tuple[str, ...]
+    lane: int
+
+
+def outline(graph: ConstraintGraph) -> list[Row]:
+    """Each concept about one item once, under its nearest parent. Past the limit, the deepest are left out."""
+    ontology, taxonomy = graph.ontology, graph.taxonomy
+    names = [name for name in graph.names if not ontology.arity(name) and (name != THING or _uses_thing(graph))]
+    children: dict[str | None, list[str]] = defaultdict(list)
+    for name in names:
+        above = [parent for parent in taxonomy[name] if not graph.implies(parent, name)]
+        nearest = (p for p in above if not any(graph.implies(o, p) and not graph.implies(p, o) for o in above))
+        children[next(nearest, None)].append(name)
+    chosen: set[str] = set()
+    level = children[None]
+    for _ in range(MAX_DEPTH):
+        # Where a level does not fit, branches go before leaves; and no level takes all the room that is left.
+        room = MAX_ROWS - len(chosen)
+        deeper = len(names) > MAX_ROWS and any(children[name] for name in level)
+        level = sorted(level, key=lambda name: not children[name])[: (room + 2) // 3 if deeper else room]
+        chosen.update(level)
+        level = [child for name in level for child in children[name]]
+    rows = []
+    pending: list[tuple[str, int, str | None]] = [(name, 0, None) for name in reversed(children[None])]
+    while pending:
+        name, depth, parent = pending.pop()
+        if name in chosen:
+            rows.append(Row(name, depth, parent, sum(child not in chosen for child in children[name])))
+            pending += [(child, depth + 1, name) for child in reversed(children[name])]
+    return rows
+
+
+def links(graph: ConstraintGraph, rows: list[Row]) -> tuple[list[Link], int]:
+    """The links that the outline itself does not show, and how many of them found no lane."""
+    place = {row.name: number for number, row in enumerate(rows)}
+    parent_shown = {row.name: row.parent for row in rows}
+    groups: list[tuple[str, ...]] = []
+    wanted: list[tuple[str, tuple[str, ...]]] = []
+    for axiom in dict.fromkeys(graph.ontology.axioms):
+        match axiom:
+            case Disjoint(concepts):
+                groups.append(tuple(name for name in concepts if name in place))
+            case Cover(parent, members) if {parent, *members} <= place.keys():
+                wanted.append(("cover", (parent, *members)))
+            case IsA(child, parent) if (
+                child in place and parent in place and parent not in (child, parent_shown[child])
+            ):
+                wanted.append(("is-a", (parent, child)))
+    wanted += [("disjoint", group) for group in _merged(groups, place)]
+    spans = [(min(map(place.__getitem__, names)), max(map(place.__getitem__, names))) for _, names in wanted]
+    taken = [0] * MAX_LANES
+    placed = []
+    for (top, bottom), (kind, names) in sorted(
+        zip(spans, wanted, strict=True), key=lambda pair: pair[0][1] - pair[0][0]
+    ):
+        span = (2 << bottom) - (1 << top)
+        lane = next((lane for lane, used in enumerate(taken) if not used & span), None)
+        if lane is not None:
+            taken[lane] |= span
+            placed.append(Link(kind, names, lane))
+    return placed, len(wanted) - len(placed)
+
+
+def _merged(groups: list[tuple[str, ...]], place: dict[str, int]) -> list[tuple[str, ...]]:
+    """The same disjoint pairs in few groups: OWL files often tell a group of twenty as 190 pairs."""
+    apart: dict[str, set[str]] = defaultdict(set)
+    for group in groups:
+        for name in group:
+            apart[name].update(other for other in group if other != name)
+    undrawn = {name: set(others) for name, others in apart.items()}
+    merged = []
+    for name in sorted(apart, key=place.__getitem__):
+        while undrawn[name]:
+            members, possible = [name], set(apart[name])
+            for other in sorted(possible, key=lambda other: (other not in undrawn[name], place[other])):
+                if other in possible:
+                    members.append(other)
+                    possible &= apart[other]
+            for member in members:
+                undrawn[member].difference_update(members)
+            merged.append(tuple(members))
+    return merged
+
+
+def _uses_thing(graph: ConstraintGraph) -> bool:
+    """`thing` gets a row only where an axiom needs it: any part of any relation may be one."""
+    edges = (*graph.graph.in_edges(THING, data="axiom"), *graph.graph.out_edges(THING, data="axiom"))
+    return any(not isinstance(axiom, HasA) for _, _, axiom in edges)
