@@ -18,7 +18,7 @@ DOCUMENT_START = "-DOCSTART-"
 # `#` and hashtags are tokens too, so only the shapes that corpora use for metadata count as comments.
 COMMENT = re.compile(r"# ?[\w:.-]+(?: [\w:.-]+)? = |# (?:id \S|newdoc\b|newpar\b)|#(?:begin|end) document")
 
-_HEADING = re.compile(r"(?:word|token|form)s? (?:.* )?(?:\w+_)?(?:tag|label|ner|ne|entity)s?", re.IGNORECASE)
+_HEADING = re.compile(r"(?:word|token|form|text)s? (?:.* )?(?:\w+_)?(?:tag|label|ner|ne|entity)s?", re.IGNORECASE)
 _PREFIXED = re.compile(r"([BIESLUM])[-_](.*)", re.IGNORECASE)
 _UNTYPED_TAGS, _UNTYPED_LABEL = frozenset("BIES"), "entity"
 _NO_TAG = "_"
@@ -50,7 +50,7 @@ def read_conll(
         if word_at is None:
             raise InputError(f"`word` is column {word}, and the file has {counted(width, 'column')}", source)
         tokens = [row[word_at] for row in sentence.rows]
-        entities = None if tag_at in (None, word_at) else _entities(sentence, tag_at or 0, file.file)
+        entities = None if tag_at is None or tag_at == word_at else _entities(sentence, tag_at, file.file)
         if spans:
             record = span_record(tokens, spans, source, entities)
         else:

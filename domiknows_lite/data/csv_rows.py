@@ -26,6 +26,7 @@ _LABEL_SEPARATOR = re.compile(r"[;|,\n]")
 _UNLABELLED, _NO_LABEL = ("", "?"), "-"
 _FLAGS = dict.fromkeys(("1", "true", "yes", "y"), True) | dict.fromkeys(("0", "false", "no", "n"), False)
 _WHOLE_FLAG = re.compile(r"(?<=^[01])[.,]0+$")
+_SUMMARY = re.compile(r"(?:(?:grand |sub-?)?totals?|sum|average):?", re.IGNORECASE)
 _CODE = re.compile(r"0\d|\+\d|\d{16}")
 """The start of a postcode, a telephone number or a serial number, which would not survive as a number."""
 
@@ -210,11 +211,22 @@ class _Cells:
         raise InputError(f"{brief(cell)} in the feature column `{column}` {cause}", source, hint)
 
 
+def _check_is_data(cells: list[str], item: Record, source: Source) -> None:
+    """A spreadsheet's rows of totals or units would otherwise pass for examples without a label."""
+    first = next(cell for cell in cells if cell)
+    if _SUMMARY.fullmatch(first) and item.get("text", "") == "" and "labels" not in item:
+        raise InputError(f"the row `{first}` looks like a summary of the others, not an example", source, "Remove it.")
+    if all(cell in ("", "-") for cell in cells):
+        raise InputError("this row holds only dashes, so it is not an example", source, "Remove it.")
+
+
 def _examples(table: Table, columns: _Columns, reader: _Cells) -> Iterator[Example]:
     groups: dict[str, tuple[Source, list[Record]]] = {}
     for line, cells in table.rows():
         source = Source(table.name, line)
         item = reader.item(cells, source)
+        if columns.features and not item.get("labels"):
+            _check_is_data(cells, item, source)
         name = "" if columns.id is None else cells[columns.id]
         if columns.group is None:
             yield Example(({"id": name} if name else {}) | {"items": [{"id": 0} | item]}, source)

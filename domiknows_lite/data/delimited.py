@@ -102,6 +102,7 @@ def best_layout(lines: Sequence[str], separators: str, expected: Iterable[str]) 
     for separator in separators:
         if rows := list(islice(_rows(lines, 0, separator, separator == "\t"), _SAMPLE_ROWS)):
             layouts.append(_layout(separator, rows, names))
+    # Where nothing fits there is one column, and its cells are quoted as in CSV.
     return max(layouts, key=lambda layout: (*layout.fit, layout.separator == "," and not layout.fit[1]), default=None)
 
 

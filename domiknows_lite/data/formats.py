@@ -8,7 +8,7 @@ from pathlib import Path
 
 from domiknows_lite.data import conll, conllu
 from domiknows_lite.data.csv_rows import USUAL_COLUMNS
-from domiknows_lite.data.delimited import SEPARATOR_LINE, SEPARATORS, best_layout
+from domiknows_lite.data.delimited import SEPARATOR_LINE, SEPARATORS, Layout, best_layout
 from domiknows_lite.files import STANDARD_INPUT, read_lines
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 2**20
@@ -40,7 +40,8 @@ _CHUNK_TAG = re.compile(r"O|[BIESLUM][-_]\S+", re.IGNORECASE)
 def detect_reader(path: Path | str) -> str | None:
     """The name of the reader that suits the file's content, with its suffix as a tie-break.
 
-    None for an ontology or a program, for JSON of another shape, and for a pipe, which a look would use up.
+    None for an ontology or a program, and for JSON of another shape. A look would use up a pipe, so there only the
+    suffix counts.
     """
     file = Path(path)
     if str(path) == STANDARD_INPUT:
@@ -65,21 +66,15 @@ def detect_reader(path: Path | str) -> str | None:
     headed = bool(layout and layout.names_found and layout.fit[1] > 1) or bool(SEPARATOR_LINE.fullmatch(content[0]))
     if _is_tagged(rows) and not (headed and "" not in lines):
         return "conll"
-    if headed:
-        return "csv"
     if _ONTOLOGY.match(content[0]):
         return None
+    if headed:
+        return "csv"
     if suffix != ".txt" and suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]
     if _is_token_a_line(lines, rows):
         return "conll"
-    if (
-        layout
-        and layout.fit[1] > max(1, 0.8 * len(layout.rows))
-        and not _is_prose(lines[layout.rows[layout.header][0] - 1])
-    ):
-        return "csv"
-    return "text"
+    return "csv" if layout and _is_table(layout) else "text"
 
 
 def _sample(path: Path | str) -> list[str]:
@@ -131,8 +126,8 @@ def _is_token_a_line(lines: list[str], rows: list[list[str]]) -> bool:
     return len(set(map(len, rows))) == 1 and 0 < breaks < len(rows) / 2
 
 
-def _is_prose(line: str) -> bool:
-    """Sentences may all happen to have one comma. A header has no full stop, and no space after its commas."""
-    return "\t" not in line and (
-        line.rstrip().endswith((".", "!", "?")) or (", " in line and len(line.split()) > 2 * line.count(",") + 1)
-    )
+def _is_table(layout: Layout) -> bool:
+    """Sentences may all happen to have one comma, but they do not start with a row of short names."""
+    names = layout.rows[layout.header][1]
+    is_prose = names[-1].endswith((".", "!", "?")) or (layout.separator == "," and max(n.count(" ") for n in names) > 2)
+    return layout.fit[1] > max(1, 0.8 * (len(layout.rows) - layout.header)) and not is_prose
