@@ -73,7 +73,7 @@ class Translator:
         if role in (t.TOP_PROPERTY, t.BOTTOM_PROPERTY):
             return role == t.TOP_PROPERTY
         if role not in self.vocabulary.properties:
-            return self.left_out(MIXED, positive)
+            return self.left_out(MIXED if role in self.vocabulary.positions else MALFORMED, positive)
         if positive and subject == target and not self._is_named(role):
             return self.left_out(REFLEXIVE)
         return f.Atom(self.vocabulary.properties[role], (subject, target))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import combinations
+from operator import itemgetter
 
 from domiknows_lite.errors import Source
 from domiknows_lite.ontology import formulas as f
@@ -43,8 +44,13 @@ class Compiler:
         fresh = set(document.axioms) - self._done
         self._done |= fresh
         worded = [(in_words(axiom, self.vocabulary.spell), axiom) for axiom in fresh]
-        for text, axiom in sorted(worded, key=lambda pair: pair[0]):
-            self._source = Source(file, text=text)
+        plain = {iri: name for iri, name in self.vocabulary.classes.items() if name not in self._tuple_classes}
+        for text, axiom in sorted(worded, key=itemgetter(0)):
+            self._source = Source(file, 0, 0, text)
+            if axiom[0] == "SubClassOf" and axiom[1] in plain and axiom[2] in plain:  # Most are, so a short cut pays.
+                if axiom[2] not in (axiom[1], t.OWL_THING):
+                    self.axioms.append(IsA(plain[axiom[1]], plain[axiom[2]], self._source))
+                continue
             reasons.clear()
             made = list(self._compile(axiom))
             if document.axiom_labels:
@@ -152,10 +158,7 @@ class Compiler:
                     yield from self._inclusion(one, other)
 
     def _inclusion(self, child: Term, parent: Term) -> Iterator[Axiom]:
-        translator, classes = self._translator, self.vocabulary.classes
-        if not self.vocabulary.tuple_parts and isinstance(parent, str) and child in classes and parent in classes:
-            yield IsA(classes[child], classes[parent], self._source)  # Most axioms, so they take a short cut.
-            return
+        translator = self._translator
         if child == t.OWL_THING and t.head_of(parent) == t.ONLY:
             yield from self._subclass((t.SOME, t.inverse(parent[1]), t.OWL_THING), parent[2])
             return

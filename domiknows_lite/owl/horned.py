@@ -224,6 +224,8 @@ def _term(value: Any, document: Document) -> Term:
             return (kind, facet[:1].lower() + facet[1:], _term(value.l, document))
         case "InverseObjectProperty":
             return t.inverse(_term(value.first, document))
+        case "ObjectPropertyAtom" if str(getattr(value.pred, "first", "")) in t.SAMENESS:
+            return (f"{t.SAMENESS[str(value.pred.first)]}Atom", *each(value.args))
         case "Rule":
             return ("DLSafeRule", t.term("Body", *each(value.body)), t.term("Head", *each(value.head)))
         case "SubObjectPropertyOf" if isinstance(value.sub, list):

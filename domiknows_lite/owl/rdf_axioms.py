@@ -8,100 +8,11 @@ from typing import Any
 
 from domiknows_lite.errors import InputError, Source
 from domiknows_lite.ontology.model import MAX_NESTING
+from domiknows_lite.owl import rdf_words as words
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.places import too_deep
 from domiknows_lite.owl.terms import OWL, RDF, RDFS, SWRL, TYPE, XSD, Document, Literal, Term, term
 
-_CHARACTERISTICS = {f"{OWL}{name}Property": name for name in t.CHARACTERISTICS}
-_DECLARATIONS = {
-    **dict.fromkeys((OWL + "Class", RDFS + "Class", OWL + "DeprecatedClass"), t.CLASS),
-    OWL + "ObjectProperty": t.OBJECT_PROPERTY,
-    OWL + "DatatypeProperty": t.DATA_PROPERTY,
-    OWL + "AnnotationProperty": t.ANNOTATION_PROPERTY,
-    OWL + "OntologyProperty": t.ANNOTATION_PROPERTY,
-    RDFS + "Datatype": t.DATATYPE,
-}
-_VOCABULARIES = (RDF, RDFS, OWL, SWRL)
-_DATATYPES = {
-    RDFS + "Literal",
-    OWL + "real",
-    OWL + "rational",
-    *(RDF + n for n in ("PlainLiteral", "XMLLiteral", "langString")),
-}
-_ANNOTATIONS = {
-    *(RDFS + name for name in ("label", "comment", "seeAlso", "isDefinedBy")),
-    *(
-        OWL + name
-        for name in ("versionInfo", "deprecated", "priorVersion", "backwardCompatibleWith", "incompatibleWith")
-    ),
-}
-_CONNECTIVES = {OWL + "intersectionOf": "IntersectionOf", OWL + "unionOf": "UnionOf", OWL + "oneOf": "OneOf"}
-_CARDINALITIES = {
-    **dict.fromkeys((OWL + "minCardinality", OWL + "minQualifiedCardinality"), "MinCardinality"),
-    **dict.fromkeys((OWL + "maxCardinality", OWL + "maxQualifiedCardinality"), "MaxCardinality"),
-    **dict.fromkeys((OWL + "cardinality", OWL + "qualifiedCardinality"), "ExactCardinality"),
-}
-_QUANTIFIERS = {OWL + "someValuesFrom": "SomeValuesFrom", OWL + "allValuesFrom": "AllValuesFrom"}
-_DEFINITIONS = {*_CONNECTIVES, OWL + "complementOf", OWL + "onProperty"}
-_INNER_PARTS = {
-    *_DEFINITIONS,
-    *_CARDINALITIES,
-    *_QUANTIFIERS,
-    RDF + "first",
-    RDF + "rest",
-    *(
-        OWL + name
-        for name in [
-            "hasValue",
-            "hasSelf",
-            "onClass",
-            "onDataRange",
-            "onDatatype",
-            "withRestrictions",
-            "datatypeComplementOf",
-            "members",
-            "distinctMembers",
-            "annotatedSource",
-            "annotatedProperty",
-            "annotatedTarget",
-            "sourceIndividual",
-            "assertionProperty",
-            "targetIndividual",
-            "targetValue",
-            "imports",
-            "versionIRI",
-        ]
-    ),
-    *(
-        SWRL + name
-        for name in [
-            "body",
-            "head",
-            "classPredicate",
-            "propertyPredicate",
-            "argument1",
-            "argument2",
-            "builtin",
-            "arguments",
-            "dataRange",
-        ]
-    ),
-}
-"""Predicates that are read along with the header, the expression or the axiom that they are part of."""
-_CLASS_AXIOMS = {
-    RDFS + "subClassOf": "SubClassOf",
-    OWL + "equivalentClass": "EquivalentClasses",
-    OWL + "disjointWith": "DisjointClasses",
-}
-_PROPERTY_AXIOMS = {
-    RDFS + "subPropertyOf": "Sub{}PropertyOf",
-    OWL + "equivalentProperty": "Equivalent{}Properties",
-    OWL + "propertyDisjointWith": "Disjoint{}Properties",
-    OWL + "inverseOf": "Inverse{}Properties",
-    RDFS + "domain": "{}PropertyDomain",
-    RDFS + "range": "{}PropertyRange",
-}
-_SAMENESS = {OWL + "sameAs": "SameIndividual", OWL + "differentFrom": "DifferentIndividuals"}
 _MAX_REUSE = 20
 
 
@@ -109,9 +20,9 @@ def read_triples(documents: Sequence[Document]) -> None:
     """Fill in each document's axioms. What one of them declares holds in all."""
     for document in documents:
         document.entities |= {
-            (_DECLARATIONS[value], subject)
+            (words.DECLARATIONS[value], subject)
             for subject, predicate, value in document.triples
-            if predicate == TYPE and value in _DECLARATIONS and not subject.startswith("_:")
+            if predicate == TYPE and value in words.DECLARATIONS and not subject.startswith("_:")
         }
     declared = set().union(*(document.entities for document in documents))
     for document in documents:
@@ -121,6 +32,7 @@ def read_triples(documents: Sequence[Document]) -> None:
 class _Mapping:
     def __init__(self, document: Document, declared: set[tuple[str, str]]) -> None:
         self.document, self.declared = document, declared
+        self.classes = {iri for kind, iri in document.entities if kind == t.CLASS and not self._is_datatype(iri)}
         self.triples = list(dict.fromkeys(document.triples))
         self.about: dict[Any, dict[str, list[Any]]] = defaultdict(dict)
         for subject, predicate, value in self.triples:
@@ -135,17 +47,19 @@ class _Mapping:
         return self.about[node].get(predicate, [None])[0]
 
     def _axiom(self, subject: str, predicate: str, value: Any) -> Term | None:
-        if predicate in _CLASS_AXIOMS:
+        if predicate in words.CLASS_AXIOMS:
+            if predicate == words.SUBCLASS_OF and subject in self.classes and value in self.classes:
+                return ("SubClassOf", subject, value)
             if (t.DATATYPE, subject) in self.declared:
                 return ("DatatypeDefinition", subject, self._data_range(value))
-            return term(_CLASS_AXIOMS[predicate], self._class(subject), self._class(value))
+            return term(words.CLASS_AXIOMS[predicate], self._class(subject), self._class(value))
         if predicate == TYPE:
             return self._typing(subject, value)
-        if predicate in _INNER_PARTS:
-            if predicate in _DEFINITIONS and not subject.startswith("_:"):  # OWL 1 defines a class in place.
+        if predicate in words.INNER_PARTS:
+            if predicate in words.DEFINITIONS and not subject.startswith("_:"):  # OWL 1 defines a class in place.
                 return term("EquivalentClasses", self._class(subject), self._construct(subject, predicate, 1))
             return None
-        if predicate in _PROPERTY_AXIOMS:
+        if predicate in words.PROPERTY_AXIOMS:
             return self._property_axiom(subject, predicate, value)
         if predicate == OWL + "disjointUnionOf":
             return ("DisjointUnion", self._class(subject), *map(self._class, self._list(value)))
@@ -153,9 +67,9 @@ class _Mapping:
             return ("SubObjectPropertyOf", (t.CHAIN, *map(self._role, self._list(value))), self._role(subject))
         if predicate == OWL + "hasKey":
             return ("HasKey", self._class(subject), *self._list(value))
-        if predicate in _SAMENESS:
-            return term(_SAMENESS[predicate], subject, value)
-        if predicate.startswith(_VOCABULARIES) and predicate not in _ANNOTATIONS:
+        if predicate in t.SAMENESS:
+            return term(t.SAMENESS[predicate], subject, value)
+        if predicate.startswith(words.VOCABULARIES) and predicate not in words.ANNOTATIONS:
             return (t.UNREADABLE, subject, predicate, value)
         return self._fact(subject, predicate, value)
 
@@ -171,13 +85,13 @@ class _Mapping:
         return None
 
     def _typing(self, subject: str, kind: Any) -> Term | None:
-        if kind in _DECLARATIONS:
+        if kind in words.DECLARATIONS:
             return None
-        if kind in _CHARACTERISTICS:
+        if kind in words.CHARACTERISTICS:
             if self._sort(subject) == "Data":
-                return (f"{_CHARACTERISTICS[kind]}DataProperty", subject)
-            return (f"{_CHARACTERISTICS[kind]}ObjectProperty", self._role(subject))
-        if not isinstance(kind, str) or not kind.startswith(_VOCABULARIES) or kind in (t.OWL_THING, t.OWL_NOTHING):
+                return (f"{words.CHARACTERISTICS[kind]}DataProperty", subject)
+            return (f"{words.CHARACTERISTICS[kind]}ObjectProperty", self._role(subject))
+        if not isinstance(kind, str) or not kind.startswith(words.VOCABULARIES) or kind in (t.OWL_THING, t.OWL_NOTHING):
             return ("ClassAssertion", self._class(kind), subject)
         axiom = self._axiom_node(subject, kind.partition("#")[2])
         if axiom and isinstance(label := self._one(subject, t.LABEL), Literal):
@@ -219,26 +133,28 @@ class _Mapping:
         sorts = {self._sort(subject)} if on_class else {self._sort(subject), self._sort(value)}
         if "Data" in sorts:
             other = self._class(value) if predicate == RDFS + "domain" else self._data_range(value)
-            return (_PROPERTY_AXIOMS[predicate].format("Data"), subject, other)
+            return (words.PROPERTY_AXIOMS[predicate].format("Data"), subject, other)
         if "Annotation" in sorts:
             return (t.UNREADABLE, subject, predicate, value) if (t.OBJECT_PROPERTY, subject) in self.declared else None
         other = self._class(value) if on_class else self._role(value)
-        return term(_PROPERTY_AXIOMS[predicate].format("Object"), self._role(subject), other)
+        return term(words.PROPERTY_AXIOMS[predicate].format("Object"), self._role(subject), other)
 
     def _sort(self, name: Any) -> str:
         """Whether a property is an `Object`, a `Data` or an `Annotation` one. If undeclared, its range tells."""
         for sort in ("Data", "Object", "Annotation"):
             if (f"{sort}Property", name) in self.declared:
                 return sort
-        if name in _ANNOTATIONS:
+        if name in words.ANNOTATIONS:
             return "Annotation"
         return "Data" if name == OWL + "topDataProperty" or self._is_data(self._one(name, RDFS + "range")) else "Object"
 
     def _is_data(self, node: Any) -> bool:
         if not isinstance(node, str):
             return isinstance(node, Literal)
-        named = node.startswith(XSD) or node in _DATATYPES or (t.DATATYPE, node) in self.declared
-        return named or self._one(node, TYPE) in (RDFS + "Datatype", OWL + "DataRange")
+        return self._is_datatype(node) or self._one(node, TYPE) in (RDFS + "Datatype", OWL + "DataRange")
+
+    def _is_datatype(self, iri: str) -> bool:
+        return iri.startswith(XSD) or iri in words.DATATYPES or (t.DATATYPE, iri) in self.declared
 
     def _role(self, node: Any) -> Term:
         if isinstance(node, str) and not node.startswith("_:"):
@@ -246,18 +162,18 @@ class _Mapping:
             return node
         named = self._one(node, OWL + "inverseOf")
         if not isinstance(named, str) or named.startswith("_:"):
-            raise self._error("a property is neither named nor the inverse of a named one")
+            return (t.UNREADABLE, Literal("a property without a name"))
         return t.inverse(self._role(named))
 
     def _class(self, node: Any, depth: int = 0) -> Term:
         if not isinstance(node, str):
             return (t.UNREADABLE, node or Literal("a missing class"))
         if not node.startswith("_:"):
-            if node.startswith(XSD) or node in _DATATYPES:
+            if node.startswith(XSD) or node in words.DATATYPES:
                 return (t.UNREADABLE, node)
             self.document.entities.add((t.CLASS, node))
             return node
-        definitions = [predicate for predicate in self.about[node] if predicate in _DEFINITIONS]
+        definitions = [predicate for predicate in self.about[node] if predicate in words.DEFINITIONS]
         if len(definitions) != 1 or len(self.about[node][definitions[0]]) != 1:
             return (t.UNREADABLE, Literal("a class without one definition"))
         return self._construct(node, definitions[0], depth + 1)
@@ -271,24 +187,28 @@ class _Mapping:
             return (t.NOT, self._class(value, depth))
         if predicate == OWL + "oneOf":
             return term("ObjectOneOf", *self._list(value))
-        return term("Object" + _CONNECTIVES[predicate], *(self._class(member, depth) for member in self._list(value)))
+        return term(
+            "Object" + words.CONNECTIVES[predicate], *(self._class(member, depth) for member in self._list(value))
+        )
 
     def _restriction(self, node: str, on: Any, depth: int) -> Term:
         about = self.about[node]
         fillers = [
-            self._one(node, key) for key in (*_QUANTIFIERS, OWL + "hasValue", OWL + "onDataRange") if key in about
+            self._one(node, key) for key in (*words.QUANTIFIERS, OWL + "hasValue", OWL + "onDataRange") if key in about
         ]
         on_data = self._sort(on) == "Data" or any(map(self._is_data, fillers))
         sort, role, filler = ("Data", on, self._data_range) if on_data else ("Object", self._role(on), self._class)
         found: list[Term] = []
         for predicate, values in about.items():
             for value in values:
-                if predicate in _QUANTIFIERS:
-                    found.append((sort + _QUANTIFIERS[predicate], role, filler(value, depth)))
-                elif predicate in _CARDINALITIES:
+                if predicate in words.QUANTIFIERS:
+                    found.append((sort + words.QUANTIFIERS[predicate], role, filler(value, depth)))
+                elif predicate in words.CARDINALITIES:
                     counted = self._one(node, OWL + "onClass") or self._one(node, OWL + "onDataRange")
                     counted = counted or (RDFS + "Literal" if on_data else t.OWL_THING)
-                    found.append((sort + _CARDINALITIES[predicate], self._bound(value), role, filler(counted, depth)))
+                    found.append(
+                        (sort + words.CARDINALITIES[predicate], self._bound(value), role, filler(counted, depth))
+                    )
                 elif predicate == OWL + "hasValue":
                     found.append((sort + "HasValue", role, value))
                 elif predicate == OWL + "hasSelf":
@@ -307,7 +227,7 @@ class _Mapping:
         if not isinstance(node, str) or not node.startswith("_:"):
             return node
         self._step(depth)
-        for predicate, name in _CONNECTIVES.items():
+        for predicate, name in words.CONNECTIVES.items():
             if members := self._one(node, predicate):
                 return ("Data" + name, *(self._data_range(member, depth + 1) for member in self._list(members)))
         if excluded := self._one(node, OWL + "datatypeComplementOf"):
@@ -326,8 +246,8 @@ class _Mapping:
         match (*kinds, len(given)):
             case ("ClassAtom", 1):
                 return ("ClassAtom", self._class(self._one(node, SWRL + "classPredicate")), *given)
-            case ("IndividualPropertyAtom", 2) if on in _SAMENESS:
-                return (f"{_SAMENESS[on]}Atom", *given)
+            case ("IndividualPropertyAtom", 2) if on in t.SAMENESS:
+                return (f"{t.SAMENESS[on]}Atom", *given)
             case ("IndividualPropertyAtom", 2):
                 return ("ObjectPropertyAtom", self._role(on), *given)
             case ("SameIndividualAtom" | "DifferentIndividualsAtom" as kind, 2):

@@ -97,7 +97,8 @@ class _PlainCopy:
             raise self.reader.error("`rdf:resource` belongs on a property element", "Name a node with `rdf:about`.")
         name = "rdf:Description" if tag == _DESCRIPTION else f"n{self._number(tag)}"
         self.pieces.append(f"<{name}{self._identity(attributes, _ABOUT, element)}>")
-        self._attribute_properties(attributes, element)
+        if not attributes.keys() <= _SYNTAX_ATTRIBUTES:
+            self._attribute_properties(attributes, element)
         element.holds, element.closing = _PROPERTIES, f"</{name}>"
 
     def _property(self, tag: str, attributes: dict[str, str], element: _Open) -> None:
@@ -111,6 +112,11 @@ class _PlainCopy:
         elif parse_type == "Resource":
             self.pieces.append(f"<{name}><rdf:Description>")
             element.holds, element.closing = _PROPERTIES, f"</rdf:Description></{name}>"
+        elif len(attributes) == 1 and _RESOURCE in attributes:
+            self.pieces.append(
+                f'<{name} rdf:resource="r:{self._number(_resolved(attributes[_RESOURCE], element.base))}">'
+            )
+            element.holds = _NOTHING
         elif attributes and (_RESOURCE in attributes or _NODE_ID in attributes or any(map(_is_property, attributes))):
             self.pieces.append(f"<{name}><rdf:Description{self._identity(attributes, _RESOURCE, element)}>")
             self._attribute_properties(attributes, element)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +31,19 @@ class OwlDocument:
     files: tuple[Path, ...]
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A load makes many small objects that all stay alive, and scanning them again and again takes a sixth of it."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def read_owl(path: Path, existentials: bool | Collection[str] = False) -> OwlDocument:
     """Read and compile, with no network and no state left behind.
 

@@ -19,6 +19,8 @@ OURS = "urn:domiknows-lite:"
 
 TYPE, LABEL, COMMENT = RDF + "type", RDFS + "label", RDFS + "comment"
 OWL_THING, OWL_NOTHING = OWL + "Thing", OWL + "Nothing"
+SAMENESS = {OWL + "sameAs": "SameIndividual", OWL + "differentFrom": "DifferentIndividuals"}
+"""The OWL API declares these as object properties where a SWRL rule uses them."""
 TOP_PROPERTY, BOTTOM_PROPERTY = OWL + "topObjectProperty", OWL + "bottomObjectProperty"
 
 # Our annotation properties, for what OWL has no word for.

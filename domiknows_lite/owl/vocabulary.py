@@ -13,7 +13,7 @@ from domiknows_lite.owl.names import Annotations, Entity, concept_names, split_i
 from domiknows_lite.owl.terms import Document, Term
 
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
-_BUILT_IN = frozenset({t.OWL_THING, t.OWL_NOTHING, t.TOP_PROPERTY, t.BOTTOM_PROPERTY})
+_BUILT_IN = frozenset({t.OWL_THING, t.OWL_NOTHING, t.TOP_PROPERTY, t.BOTTOM_PROPERTY, *t.SAMENESS})
 
 
 def reachable(starts: Iterable[Term], edges: Mapping[Term, list[Term]]) -> list[Term]:

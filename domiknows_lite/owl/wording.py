@@ -14,7 +14,6 @@ _INFIX = {
     **dict.fromkeys(("DisjointClasses", "DisjointObjectProperties", "DisjointDataProperties"), "DisjointWith"),
     **dict.fromkeys(("ObjectPropertyDomain", "DataPropertyDomain"), "Domain"),
     **dict.fromkeys(("ObjectPropertyRange", "DataPropertyRange"), "Range"),
-    "SubClassOf": "SubClassOf",
     "InverseObjectProperties": "InverseOf",
     "DatatypeDefinition": "EquivalentTo",
     "SameIndividual": "SameAs",
@@ -40,6 +39,8 @@ def in_words(told: Term, spell: Callable[[str], str], nested: bool = False) -> s
     if not isinstance(told, tuple):
         return str(told)
     head, *arguments = told
+    if head == "SubClassOf":
+        return f"{in_words(arguments[0], spell)} {head} {in_words(arguments[1], spell)}"
     if head in (t.AND, "EquivalentClasses", "DisjointClasses"):  # Names read best before expressions.
         arguments.sort(key=lambda argument: not isinstance(argument, str))
     if head in _INFIX and len(arguments) == 2:
