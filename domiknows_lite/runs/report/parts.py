@@ -1,0 +1,52 @@
+"""The pieces that several sections of the report share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from domiknows_lite.runs.report.markup import Content, Markup, tag
+
+Metrics = dict[str, Any]
+VIEWS = ("local", "inferred")
+
+
+def note(*content: Content) -> Markup:
+    return tag("p", content, class_="note")
+
+
+def folded(summary: str, *content: Content) -> Markup:
+    return tag("details", tag("summary", summary), content)
+
+
+def row(name: Content, *cells: Content) -> Markup:
+    return tag("tr", tag("th", name, scope="row"), (tag("td", cell) for cell in cells))
+
+
+def headings(*names: str) -> Markup:
+    return tag("tr", (tag("th", name, scope="col") for name in names))
+
+
+def table(head: Content, rows: Sequence[Markup], kind: str | None = None) -> Markup:
+    """A wide table scrolls by itself, so that the page never does."""
+    return tag("div", tag("table", tag("thead", head), tag("tbody", rows), class_=kind), class_="scroll")
+
+
+def long_table(head: Content, rows: Sequence[Markup], most: int, kind: str | None = None) -> Content:
+    """The rows after the first `most` are folded away, unless they are only a few."""
+    if len(rows) <= most + 5:
+        return table(head, rows, kind)
+    return table(head, rows[:most], kind), folded(f"The other {len(rows) - most:,}", table(head, rows[most:], kind))
+
+
+def change(difference: float, digits: int = 3) -> Markup:
+    """The sign carries the meaning, and the colour repeats it."""
+    size = f"{abs(difference):,.{digits}f}"
+    if not round(difference, digits):
+        return tag("span", size, class_="same")
+    return tag("span", ("+" if difference > 0 else "−") + size, class_="better" if difference > 0 else "worse")
+
+
+def statement(record: dict[str, Any]) -> Content:
+    place = record["file"] + (f":{record['line']}" if record["line"] else "")
+    return tag("code", record["text"]), " ", tag("span", place, class_="place")

@@ -1,0 +1,101 @@
+"""What was run, its headline figures, and how far the answers can be trusted."""
+
+from __future__ import annotations
+
+from domiknows_lite.errors import counted
+from domiknows_lite.ontology.model import Ontology
+from domiknows_lite.runs.report.markup import Content, Markup, tag
+from domiknows_lite.runs.report.parts import VIEWS, Metrics, change, headings, long_table, note, row, table
+
+_STATUS_MEANINGS = {
+    "optimal": "proven to be the best answer that keeps the constraints",
+    "feasible": "keeps the constraints, but is not proven to be the best",
+    "infeasible": "no answer keeps the constraints",
+    "unknown": "no answer was found in time",
+}
+
+
+def header(metrics: Metrics) -> Markup:
+    folds, split, seconds = metrics["folds"], metrics["evaluated_on"], metrics["seconds"]
+    scored = counted(sum(fold["sizes"][split] for fold in folds), f"{split} example")
+    sizes = [f"{name} {_range([fold['sizes'][name] for fold in folds])}" for name in folds[0]["sizes"]]
+    settings = [(tag("code", f"{name}={value}"), " ") for name, value in metrics["settings"].items()]
+    facts: dict[str, Content] = {
+        "Scored on": scored + (f", mean of {len(folds)} folds" if len(folds) > 1 else ""),
+        "Examples per fold" if len(folds) > 1 else "Examples": ", ".join(sizes),
+        "Settings": settings or "as in the program",
+        "Seed": str(metrics["seed"]),
+        "Seconds": f"{seconds['encode']:,.1f} encoding, {seconds['train']:,.1f} training, "
+        f"{seconds['infer']:,.1f} testing",
+    }
+    return tag(
+        "header",
+        tag("h1", metrics["program"]),
+        tag("dl", (tag("div", tag("dt", name), tag("dd", value)) for name, value in facts.items()), class_="facts"),
+        _warning("Sample data.", metrics["notice"]) if metrics["sample"] else None,
+        _warning("Scored on the training data.", "There is no data named test or dev.") if split == "train" else None,
+    )
+
+
+def headline(metrics: Metrics) -> Content:
+    figures = []
+    for average in ("macro", "micro"):
+        local, inferred = (metrics["averages"][view]["all"][f"{average}_f1"] for view in VIEWS)
+        detail = change(inferred - local), f" from {local:.3f} local"
+        figures.append(_figure(f"{average.title()} F1, inferred", f"{inferred:.3f}", detail))
+    violations, changes = metrics["violations"], metrics["changes"]
+    figures += [
+        _figure("Broken constraints", f"{violations['inferred']:,}", f"from {violations['local']:,} local"),
+        _figure("Labels fixed by inference", f"{changes['fixed']:,}", f"and {changes['broke']:,} broken"),
+    ]
+    return tag("dl", figures, class_="figures"), note(
+        tag("b", "Local"),
+        " is the network's own answer. ",
+        tag("b", "Inferred"),
+        " is the answer after inference under the constraints. ",
+        tag("a", doubts, href="#answers", class_="worse") if (doubts := _doubts(metrics)) else None,
+    )
+
+
+def answers(metrics: Metrics, ontology: Ontology) -> Content:
+    test, train = metrics["statuses"]["test"], metrics["statuses"]["train"]
+    rows = [
+        row(
+            (status, " ", tag("span", _STATUS_MEANINGS.get(status), class_="place")),
+            f"{test[status]:,}",
+            f"{train[status]:,}",
+        )
+        for status in test
+        if status == "optimal" or test[status] or train[status]
+    ]
+    missed = sorted(((name, number) for name, number in metrics["missed"].items() if number), key=lambda own: -own[1])
+    missed_rows = [row(ontology.shown(name), f"{number:,}") for name, number in missed]
+    return (
+        note("Every answer was proven optimal.") if len(rows) == 1 else None,
+        table(headings("Status of the answer", "Testing", "Training"), rows),
+        (
+            note("These gold labels lie outside the candidates, so no answer could hold them. They lower recall."),
+            long_table(headings("Concept", "Missed gold labels"), missed_rows, 10),
+        )
+        if missed
+        else note("No gold label lay outside the candidates."),
+    )
+
+
+def _doubts(metrics: Metrics) -> str:
+    unproven = sum(number for status, number in metrics["statuses"]["test"].items() if status != "optimal")
+    missed = sum(metrics["missed"].values())
+    doubts = [f"{counted(unproven, 'answer')} not proven optimal."] if unproven else []
+    return " ".join(doubts + ([f"{counted(missed, 'gold label')} outside the candidates."] if missed else []))
+
+
+def _figure(name: str, value: str, detail: Content) -> Markup:
+    return tag("div", tag("dt", name), tag("dd", value, class_="value"), tag("dd", detail))
+
+
+def _warning(lead: str, text: str) -> Markup:
+    return tag("p", tag("strong", lead), " ", text, class_="warning", role="note")
+
+
+def _range(numbers: list[int]) -> str:
+    return "–".join(f"{number:,}" for number in sorted({min(numbers), max(numbers)}))
