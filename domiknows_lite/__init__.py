@@ -1,1 +1,34 @@
-"""Learning with domain knowledge."""
+"""Learning with domain knowledge. These names are the whole Python API; torch is imported only for `IML`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from domiknows_lite.api.decoder import Decoded, Decoder
+    from domiknows_lite.api.loss import IML
+    from domiknows_lite.api.records import infer, load_ontology, parse_ontology
+    from domiknows_lite.errors import InputError
+    from domiknows_lite.ontology.model import Ontology
+
+__all__ = ["IML", "Decoded", "Decoder", "InputError", "Ontology", "infer", "load_ontology", "parse_ontology"]
+
+_HOMES = {
+    "IML": "api.loss",
+    "Decoded": "api.decoder",
+    "Decoder": "api.decoder",
+    "InputError": "errors",
+    "Ontology": "ontology.model",
+    "infer": "api.records",
+    "load_ontology": "api.records",
+    "parse_ontology": "api.records",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 _EXCERPT_WIDTH = 120
@@ -46,6 +47,21 @@ class InputError(Exception):
         if self.hint:
             lines.append(self.hint)
         return "\n".join(lines)
+
+    def at(self, source: Source) -> InputError:
+        """This error, placed at `source` unless it has a place already."""
+        self.source = self.source or source
+        return self
+
+
+@contextmanager
+def placed(source: Source) -> Iterator[None]:
+    """Place any error that does not know where it is."""
+    try:
+        yield
+    except InputError as error:
+        error.at(source)
+        raise
 
 
 def did_you_mean(name: str, known: Iterable[str], otherwise: str = "") -> str:

@@ -7,10 +7,12 @@ import gzip
 import io
 import os
 import re
+import select
+import stat
 import sys
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -41,7 +43,8 @@ def read_lines(path: Path | str) -> Iterator[tuple[int, str]]:
                     raise InputError(f"a line may hold {MAX_LINE_CHARACTERS:,} characters", Source(name, number))
                 if ("\0" in line or not line.isascii()) and (bad := _UNDECODED.search(line)):
                     place = Source(name, number, bad.start() + 1)
-                    raise InputError("this is not UTF-8 text", place, "Save the file as UTF-8.")
+                    cause = "this is not text: it holds a NUL byte" if bad[0] == "\0" else "this is not UTF-8 text"
+                    raise InputError(cause, place, "Save the file as UTF-8.")
                 yield number, line.removesuffix("\n")
     except (EOFError, zlib.error, gzip.BadGzipFile, UnicodeError) as error:
         raise InputError(f"the file is damaged or cut short ({error})", Source(name, number + 1)) from None
@@ -57,6 +60,17 @@ def _decoded(raw: io.BufferedIOBase) -> io.TextIOWrapper:
         return io.TextIOWrapper(stream, encoding="utf-16")  # type: ignore[type-var]
     # Escaping bad bytes, rather than failing on a whole buffer, lets the error name their line.
     return io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape")  # type: ignore[type-var]
+
+
+def waiting(path: Path | str) -> Callable[[], bool]:
+    """A test of whether a pipe has gone quiet, as when its writer waits for an answer before it sends more."""
+    try:
+        piped = str(path) == STANDARD_INPUT and not stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
+    except OSError:
+        piped = False
+    if not piped or sys.platform == "win32":
+        return bool
+    return lambda: not select.select([sys.stdin], [], [], 0)[0]
 
 
 def read_text(path: Path | str, limit: int = MAX_TEXT_CHARACTERS) -> str:

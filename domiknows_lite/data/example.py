@@ -81,7 +81,9 @@ class Example:
                 members = np.fromiter(map(positions.__getitem__, ids), np.intp, len(ids)).reshape(-1, arity)
             except (KeyError, TypeError):
                 stray = next(name for name in ids if isinstance(name, list | dict) or name not in positions)
-                hint = did_you_mean(str(stray), map(brief, positions))
+                hint = did_you_mean(brief(stray), map(brief, positions))
+                if str(stray) in map(str, positions):
+                    hint = "One is text and the other a number. Write ids the same way in both places."
                 raise self.error(f"a tuple names the item {brief(stray)}, which the example lacks", hint) from None
             keys = row_keys(members, len(positions))
             order = keys.argsort(kind="stable")

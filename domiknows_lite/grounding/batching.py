@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from domiknows_lite.data.example import Example
 from domiknows_lite.errors import InputError
@@ -12,8 +12,10 @@ from domiknows_lite.grounding.schema import Schema
 _MOST_DECISIONS, _MOST_RECORDS = 500_000, 10_000
 
 
-def batches(examples: Iterable[Example], schema: Schema) -> Iterator[list[Example]]:
-    """If reading fails, the examples before the fault still come out first."""
+def batches(
+    examples: Iterable[Example], schema: Schema, would_wait: Callable[[], bool] = bool
+) -> Iterator[list[Example]]:
+    """A batch ends early if the next example `would_wait`, or if reading it fails."""
     batch: list[Example] = []
     decisions = records = 0
     try:
@@ -22,7 +24,7 @@ def batches(examples: Iterable[Example], schema: Schema) -> Iterator[list[Exampl
             tuples = {arity: len(members) for arity, members in example.members.items()}
             decisions += count_decisions(schema, example, tuples)
             records += 1 + len(example.items) + sum(tuples.values())
-            if decisions >= _MOST_DECISIONS or records >= _MOST_RECORDS:
+            if decisions >= _MOST_DECISIONS or records >= _MOST_RECORDS or would_wait():
                 yield batch
                 batch, decisions, records = [], 0, 0
     except InputError:

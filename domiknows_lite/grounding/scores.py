@@ -12,6 +12,7 @@ from domiknows_lite.grounding.fields import Mentions, mentions
 from domiknows_lite.grounding.frame import Frame
 
 LEAST_PROBABILITY = 1e-9
+LARGEST_LOGIT = float(np.log(1 / LEAST_PROBABILITY - 1))
 
 
 def read_probabilities(frame: Frame) -> np.ndarray:

@@ -90,13 +90,13 @@ class _Explainer:
         if status == Status.UNKNOWN:
             return record | {"text": f"{text}, it cannot change alone; the time limit came before the cost was known."}
         losses = [
-            f"{atom_text(self.frame, a)} {_truth(other[a])} against its {self.scores.probabilities[a]:.3g}"
+            f"{atom_text(self.frame, a)} is {_truth(other[a])} despite its score of {self.scores.probabilities[a]:.3g}"
             for a in stronger
         ]
         if self._breaches(other) - self.paid:
-            losses.append("a soft rule broken")
+            losses.append("a soft rule is broken")
         margin = self._objective(self.labels) - self._objective(other)
-        means = f"would take {listing(losses, 4)}, and " if losses else ""
+        means = f"would mean that {listing(losses, 4)}, and " if losses else ""
         text += f", making it {_truth(other[atom])} {means}would lower the objective by {margin:.3g}."
         return record | {"margin": margin, "text": text}
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from domiknows_lite.inference.presolve.cliques import cliques
 from domiknows_lite.inference.presolve.components import components
 from domiknows_lite.inference.presolve.dominance import dominance
 from domiknows_lite.inference.presolve.elimination import elimination
@@ -18,6 +19,8 @@ from domiknows_lite.inference.solvers.choice import Solver
 
 REDUCTIONS = (propagation, dominance)
 SHORTCUTS = (enumeration, elimination)
+
+_VISIBLE_COST = -1e-6
 
 
 def settle(problem: Problem, solution: Solution, solver: Solver, seconds: np.ndarray, presolve: bool) -> None:
@@ -36,7 +39,13 @@ def settle(problem: Problem, solution: Solution, solver: Solver, seconds: np.nda
         answer = next(filter(None, (shortcut(part) for shortcut in SHORTCUTS)), None) if presolve else None
         if answer is None:
             started = time.monotonic()
-            answer = _solve(part, solver, seconds[example], presolve)
+            answer = _solve(
+                cliques(part) if presolve else part,
+                part.atom >= len(solution.labels),
+                solver,
+                seconds[example],
+                presolve,
+            )
             seconds[example] -= time.monotonic() - started
             solution.solver_calls += 1
         if answer.values is None:
@@ -55,12 +64,14 @@ def _examples(problem: Problem) -> list[Problem]:
     return problem.split(example)
 
 
-def _solve(part: Problem, solver: Solver, seconds: float, presolve: bool) -> Answer:
+def _solve(part: Problem, helpers: np.ndarray, solver: Solver, seconds: float, presolve: bool) -> Answer:
     """A solver cannot see a gain as small as a tie, so the costless decisions that it set are then cut to a minimum."""
     answer = solver.solve(part, seconds) if seconds > 0 else UNKNOWN
     if answer.values is None or not (spare := answer.values & (part.gain == TIE)).any():
         return answer
-    own = replace(part, atom=np.arange(len(part)), gain=-spare.astype(float), example=np.zeros_like(part.example))
+    gain = np.where(spare, _VISIBLE_COST, part.gain)
+    own = replace(part, atom=np.arange(len(part)), gain=gain, example=np.zeros_like(part.example))
     fewest = Solution(np.zeros(len(part), bool), 1)
-    settle(own.fix(~spare & (part.gain != 0), answer.values, fewest), fewest, solver, np.array([seconds]), presolve)
-    return replace(answer, values=fewest.labels) if part.allows(fewest.labels) else answer
+    settle(own.fix(~spare & ~helpers, answer.values, fewest), fewest, solver, np.array([seconds]), presolve)
+    as_good = part.allows(fewest.labels) and part.gain @ fewest.labels >= part.gain @ answer.values
+    return replace(answer, values=fewest.labels) if as_good else answer

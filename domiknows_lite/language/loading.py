@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from domiknows_lite.errors import InputError, Source, did_you_mean
+from domiknows_lite.errors import InputError, Source, counted, did_you_mean
 from domiknows_lite.files import read_text
 from domiknows_lite.language import syntax
 from domiknows_lite.language.declarations import build_ontology
@@ -32,10 +32,11 @@ def load_ontology(path: Path | str) -> Ontology:
     return load_document(path).ontology
 
 
-def load_document(path: Path | str) -> Document:
+def load_document(path: Path | str, text: str | None = None) -> Document:
+    """With `text`, the path only names it, and says where its imports start from."""
     path = Path(path)
     loader = _Loader()
-    own = loader.load(path, existentials=False)
+    own = loader.load(path, existentials=False, text=text)
     while loader.imports:
         loader.follow(*loader.imports.pop(0))
     imported = Ontology(tuple(loader.concepts.values()), tuple(loader.axioms), tuple(loader.skipped))
@@ -53,13 +54,15 @@ class _Loader:
         self.skipped: dict[Skipped, None] = {}
         self.warnings: list[str] = []
 
-    def load(self, path: Path, existentials: bool | Collection[str]) -> tuple[syntax.ProgramStatement, ...]:
+    def load(
+        self, path: Path, existentials: bool | Collection[str], text: str | None = None
+    ) -> tuple[syntax.ProgramStatement, ...]:
         """Take in a file's ontology, and return its program statements."""
         self.seen.add((path.resolve(), repr(existentials)))
-        if _is_owl(path):
+        if text is None and _is_owl(path):
             self._load_owl(path, existentials)
             return ()
-        statements = parse(read_text(path, MAX_KB_CHARACTERS), str(path))
+        statements = parse(read_text(path, MAX_KB_CHARACTERS) if text is None else text, str(path))
         if not statements:
             raise InputError(
                 "the file has no statements", Source(str(path)), "Start with a line such as: concept cat, dog"
@@ -81,8 +84,10 @@ class _Loader:
             raise InputError("only an OWL import takes options", statement.options[0][0].source)
         existentials = _existentials(statement.options)
         if (path.resolve(), repr(existentials)) not in self.seen:
-            for unused in self.load(path, existentials):
-                self.skipped[Skipped(unused.text, "an import takes only the ontology of a program", str(path))] = None
+            reason = "an import takes only the ontology of a program"
+            if unused := self.load(path, existentials):
+                self.skipped |= dict.fromkeys(Skipped(own.text, reason, str(path)) for own in unused)
+                self.warnings.append(f"{path}: {counted(len(unused), 'statement')} skipped, because {reason}.")
 
     def _load_owl(self, path: Path, existentials: bool | Collection[str]) -> None:
         document = read_owl(path, existentials)

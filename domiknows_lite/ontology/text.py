@@ -109,11 +109,14 @@ def ontology_text(ontology: Ontology) -> str:
     told = dict.fromkeys(ontology.axioms)
     lines = []
     for cover in [axiom for axiom in told if isinstance(axiom, Cover)]:
-        others = [Disjoint(cover.members, cover.source), *(IsA(m, cover.parent, cover.source) for m in cover.members)]
+        others: list[Axiom] = [
+            Disjoint(cover.members, cover.source),
+            *(IsA(m, cover.parent, cover.source) for m in cover.members),
+        ]
         if all(other in told for other in others):
             lines.append(f"partition {quoted(cover.parent)}: {_names(cover.members)}")
-            for axiom in (cover, *others):
-                told.pop(axiom, None)
+            for said in (cover, *others):
+                told.pop(said, None)
     parents: dict[str, list[str]] = defaultdict(list)
     ranges: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
     for axiom in told:

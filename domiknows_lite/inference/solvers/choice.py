@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from domiknows_lite.errors import InputError, did_you_mean
-from domiknows_lite.inference.problem import Problem
+from domiknows_lite.inference.problem import TIE, Problem
 from domiknows_lite.inference.solvers.answer import UNKNOWN, Answer, SolverUnavailable
 
 log = logging.getLogger(__name__)
@@ -40,10 +40,18 @@ class Solver:
         self._started: dict[str, Backend] = {}
         self._said: set[str] = set()
 
+    def require(self) -> None:
+        """Fail now, rather than hours into a run, if a solver that was asked for by name cannot start."""
+        try:
+            if self.name != "auto":
+                self._backend(self.name)
+        except SolverUnavailable as reason:
+            self._fall_back(self.name, reason)
+
     def solve(self, problem: Problem, seconds: float) -> Answer:
         # Solvers pass over gains below their tolerances, about 1e-5, so the objective is magnified.
         scale = min(_SCALE, _LARGEST_COST / max(np.abs(problem.gain).max(), 1))
-        scaled = replace(problem, gain=problem.gain * scale)
+        scaled = replace(problem, gain=np.where(problem.gain == TIE, 0, problem.gain * scale))
         for name in list(self._order):
             try:
                 answer = self._backend(name).solve(scaled, seconds)

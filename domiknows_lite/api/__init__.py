@@ -1,0 +1,1 @@
+"""What `domiknows_lite` exports, for people who keep their own training loop."""

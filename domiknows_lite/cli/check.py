@@ -1,0 +1,103 @@
+"""`check`."""
+
+from __future__ import annotations
+
+import json
+from argparse import Namespace
+from typing import Any
+
+from domiknows_lite.cli.common import open_plan, write_out
+from domiknows_lite.cli.main import FINE, UNMET
+from domiknows_lite.errors import Source, counted
+from domiknows_lite.inference.satisfiability import Satisfiability
+from domiknows_lite.inference.wording import statement_records, statement_text
+from domiknows_lite.ontology.model import Cover, Disjoint, HasA, IsA, Ontology, Rule
+from domiknows_lite.ontology.text import rule_text
+from domiknows_lite.runs.inputs import Inputs
+from domiknows_lite.runs.label_survey import breaches_in
+
+_MOST_EXPLAINED = 25
+
+
+def command(arguments: Namespace) -> int:
+    plan = open_plan(arguments.file, arguments.set)
+    ilp, ontology = plan.make_ilp(), plan.schema.ontology
+    satisfiability = Satisfiability(ilp.constraints, ilp.solver)
+    never = satisfiability.unsatisfiable()
+    # A concept below one that can never hold is only a consequence, so the roots are explained first.
+    roots = sorted(never, key=lambda name: len(plan.schema.ancestors(name)))[:_MOST_EXPLAINED]
+    causes = {name: satisfiability.causes(name) for name in roots}
+    examples = Inputs(plan).file(arguments.labels, arguments.reader) if arguments.labels else ()
+    breaches = list(breaches_in(ilp.constraints, examples))
+    if arguments.json:
+        report = _told(ontology) | {
+            "unsatisfiable": never,
+            "causes": {n: statement_records(c) for n, c in causes.items()},
+        }
+        if arguments.labels:
+            report["broken_labels"] = [
+                {"line": b.example.source.line, "id": b.example.record.get("id"), "where": b.detail}
+                | {"constraint": statement_records([b.statement])[0]}
+                for b in breaches
+            ]
+        write_out(json.dumps(report, ensure_ascii=False) + "\n")
+    else:
+        lines = [f"{plan.document.path}: {_summary(ontology)}"]
+        lines += [f"skipped: {skip.axiom} ({skip.reason})" for skip in ontology.skipped]
+        for name in never:
+            lines += _never_holds(ontology, name, causes.get(name, []))
+        lines += [f"{b.example.source}: {statement_text(b.statement)} is broken by {b.detail}" for b in breaches]
+        if arguments.labels:
+            broken = len({breach.example for breach in breaches})
+            lines.append(
+                f"the labels of {counted(broken, 'example')} break a constraint"
+                if broken
+                else "no label breaks a constraint"
+            )
+        write_out("\n".join(lines) + "\n")
+    return UNMET if never or breaches else FINE
+
+
+def _told(ontology: Ontology) -> dict[str, Any]:
+    axioms = list(dict.fromkeys(ontology.axioms))
+    return {
+        "concepts": [{"name": c.name, "iri": c.iri, "label": c.label, "parts": c.parts} for c in ontology.concepts],
+        "is_a": [[a.child, a.parent] for a in axioms if isinstance(a, IsA)],
+        "disjoint": [a.concepts for a in axioms if isinstance(a, Disjoint)],
+        "has_a": [
+            [a.relation, ontology.by_name[a.relation].parts[a.position], a.concepts]
+            for a in axioms
+            if isinstance(a, HasA)
+        ],
+        "covers": [[a.parent, a.members] for a in axioms if isinstance(a, Cover)],
+        "rules": [rule_text(a) for a in ontology.axioms if isinstance(a, Rule)],
+        "skipped": [{"axiom": skip.axiom, "reason": skip.reason, "file": skip.file} for skip in ontology.skipped],
+    }
+
+
+def _summary(ontology: Ontology) -> str:
+    told, relations = _told(ontology), sum(bool(concept.parts) for concept in ontology.concepts)
+    facts = [
+        f"{len(told[key]):,} {word}" for key, word in (("is_a", "is-a"), ("has_a", "has-a"), ("disjoint", "disjoint"))
+    ]
+    sizes = [counted(len(ontology.concepts) - relations, "concept"), counted(relations, "relation")]
+    facts += [counted(len(told["covers"]), "cover"), counted(len(told["rules"]), "rule")]
+    return f"{', '.join(sizes)}; {', '.join(facts)}"
+
+
+def _never_holds(ontology: Ontology, name: str, causes: list[Source]) -> list[str]:
+    place = ontology.by_name[name].source
+    lines = [
+        f"{place}: " * bool(place.file) + f"`{ontology.shown(name)}` can never hold" + ", because of" * bool(causes)
+    ]
+    lines += [f"    {statement_text(source)}" for source in causes]
+    parts = [
+        (axiom.relation, axiom.position)
+        for axiom in ontology.axioms
+        if isinstance(axiom, HasA) and axiom.source in causes
+    ]
+    if len(set(parts)) < len(parts):
+        lines.append(
+            "    Several domains or ranges must all hold. For a choice, write `A or B` in OWL, or `a | b` in .kb."
+        )
+    return lines

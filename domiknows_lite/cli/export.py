@@ -1,0 +1,59 @@
+"""`export`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from pkgutil import resolve_name
+
+from domiknows_lite.cli.common import find_file, open_plan, write_out
+from domiknows_lite.cli.main import FINE
+from domiknows_lite.data.drafting import draft_ontology
+from domiknows_lite.data.formats import detect_reader
+from domiknows_lite.data.jsonl import read_jsonl
+from domiknows_lite.errors import InputError, Source
+from domiknows_lite.files import write_file
+from domiknows_lite.grounding.batching import batches
+from domiknows_lite.grounding.evidence import Evidence
+from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.grounding.schema import Schema
+from domiknows_lite.ontology.drawing import graph_svg
+from domiknows_lite.ontology.graph import ConstraintGraph
+from domiknows_lite.ontology.model import Ontology
+from domiknows_lite.ontology.text import ontology_text
+from domiknows_lite.owl.individuals import individuals_text
+from domiknows_lite.owl.reading import looks_like_owl
+from domiknows_lite.owl.writing import owl_text
+from domiknows_lite.runs.registry import BUILTINS
+
+
+def command(arguments: Namespace) -> int:
+    if arguments.results and arguments.to != "owl":
+        raise InputError("--results goes with --to owl")
+    inputs = [find_file(name) for name in (arguments.file, arguments.results) if name]
+    if (
+        arguments.out
+        and arguments.out.exists()
+        and any(path.exists() and path.samefile(arguments.out) for path in inputs)
+    ):
+        raise InputError("-o names the file that is being read", Source(str(arguments.out)))
+    path = inputs[0]
+    is_ontology = path.suffix.lower() == ".kb" or not path.is_file() or looks_like_owl(path)
+    if reader := arguments.reader or (not is_ontology and detect_reader(path)):
+        ontology = draft_ontology(resolve_name(BUILTINS[reader].target)(path))
+    else:
+        ontology = open_plan(str(path)).schema.ontology
+    if arguments.results:
+        text = individuals_text(ontology, _results(ontology, arguments.results))
+    else:
+        writers = {"kb": ontology_text, "owl": owl_text, "svg": lambda own: graph_svg(ConstraintGraph(own))}
+        text = writers[arguments.to](ontology)
+    write_file(arguments.out, text) if arguments.out else write_out(text)
+    return FINE
+
+
+def _results(ontology: Ontology, path: str) -> list[dict]:
+    examples, schema = list(read_jsonl(path)), Schema(ontology)
+    for batch in batches(examples, schema):
+        Gold(Evidence(Frame(schema, batch)))  # refuses a label that is no concept, at its line
+    return [example.record for example in examples]

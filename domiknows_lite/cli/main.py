@@ -1,0 +1,118 @@
+"""The command line."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import math
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from domiknows_lite.errors import InputError
+
+FINE, UNMET, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+
+_SOLVERS = ("auto", "gurobi", "cbc", "highs")
+_READERS = ("jsonl", "conll04", "conll", "conllu", "spert", "csv", "tsv", "arff", "text")
+
+
+def _setting(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals or not name.strip():
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, not {text!r}")
+    return name.strip(), value.strip()
+
+
+def _seconds(text: str) -> float:
+    if not 0 < (value := float(text)) < math.inf:
+        raise argparse.ArgumentTypeError("expected a number of seconds above 0")
+    return value
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="domiknows-lite", description="Learning with domain knowledge.")
+    verbs = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
+
+    def verb(name: str, summary: str) -> argparse.ArgumentParser:
+        return verbs.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+
+    run = verb("run", "train and evaluate a program")
+    run.add_argument("program", metavar="PROGRAM")
+    run.add_argument("--out", type=Path, metavar="DIR", help="the run folder (default: a new one under runs/)")
+    run.add_argument("--seed", type=int, default=0, metavar="N", help="for weights, dropout and the order of examples")
+    existing = run.add_mutually_exclusive_group()
+    existing.add_argument("--resume", action="store_true", help="go on from the folder's last checkpoint")
+    existing.add_argument("--overwrite", action="store_true", help="replace the run that is in the folder")
+
+    infer = verb("infer", "make any model's probabilities obey an ontology")
+    infer.add_argument("ontology", metavar="ONTOLOGY")
+    infer.add_argument("scores", metavar="SCORES.jsonl", help="- is standard input")
+    infer.add_argument("--write-lp", type=Path, metavar="DIR", help="also write each example's whole ILP here")
+    infer.add_argument("--no-presolve", action="store_true", help="hand the whole ILP to the solver")
+
+    predict = verb("predict", "label new data with a trained run")
+    predict.add_argument("folder", type=Path, metavar="RUN_DIR")
+    predict.add_argument("input", metavar="INPUT", help="a file, - for standard input, or one sentence")
+    predict.add_argument("--sentence", action="store_true", help="INPUT is a sentence, whatever it looks like")
+    predict.add_argument("--brief", action="store_true", help="print only what is true, as text")
+
+    check = verb("check", "compile a file, and report what is wrong or skipped")
+    check.add_argument("file", metavar="FILE")
+    check.add_argument("--json", action="store_true", help="print the facts as told")
+    check.add_argument("--labels", metavar="DATA", help="list the gold labels that break constraints")
+
+    export = verb("export", "convert or draw an ontology, or draft one from a data file")
+    export.add_argument("file", metavar="FILE")
+    export.add_argument("--to", required=True, choices=("kb", "owl", "svg"), type=str.lower)
+    export.add_argument("-o", dest="out", type=Path, metavar="OUT", help="default: standard output")
+    export.add_argument("--results", metavar="RESULTS.jsonl", help="with --to owl: add these results as individuals")
+
+    download = verb("download", "get a public data set")
+    download.add_argument("name", metavar="NAME")
+    download.add_argument("--data", type=Path, metavar="DIR", help="where to put it (default: the download cache)")
+
+    run.add_argument("--data", type=Path, metavar="DIR", help="where to look for data (default: $DOMIKNOWS_DATA)")
+    for own in (run, check):
+        own.add_argument(
+            "--set", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="replace a let"
+        )
+    for own in (run, infer, predict):
+        own.add_argument("--solver", choices=_SOLVERS, type=str.lower, help="default: the program's, or auto")
+    for own in (infer, predict):
+        own.add_argument("--explain", action="store_true", help="say why each changed label was changed")
+        own.add_argument("--time-limit", type=_seconds, metavar="SECONDS", help="for each example (default: 60)")
+    for own in (predict, check, export):
+        own.add_argument("--reader", choices=_READERS, help="the data's format (default: told from its content)")
+    return parser
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), file=sys.stderr)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    log = logging.getLogger("domiknows_lite")
+    log.handlers, log.propagate = [_Messages()], False
+    log.setLevel(logging.INFO)
+    try:
+        status = import_module(f"{__package__}.{arguments.verb}").command(arguments)
+        sys.stdout.flush()
+        return status
+    except InputError as error:
+        print(error if error.source else f"error: {error}", file=sys.stderr)
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FINE
+    except OSError as error:
+        print(f"{error.filename or 'error'}: {error.strerror or error}", file=sys.stderr)
+    except MemoryError:
+        print("error: out of memory. Try a smaller `batch`, or fewer `candidates`.", file=sys.stderr)
+    except KeyboardInterrupt:
+        print("\ninterrupted" + ("; add --resume to go on" if arguments.verb == "run" else ""), file=sys.stderr)
+        return INTERRUPTED
+    return BAD_INPUT

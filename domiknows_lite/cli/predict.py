@@ -1,0 +1,48 @@
+"""`predict`."""
+
+from __future__ import annotations
+
+import os
+import re
+from argparse import Namespace
+from collections import Counter
+
+from domiknows_lite.cli.common import report_statuses, write_out
+from domiknows_lite.data.example import Record
+from domiknows_lite.data.jsonl import json_line
+from domiknows_lite.errors import InputError, Source
+from domiknows_lite.files import STANDARD_INPUT, waiting
+from domiknows_lite.runs.inputs import Inputs
+from domiknows_lite.runs.prediction import predict
+from domiknows_lite.runs.saved_model import load_model
+
+_LIKE_A_PATH = re.compile(r"\S*[/\\]\S*|.*\w\.[A-Za-z]\w{1,6}")
+
+
+def command(arguments: Namespace) -> int:
+    text = arguments.input
+    is_sentence = arguments.sentence or not (text == STANDARD_INPUT or os.path.exists(text))
+    if is_sentence and not arguments.sentence and _LIKE_A_PATH.fullmatch(text):
+        raise InputError("there is no such file", Source(text), "If it is a sentence to label, add --sentence.")
+    model = load_model(arguments.folder)
+    ilp = model.plan.make_ilp(arguments.solver)
+    ilp.time_limit = arguments.time_limit or ilp.time_limit
+    inputs = Inputs(model.plan, model.code, model.one_item)
+    examples = inputs.sentence(text) if is_sentence else inputs.file(text, arguments.reader)
+    statuses: Counter[str] = Counter()
+    for result in predict(model.network, ilp, examples, arguments.explain, waiting(text)):
+        statuses[result["status"]] += 1
+        write_out(_brief(result, statuses.total()) if arguments.brief else json_line(result))
+    return report_statuses(statuses)
+
+
+def _brief(result: Record, number: int) -> str:
+    names = {item["id"]: str(item.get("text", item["id"])) for item in result["items"]}
+    entries = [([item["id"]], item) for item in result["items"]] + [(entry["of"], entry) for entry in result["tuples"]]
+    lines = [
+        f"{label}({', '.join(names[part] for part in of)})"
+        for of, entry in entries
+        for label in entry.get("labels", ())
+    ]
+    lines += [reason["text"] for reason in (*result.get("explanations", ()), *result.get("conflict", ()))]
+    return "\n  ".join([f"{result.get('id', number)}: {result['status']}", *lines]) + "\n"

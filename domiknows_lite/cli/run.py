@@ -1,0 +1,36 @@
+"""`run`."""
+
+from __future__ import annotations
+
+import logging
+from argparse import Namespace
+
+from domiknows_lite.cli.common import open_plan, write_out
+from domiknows_lite.cli.main import FINE, UNMET
+from domiknows_lite.cli.tables import results_table
+from domiknows_lite.errors import listing
+from domiknows_lite.inference.satisfiability import Satisfiability
+from domiknows_lite.runs.folder import RunFolder, default_folder
+
+log = logging.getLogger(__name__)
+
+
+def command(arguments: Namespace) -> int:
+    plan = open_plan(arguments.program, arguments.set)
+    plan.require_runnable()
+    ilp, ontology = plan.make_ilp(arguments.solver), plan.schema.ontology
+    ilp.solver.require()
+    if never := Satisfiability(ilp.constraints, ilp.solver).unsatisfiable():
+        log.warning(f"{listing(map(ontology.shown, never))} can never hold; `check` says why")
+        if any(name in never for learning in plan.learnings for name in learning.concepts):
+            log.info("Nothing was trained, because a concept that has a learner must be able to hold.")
+            return UNMET
+    path = arguments.out or default_folder(plan.document.path, arguments.resume)
+    folder = RunFolder(path, arguments.resume, arguments.overwrite)
+    # Importing torch takes seconds, so a mistake in the program is reported first.
+    from domiknows_lite.runs.running import Run
+
+    metrics = Run(plan, ilp, arguments.seed, arguments.data).execute(folder)
+    write_out(results_table(metrics, ontology))
+    log.info(f"The model, metrics.json and report.html are in {path}")
+    return UNMET if metrics["statuses"]["test"]["infeasible"] else FINE

@@ -1,0 +1,78 @@
+"""A run's results as text."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from domiknows_lite.errors import counted
+from domiknows_lite.ontology.model import Ontology
+
+_VIEWS = ("local", "inferred")
+_MOST_ROWS = 60
+
+
+def results_table(metrics: dict[str, Any], ontology: Ontology) -> str:
+    names = list(metrics["inferred"])
+    shown = set(sorted(names, key=lambda name: -metrics["inferred"][name]["support"])[:_MOST_ROWS])
+    rows = [
+        (
+            ontology.shown(name),
+            f"{metrics['inferred'][name]['support']:,}",
+            *(_scores(metrics[v][name]) for v in _VIEWS),
+        )
+        for name in names
+        if name in shown
+    ]
+    rows += [(f"({len(names) - len(shown)} more in metrics.json)", "", "", "")] * (len(names) > len(shown)) + [
+        ("", "", "", "")
+    ]
+    groups = list(metrics["averages"]["inferred"])
+    for group in groups if len(groups) > 2 else ["all"]:
+        for average in ("macro", "micro"):
+            values = (f"{metrics['averages'][view][group][f'{average}_f1']:.3f}" for view in _VIEWS)
+            rows.append((f"{average} F1, {group}", "", *values))  # type: ignore[arg-type]
+    rows.append(("broken constraints", "", *(f"{metrics['violations'][view]:,}" for view in _VIEWS)))  # type: ignore[arg-type]
+    heading = "prec.  recall      F1"
+    rows = [
+        ("", "", "local".center(len(heading)), "inferred".center(len(heading))),
+        ("concept", "support", heading, heading),
+        *rows,
+    ]
+    width = max(len(row[0]) for row in rows)
+    lines = [
+        f"{name:<{width}}  {support:>7}  {local:>23}  {inferred:>23}".rstrip()
+        for name, support, local, inferred in rows
+    ]
+    return "\n".join(["", _title(metrics), "", *lines, "", *_notes(metrics), ""])
+
+
+def _scores(scores: dict[str, float]) -> str:
+    return "   ".join(f"{scores[key]:.3f}" for key in ("precision", "recall", "f1"))
+
+
+def _title(metrics: dict[str, Any]) -> str:
+    folds, part = metrics["folds"], metrics["evaluated_on"]
+    size = counted(sum(fold["sizes"][part] for fold in folds), f"{part} example")
+    mean = f", mean of {len(folds)} folds" if len(folds) > 1 else ""
+    return f"{metrics['program']} on {size}{mean}" + (" of the SAMPLE" if metrics["sample"] else "")
+
+
+def _notes(metrics: dict[str, Any]) -> list[str]:
+    changes, seconds = metrics["changes"], metrics["seconds"]
+    notes = [f"Inference fixed {counted(changes['fixed'], 'label')} and broke {changes['broke']:,}."]
+    for part, when in (("test", "Testing"), ("train", "Training")):
+        statuses = metrics["statuses"][part]
+        if total := sum(statuses.values()):
+            others = ", ".join(
+                f"{number:,} {status}" for status, number in statuses.items() if number and status != "optimal"
+            )
+            notes.append(
+                f"{when}: {statuses['optimal']:,} of {counted(total, 'answer')} proven optimal"
+                + (f"; {others}." if others else ".")
+            )
+    if missed := sum(metrics["missed"].values()):
+        notes.append(f"Outside the candidates, and counted as missed: {counted(missed, 'gold label')}.")
+    notes.append(
+        f"Seconds: {seconds['encode']:.1f} encoding, {seconds['train']:.1f} training, {seconds['infer']:.1f} testing."
+    )
+    return notes + [f"SAMPLE DATA: {metrics['notice']}"] * metrics["sample"]

@@ -1,0 +1,65 @@
+"""Ways to divide examples. Each has its own seed, so a run's seed never moves an example into the test set."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Sequence
+
+from domiknows_lite.data.example import Example
+from domiknows_lite.errors import InputError, counted
+
+Examples = Sequence[Example]
+
+
+def _shuffled(count: int, seed: int) -> list[int]:
+    order = list(range(count))
+    random.Random(seed).shuffle(order)
+    return order
+
+
+def _divide(examples: Examples, chosen: Sequence[int]) -> tuple[list[Example], list[Example]]:
+    """The chosen examples and the others, both in the file's order."""
+    inside = set(chosen)
+    return [e for n, e in enumerate(examples) if n in inside], [e for n, e in enumerate(examples) if n not in inside]
+
+
+def split(examples: Examples, size: float, seed: int) -> tuple[list[Example], list[Example]]:
+    """A fraction of the examples, or from 1 up a number of them, and the rest."""
+    count = round(size * len(examples)) if size < 1 else int(size)
+    if not 0 < count < len(examples):
+        raise InputError(f"a split of {size:g} leaves one side empty: there is {counted(len(examples), 'example')}")
+    return _divide(examples, _shuffled(len(examples), seed)[:count])
+
+
+def take(examples: Examples, size: float, seed: int) -> list[Example]:
+    """As the first half of `split`, with 1 for all. A smaller size takes a subset of what a larger one does."""
+    count = max(round(size * len(examples)), 1) if size <= 1 else int(size)
+    return _divide(examples, _shuffled(len(examples), seed)[:count])[0]
+
+
+def fold(examples: Examples, count: int, number: int, seed: int) -> tuple[list[Example], list[Example]]:
+    """The other folds, and this one."""
+    if count > len(examples):
+        raise InputError(f"{counted(len(examples), 'example')} cannot make {count} folds")
+    held_out, rest = _divide(examples, _shuffled(len(examples), seed)[number::count])
+    return rest, held_out
+
+
+def unlabelled(examples: Examples) -> list[Example]:
+    """Copies without their gold answers."""
+
+    def bare(record: dict) -> dict:
+        return {key: value for key, value in record.items() if key not in ("labels", "unknown", "missed")}
+
+    return [
+        Example(
+            bare(example.record)
+            | {
+                "items": [bare(item) for item in example.items],
+                # A tuple that was listed only to be labelled would give its label away.
+                "tuples": [bare(entry) for entry in example.record.get("tuples") or () if len(bare(entry)) > 1],
+            },
+            example.source,
+        )
+        for example in examples
+    ]

@@ -1,0 +1,22 @@
+"""The threshold on a concept's logit that gives the best F1."""
+
+from __future__ import annotations
+
+import numpy as np
+
+LOWEST_LOGIT = -6.0
+"""No threshold is lower, so the many decisions below it need not be kept."""
+_FEWEST_POSITIVES = 5
+_GRID = np.linspace(LOWEST_LOGIT, -LOWEST_LOGIT, 121)
+_SMOOTHING = np.hanning(11)
+
+
+def best_threshold(logits: np.ndarray, gold: np.ndarray, support: int) -> float:
+    """F1 is smoothed over nearby thresholds, so that a lucky spike on a small set does not win."""
+    if support < _FEWEST_POSITIVES:
+        return 0.0
+    right, predicted = (len(own) - np.sort(own).searchsorted(_GRID, "right") for own in (logits[gold], logits))
+    f1 = np.pad(2 * right / (predicted + support), len(_SMOOTHING) // 2, mode="edge")
+    smooth = np.convolve(f1, _SMOOTHING, "valid")
+    best = _GRID[smooth >= smooth.max() - 1e-9]
+    return float(best[np.abs(best).argmin()])

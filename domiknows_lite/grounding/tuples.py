@@ -1,0 +1,28 @@
+"""Tuples of distinct items."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+_LARGEST_KEPT = 20_000
+
+
+def distinct_product(options: Sequence[np.ndarray]) -> np.ndarray:
+    """Every way to take one of each part's options without taking an item twice, in order."""
+    tuples = np.stack(np.meshgrid(*options, indexing="ij"), axis=-1).reshape(-1, len(options))
+    return tuples[np.diff(np.sort(tuples, axis=1), axis=1).all(axis=1)]
+
+
+def permutations(count: int, arity: int) -> np.ndarray:
+    """Small results are shared between calls, and must not be changed."""
+    return (_kept_permutations if count**arity < _LARGEST_KEPT else _permutations)(count, arity)
+
+
+def _permutations(count: int, arity: int) -> np.ndarray:
+    return distinct_product([np.arange(count)] * arity)
+
+
+_kept_permutations = lru_cache(maxsize=256)(_permutations)

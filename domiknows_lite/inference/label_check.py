@@ -1,0 +1,68 @@
+"""The gold labels that break a hard constraint."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from domiknows_lite.data.example import Example
+from domiknows_lite.errors import Source
+from domiknows_lite.grounding.constraints import Constraints, Grounder, GroundingTooLarge
+from domiknows_lite.grounding.evidence import Evidence
+from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.inference.wording import atom_text, item_text
+
+
+@dataclass(frozen=True)
+class Breach:
+    example: Example
+    statement: Source
+    detail: str
+
+
+def broken_labels(constraints: Constraints, gold: Gold) -> list[Breach]:
+    """Only what is broken whatever the unlabelled and unknown decisions may be."""
+    try:
+        found = sorted(_breaches(constraints, gold), key=lambda breach: breach[0])
+    except GroundingTooLarge:
+        examples = gold.frame.examples
+        if len(examples) == 1:
+            raise
+        halves = examples[: len(examples) // 2], examples[len(examples) // 2 :]
+        return [
+            b for half in halves for b in broken_labels(constraints, Gold(Evidence(Frame(constraints.schema, half))))
+        ]
+    return [
+        Breach(gold.frame.examples[number], constraints.axioms[axiom].source, text) for number, axiom, text in found
+    ]
+
+
+def _breaches(constraints: Constraints, gold: Gold) -> Iterator[tuple[int, int, str]]:
+    frame, (surely, possibly) = gold.frame, gold.bounds()
+    rows = constraints.templates.ground(frame, surely.nonzero()[0])
+    values = np.where(rows.coefficient > 0, surely[rows.atom], possibly[rows.atom])
+    broken = np.bincount(rows.row, rows.coefficient * values, len(rows.bound)) > rows.bound
+    terms: dict[int, list[str]] = {}
+    for term in broken[rows.row].nonzero()[0]:
+        terms.setdefault(rows.row[term], []).append(
+            ("" if values[term] else "not ") + atom_text(frame, rows.atom[term])
+        )
+    for row, texts in terms.items():
+        yield rows.example[row], rows.axiom[row], " and ".join(texts)
+    grounder, items = Grounder(constraints, frame), frame.listed[0][0]
+    # Where an item has no labels, its unlisted tuples are unknown, which a frame of listed tuples cannot say.
+    whole = [not e.record.get("unknown") and all(i.get("labels") is not None for i in e.items) for e in frame.examples]
+    for complete in set(whole):
+        possibly[frame.absent] = not complete
+        for rule in (rule for rule in constraints.rules if rule.rule.weight is None):
+            failing = grounder.failing(
+                rule, grounder.world(possibly, surely), np.flatnonzero(np.array(whole) == complete)
+            )
+            for place, example in enumerate(failing.example):
+                chosen = [
+                    f"{v.partition(chr(10))[0]} = {item_text(items[failing.items[v][place]])}" for v in rule.variables
+                ]
+                yield example, rule.axiom, ", ".join(chosen) or "the whole example"

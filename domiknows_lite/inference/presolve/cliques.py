@@ -1,0 +1,53 @@
+"""Tightens rows that forbid pairs: three or more decisions that all exclude each other become one row."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from domiknows_lite.inference.problem import Problem
+
+_MOST_DECISIONS = 20_000
+"""The table of who excludes whom takes their square in bits."""
+
+
+def cliques(problem: Problem) -> Problem:
+    """`a + b + c <= 1` allows the labellings that its three pairs do, but not a half for each, so solvers branch less."""
+    sizes = np.diff(problem.row_starts())
+    is_pair = (sizes == 2) & (problem.bound == 1) & (problem.row_sums(problem.coefficient == 1) == 2)
+    if is_pair.sum() < 3 or len(problem) > _MOST_DECISIONS:
+        return problem
+    groups = _cover(problem.column[is_pair[problem.row]].reshape(-1, 2).tolist())
+    kept, first = ~is_pair[problem.row], len(sizes) - is_pair.sum()
+    members = np.concatenate(groups)
+    rows = (~is_pair).cumsum()[problem.row[kept]] - 1, first + np.arange(len(groups)).repeat(list(map(len, groups)))
+    return replace(
+        problem,
+        row=np.concatenate(rows),
+        column=np.append(problem.column[kept], members),
+        coefficient=np.append(problem.coefficient[kept], np.ones(len(members))),
+        bound=np.append(problem.bound[~is_pair], np.ones(len(groups))),
+        example=np.full(first + len(groups), problem.example[0]),
+    )
+
+
+def _cover(pairs: list[list[int]]) -> list[list[int]]:
+    """Grow each pair that is in no clique yet, preferring members that cover more such pairs."""
+    excludes: dict[int, int] = defaultdict(int)
+    for a, b in pairs:
+        excludes[a] |= 1 << b
+        excludes[b] |= 1 << a
+    uncovered, groups = dict(excludes), []
+    for a, b in pairs:
+        if uncovered[a] >> b & 1:
+            group, options = [a, b], excludes[a] & excludes[b]
+            while options:
+                group.append((options & uncovered[a] or options).bit_length() - 1)
+                options &= excludes[group[-1]]
+            others = ~sum(1 << member for member in group)
+            for member in group:
+                uncovered[member] &= others
+            groups.append(sorted(group))
+    return groups

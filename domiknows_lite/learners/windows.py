@@ -1,0 +1,100 @@
+"""Runs a Hugging Face model over texts of any length, and returns a vector per word."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from domiknows_lite.grounding.arrays import offsets
+
+_PIECES_AT_ONCE = 1024
+_LONGEST_WINDOW = 512
+
+
+class Window(NamedTuple):
+    """The model reads the pieces from `start` to `end`, and its vectors are used from `first` to `last`."""
+
+    start: int
+    end: int
+    first: int
+    last: int
+
+
+def windows(length: int, size: int) -> Iterator[Window]:
+    """Overlapping windows that use each piece once, with a quarter of a window's context on each side."""
+    first, margin = 0, size // 4
+    while first < length:
+        start = max(min(first - margin, length - size), 0)
+        end = min(start + size, length)
+        last = length if end == length else end - margin
+        yield Window(start, end, first, last)
+        first = last
+
+
+class WordVectors(nn.Module):
+    """A word is the mean of its pieces, and a word with none is zero."""
+
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        super().__init__()
+        self.model, self._tokenizer = model, tokenizer
+        probe = tokenizer("a", return_special_tokens_mask=True)
+        ids, special = probe["input_ids"], probe["special_tokens_mask"]
+        self._before, self._after = ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]
+        positions = getattr(model.config, "max_position_embeddings", None) or _LONGEST_WINDOW
+        # Some models keep two positions for padding, and say so only through their tokenizer.
+        longest = tokenizer.model_max_length if tokenizer.model_max_length <= positions else positions - 2
+        self._size = min(longest, _LONGEST_WINDOW) - len(self._before) - len(self._after)
+
+    def forward(self, texts: Sequence[Sequence[str]]) -> Tensor:
+        """The words of all the texts, laid end to end."""
+        word_starts = offsets([len(words) for words in texts])
+        total = torch.zeros(word_starts[-1], self.model.config.hidden_size, device=self.model.device)
+        counts = np.zeros(word_starts[-1], np.float32)
+        for group in _by_length(list(self._windows(texts, word_starts))):
+            longest = len(group[-1][0])
+            ids, owners = np.full((2, len(group), longest), [[[self._tokenizer.pad_token_id or 0]], [[-1]]])
+            for row, (pieces, words) in enumerate(group):
+                ids[row, : len(pieces)], owners[row, : len(pieces)] = pieces, words
+            mask = np.arange(longest) < np.array([len(pieces) for pieces, _ in group])[:, None]
+            ids, mask, used, words = (
+                torch.from_numpy(array).to(total.device)
+                for array in (ids, mask.astype(int), owners >= 0, owners[owners >= 0])
+            )
+            total = total.index_add(0, words, self.model(input_ids=ids, attention_mask=mask)[0][used].float())
+            np.add.at(counts, owners[owners >= 0], 1)
+        return total / torch.from_numpy(np.maximum(counts, 1)[:, None]).to(total.device)
+
+    def _windows(
+        self, texts: Sequence[Sequence[str]], word_starts: np.ndarray
+    ) -> Iterator[tuple[list[int], np.ndarray]]:
+        """Each window's pieces, and the word that takes each piece's vector, or -1."""
+        joined = [" ".join(words) for words in texts]
+        options = {"add_special_tokens": False, "return_offsets_mapping": True, "truncation": False, "verbose": False}
+        found = self._tokenizer(joined, split_special_tokens=True, **options)
+        for words, ids, places, first_word in zip(
+            texts, found["input_ids"], found["offset_mapping"], word_starts, strict=False
+        ):
+            ends = np.cumsum([len(word) + 1 for word in words]) - 1
+            owners = ends.searchsorted([end for _, end in places]) + first_word
+            for start, end, first, last in windows(len(ids), self._size):
+                pieces = [*self._before, *ids[start:end], *self._after]
+                used = np.full(len(pieces), -1)
+                used[len(self._before) + first - start :][: last - first] = owners[first:last]
+                yield pieces, used
+
+
+def _by_length(found: list[tuple[list[int], np.ndarray]]) -> Iterator[list[tuple[list[int], np.ndarray]]]:
+    """Groups of like length, so that little of the model's work is padding."""
+    group: list[tuple[list[int], np.ndarray]] = []
+    for window in sorted(found, key=lambda window: len(window[0])):
+        size = len(window[0])
+        if group and (size * (len(group) + 1) > _PIECES_AT_ONCE or size > 1.25 * len(group[0][0]) + 4):
+            yield group
+            group = []
+        group.append(window)
+    if group:
+        yield group

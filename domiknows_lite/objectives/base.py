@@ -1,0 +1,50 @@
+"""What an objective is given at each step."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.inference.ilp import Assignment, Ilp
+from domiknows_lite.inference.results import decode
+from domiknows_lite.learners.network import Scored
+
+
+class Step:
+    """One batch. Its tensors have a place per atom. Inference runs only if the objective asks for it."""
+
+    def __init__(self, scored: Scored, ilp: Ilp, time_limit: float, progress: float) -> None:
+        self.scored, self.frame, self.logits = scored, scored.frame, scored.logits
+        self.gold = Gold(scored.evidence)
+        self.counted = self.gold.counted & scored.learned
+        self.progress = progress
+        """From 0 at the start of the stage to 1 at its end."""
+        self.ilp, self._time_limit = ilp, time_limit
+        self.statuses: list[np.ndarray] = []
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array.astype(np.float32, copy=False)).to(self.logits.device)
+
+    def decode(self, gains: np.ndarray) -> Assignment:
+        assignment = decode(self.ilp, self.scored.evidence, gains, self._time_limit)
+        self.statuses.append(assignment.status)
+        return assignment
+
+    @cached_property
+    def inferred(self) -> Assignment:
+        return self.decode(self.scored.gains)
+
+    def inferred_right(self) -> np.ndarray:
+        """Where inference gives the gold label. In an example that it could not answer, nowhere."""
+        right = self.inferred.labels == self.gold.labels
+        return right if self.inferred.answered.all() else right & self.frame.spread(self.inferred.answered)
+
+
+class Objective(nn.Module):
+    def forward(self, step: Step) -> Tensor:
+        """The loss, summed over the batch."""
+        raise NotImplementedError

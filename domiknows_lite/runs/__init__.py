@@ -1,0 +1,1 @@
+"""From a program to a trained, saved and evaluated model."""

@@ -1,0 +1,110 @@
+"""Makes the torch modules that a plan describes."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from torch import nn
+
+from domiknows_lite.data.example import Example
+from domiknows_lite.errors import InputError, placed
+from domiknows_lite.learners.base import Task
+from domiknows_lite.learners.candidates import where
+from domiknows_lite.learners.custom import CustomEncoder, CustomLearner
+from domiknows_lite.learners.network import Head, Network
+from domiknows_lite.learners.transformer import EncoderUnavailable
+from domiknows_lite.objectives.custom import CustomObjective
+from domiknows_lite.runs.parameters import Role, Spec
+from domiknows_lite.runs.plan import Plan
+from domiknows_lite.runs.user_code import UserCode
+
+
+class Assembly:
+    """The `Setup` that modules see. Give it training examples, or the `measurements` that a saved run made of them."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        code: UserCode,
+        locate: Callable[[str], Path | None],
+        examples: Sequence[Example] = (),
+        measurements: Sequence[Any] | None = None,
+    ) -> None:
+        self.plan, self.schema, self.locate = plan, plan.schema, locate
+        self._code, self._examples, self._saved = code, examples, measurements
+        self.measurements: list[Any] = []
+        self._made: dict[Spec, Any] = {}
+
+    def from_data(self, measure: Callable[[Sequence[Example]], Any]) -> Any:
+        result = measure(self._examples) if self._saved is None else self._saved[len(self.measurements)]
+        self.measurements.append(result)
+        return result
+
+    def network(self) -> Network:
+        heads = []
+        for learning in self.plan.learnings:
+            task = Task(learning.concepts, learning.arity)
+            heads.append(
+                Head(task, self._build(learning.learner, task=task), self.make(learning.learner["candidates"]))
+            )
+        return Network(self.schema, heads)
+
+    def make(self, value: Any, **offered: Any) -> Any:
+        """What a value of the plan stands for. An encoder is made once, so that its uses share weights."""
+        if isinstance(value, list):
+            return [self.make(member) for member in value]
+        if not isinstance(value, Spec):
+            return value
+        if value.builtin.role is not Role.ENCODER:
+            return self._build(value, **offered)
+        if value not in self._made:
+            self._made[value] = self._build(value)
+        return self._made[value]
+
+    def _build(self, spec: Spec, **offered: Any) -> Any:
+        arguments = {name: self.make(value) for name, value in spec.arguments.items() if name != "candidates"}
+        with self.suggesting_builtin_encoder(), placed(spec.source):
+            if spec.name == "python":
+                return self._custom(spec, arguments, offered.get("task"))
+            factory = resolve_name(spec.builtin.target)
+            named = inspect.signature(factory).parameters
+            return factory(
+                **{key: value for key, value in {"setup": self, **offered}.items() if key in named}, **arguments
+            )
+
+    def _custom(self, spec: Spec, arguments: dict[str, Any], task: Any) -> Any:
+        guard, role, encoder = self._code.guard(spec), spec.builtin.role, arguments.get("encoder")
+        if role is Role.CANDIDATES:
+            return where(partial(guard, self._code.find(spec), **spec["options"]))
+        if role is Role.OBJECTIVE:
+            if inspect.isclass(loss := self._code.find(spec)):
+                return CustomObjective(self._code.make(spec), {}, guard)
+            return CustomObjective(loss, spec["options"], guard)
+        offered = {"inputs": encoder.width * max(task.arity if task else 1, 1)} if encoder else {}
+        if task:
+            offered |= {"outputs": len(task.concepts), "concepts": list(task.concepts)}
+        module = self._code.make(spec, **offered)
+        if not isinstance(module, nn.Module):
+            raise InputError(f"{spec['code']} must give a torch.nn.Module, not a {type(module).__name__}")
+        if role is Role.ENCODER:
+            return CustomEncoder(self, module, encoder, guard)
+        return CustomLearner(task, module, arguments["encoder"], arguments["given_parts"], guard)
+
+    @contextmanager
+    def suggesting_builtin_encoder(self) -> Iterator[None]:
+        try:
+            yield
+        except EncoderUnavailable as error:
+            if self._saved is not None:
+                raise
+            spec = next(spec for spec in self.plan.specs() if spec.name == "transformer")
+            name = self.plan.let_of.get(spec)
+            how = f"add --set {name}=embedding" if name else "write `embedding` for `transformer(...)`"
+            hint = f"{error.hint} To use the built-in encoder, which needs no download, {how}".strip()
+            raise InputError(error.message, error.source or spec.source, hint) from None

@@ -1,0 +1,127 @@
+"""Finds and reads a program's data."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from domiknows_lite.data.downloads import downloads_folder, is_intact, published_as
+from domiknows_lite.data.example import Example
+from domiknows_lite.data.jsonl import json_line
+from domiknows_lite.data.renaming import Renamer
+from domiknows_lite.errors import InputError, Source, listing, placed
+from domiknows_lite.runs.binding import PART
+from domiknows_lite.runs.parameters import Role, Spec
+from domiknows_lite.runs.plan import Plan
+from domiknows_lite.runs.registry import READER_OPTIONS
+from domiknows_lite.runs.user_code import UserCode
+
+log = logging.getLogger(__name__)
+
+
+def readers_of(plan: Plan) -> list[Spec]:
+    return [spec for spec in plan.specs() if spec.builtin.role is Role.DATA and "path" in spec.arguments]
+
+
+def read(spec: Spec, path: Path | str | None, plan: Plan, code: UserCode) -> Iterator[Example]:
+    """A file as one of the program's readers sees it, with its labels mapped to concepts."""
+    if spec.name == "python":
+        examples = _from_user(spec, path, code)
+    else:
+        options = {name: value for name, value in spec.arguments.items() if name not in ("path", *READER_OPTIONS)}
+        examples = resolve_name(spec.builtin.target)(path, **options)
+    return renamer(spec, plan)(examples)
+
+
+def renamer(spec: Spec, plan: Plan) -> Renamer:
+    return Renamer(spec["rename"], plan.schema.ontology.names, spec["kind"])
+
+
+def _from_user(spec: Spec, path: Path | str | None, code: UserCode) -> Iterator[Example]:
+    guard, done = code.guard(spec), object()
+    records = guard(iter, guard(code.find(spec), *([] if path is None else [Path(path)]), **spec["options"]))
+    for number, record in enumerate(iter(lambda: guard(next, records, done), done), start=1):
+        yield Example(record, Source(f"{path or spec['code']} (example {number})"))
+
+
+class Datasets:
+    """The embedded samples stand in only when all of the program's real files are absent."""
+
+    def __init__(self, plan: Plan, code: UserCode, folder: Path | None) -> None:
+        self._plan, self._code = plan, code
+        if folder and not folder.is_dir():
+            raise InputError("--data names no folder", Source(str(folder)))
+        told = folder or os.environ.get("DOMIKNOWS_DATA")
+        self._folders = [plan.document.path.parent, *([Path(told)] if told else []), downloads_folder()]
+        readers = readers_of(plan)
+        self._paths = {spec: self._find(spec["path"]) if spec["path"] else None for spec in readers}
+        absent = [spec for spec in readers if spec["path"] and not self._paths[spec]]
+        sampled = [spec for spec in readers if spec["sample"]]
+        self.notice = ""
+        """Why the samples are in use, if they are."""
+        if absent and absent == sampled:
+            self._paths |= {spec: self._folders[0] / spec["sample"] for spec in sampled}
+            self.notice = (
+                f"{absent[0]['path']} was not found, so this run uses a small model-labelled sample. Its scores"
+            )
+            self.notice += f" say nothing about real data. {self._how_to_get(absent[0])}"
+        elif absent:
+            raise InputError(f"there is no file {absent[0]['path']}", absent[0].source, self._how_to_get(absent[0]))
+        self._read = {spec: self._load(spec) for spec in readers}
+        folds = [spec for spec in plan.specs() if spec.name == "folds"]
+        self.rounds = (folds[0]["first"] or folds[0]["count"]) if folds else 1
+
+    def _find(self, name: str) -> Path | None:
+        spellings = (name, name.removesuffix(".gz") if name.endswith(".gz") else f"{name}.gz")
+        paths = (folder / spelling for folder in self._folders for spelling in spellings)
+        return next((path for path in paths if os.path.lexists(path)), None)
+
+    def _how_to_get(self, spec: Spec) -> str:
+        if published := published_as(spec["path"]):
+            return f"To get the real data: python -m domiknows_lite download {published[0]}"
+        return f"It was looked for in {listing(map(str, self._folders))}. --data names another folder."
+
+    def _load(self, spec: Spec) -> list[Example]:
+        path = self._paths[spec]
+        published = None if self.notice or not path else published_as(spec["path"])
+        pinned = published[1] if published and published[1].sha256 else None
+        if path and pinned and path == downloads_folder() / pinned.path and not is_intact(path, pinned):
+            raise InputError("the download is damaged", Source(str(path)), self._how_to_get(spec))
+        examples = list(read(spec, path, self._plan, self._code))
+        if not examples:
+            raise InputError("there are no examples in it", Source(str(path)) if path else spec.source)
+        if published and len(examples) != published[1].examples:
+            log.warning(f"{path} has {len(examples):,} examples, and the published file has {published[1].examples:,}")
+        return examples
+
+    def files(self) -> Iterable[list[Example]]:
+        return self._read.values()
+
+    def fingerprints(self) -> dict[str, str]:
+        """A digest of what each reader gave."""
+        digests = {}
+        for place, (spec, examples) in enumerate(self._read.items()):
+            digest = hashlib.sha256()
+            for example in examples:
+                digest.update(json_line(example.record, example.source))
+            digests[f"{place}:{spec['path'] or spec['code']}"] = digest.hexdigest()
+        return digests
+
+    def examples(self, spec: Spec, fold: int) -> Any:
+        if spec in self._read:
+            return self._read[spec]
+        if spec.builtin is PART:
+            return self.examples(spec["of"], fold)[spec["place"]]
+        if spec.name == "list":
+            return [example for member in spec["sets"] for example in self.examples(member, fold)]
+        arguments = spec.arguments | {"examples": self.examples(spec["examples"], fold)}
+        if spec.name == "folds":
+            arguments["number"] = fold
+            del arguments["first"]
+        with placed(spec.source):
+            return resolve_name(spec.builtin.target)(**arguments)

@@ -1,0 +1,183 @@
+"""`run`: reads the data, trains and scores each fold, and fills the run folder."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from domiknows_lite.data.example import Example
+from domiknows_lite.errors import InputError, counted, listing
+from domiknows_lite.inference.ilp import Ilp
+from domiknows_lite.inference.results import STATUS_NAMES
+from domiknows_lite.learners.priors import start_at_priors
+from domiknows_lite.ontology.text import ontology_text
+from domiknows_lite.progress import progress_bar
+from domiknows_lite.runs.assembly import Assembly
+from domiknows_lite.runs.checkpoints import Checkpoints, Progress
+from domiknows_lite.runs.datasets import Datasets
+from domiknows_lite.runs.effects import Effects
+from domiknows_lite.runs.folder import CHECKPOINT, METRICS, RunFolder, read_json, write_json
+from domiknows_lite.runs.label_survey import survey_labels
+from domiknows_lite.runs.metrics import merged_metrics
+from domiknows_lite.runs.plan import EVALUATED, Plan
+from domiknows_lite.runs.saved_model import ProgramFiles, save_model
+from domiknows_lite.runs.scoring import VIEWS, evaluate
+from domiknows_lite.runs.training import Trainer, seed_everything
+from domiknows_lite.runs.user_code import UserCode
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Run:
+    plan: Plan
+    ilp: Ilp
+    seed: int = 0
+    data_folder: Path | None = None
+
+    def __post_init__(self) -> None:
+        """All that can fail quickly does so here, before the run folder is touched."""
+        self.files = ProgramFiles(self.plan)
+        self.code = UserCode(self.files.locate)
+        for spec in self.plan.specs():
+            if spec.name == "python":
+                self.code.find(spec)
+        self.datasets = Datasets(self.plan, self.code, self.data_folder)
+        if self.datasets.notice:
+            log.warning(f"SAMPLE DATA: {self.datasets.notice}")
+        survey_labels(self.ilp.constraints, self.datasets.files())
+        self.evaluated = next((name for name in EVALUATED if name in self.plan.data), "train")
+        if self.evaluated == "train":
+            log.warning("there is no data named `test` or `dev`, so the scores are on the training data")
+
+    def execute(self, folder: RunFolder) -> dict[str, Any]:
+        # Optimizers leave tiny numbers behind, on which a CPU is many times slower.
+        torch.set_flush_denormal(True)
+        fingerprint = self._fingerprint()
+        first = None if folder.has_run_to_resume() else self.fold(0)
+        with folder.claimed(fingerprint):
+            if folder.finished:
+                log.warning(f"the run in {folder.path} is already finished")
+                return read_json(folder.path / METRICS)
+            for number in range(len(folder.folds), self.datasets.rounds):
+                if self.datasets.rounds > 1:
+                    log.info(f"fold {number + 1} of {self.datasets.rounds}")
+                fold, first = first or self.fold(number), None
+                fold.train(Checkpoints(folder.path / CHECKPOINT))
+                if not number:
+                    one_item = all(len(example.items) == 1 for example in fold.training)
+                    save_model(folder.path, fold.assembly, fold.network, self.files, self.code, one_item)
+                folder.add_fold(fold.results())
+            metrics = self._description() | merged_metrics(folder.folds)
+            write_json(folder.path / METRICS, metrics)
+            folder.finish()
+        return metrics
+
+    def fold(self, number: int) -> Fold:
+        return Fold(self, number)
+
+    def _description(self) -> dict[str, Any]:
+        return {
+            "program": self.plan.document.path.name,
+            "settings": self.plan.settings,
+            "seed": self.seed,
+            "sample": bool(self.datasets.notice),
+            "notice": self.datasets.notice,
+            "evaluated_on": self.evaluated,
+        }
+
+    def _fingerprint(self) -> dict[str, str]:
+        """What a run's result depends on. Comments, layout and where the files lie are not part of it."""
+
+        def digest(content: str | bytes) -> str:
+            return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
+
+        code = [
+            path.parent / own for path, imported in self.code.imported.items() for own in (path.name, *sorted(imported))
+        ]
+        return {
+            "the ontology": digest(ontology_text(self.plan.schema.ontology)),
+            "the program or its --set values": digest(self.plan.outline()),
+            "the seed": str(self.seed),
+            "the Python code": digest(b"\0".join(path.read_bytes() for path in code)),
+            **{f"the data in {name}": value for name, value in self.datasets.fingerprints().items()},
+        }
+
+
+class Fold:
+    """One network, from its first weights to its scores."""
+
+    def __init__(self, run: Run, number: int) -> None:
+        self._run, plan = run, run.plan
+        self.stage_data = [run.datasets.examples(plan.training_data(stage), number) for stage in plan.stages]
+        self.sets: dict[str, Sequence[Example]] = {"train": self.stage_data[0]}
+        self.sets |= {name: run.datasets.examples(spec, number) for name, spec in plan.data.items()}
+        self.training = list(dict.fromkeys(example for examples in self.stage_data for example in examples))
+        self._require_labels()
+        seed_everything(run.seed, number)
+        self.assembly = Assembly(plan, run.code, run.files.locate, self.training)
+        self.network = self.assembly.network()
+        started = time.monotonic()
+        with self.assembly.suggesting_builtin_encoder():
+            self.network.prepare(
+                list(dict.fromkeys(e for group in (self.training, *self.sets.values()) for e in group))
+            )
+        self._encoding_seconds = time.monotonic() - started
+        if unseen := start_at_priors(self.network, self.training):
+            log.warning(f"no training example is labelled {listing(map(plan.schema.ontology.shown, unseen))}")
+        self.trainer = Trainer(
+            self.assembly, self.network, run.ilp, self.sets.get("dev", ()), run.seed, Progress(number)
+        )
+
+    def _require_labels(self) -> None:
+        plan = self._run.plan
+        for name, examples in {**self.sets, "train": self.training}.items():
+            if not any(entry.get("labels") is not None for example in examples for entry in example.entries()):
+                source = plan.data.get(name, plan.stages[0]).source
+                hint = "An item's gold answer is its `labels` list. To label new data, use `predict`."
+                raise InputError(
+                    f"none of the {counted(len(examples), 'example')} in `{name}` has labels", source, hint
+                )
+
+    def train(self, checkpoints: Checkpoints | None = None) -> None:
+        trainer, stages = self.trainer, self._run.plan.stages
+        trainer.checkpoints = checkpoints
+        resumed = checkpoints.load(trainer.progress.fold) if checkpoints else None
+        if resumed:
+            trainer.progress = resumed.progress
+            log.info(f"resuming at step {resumed.progress.step + 1:,} of stage {resumed.progress.stage + 1}")
+        while (place := trainer.progress.stage) < len(stages):
+            trainer.train(stages[place], self.stage_data[place], resumed)
+            resumed = None
+
+    def results(self) -> dict[str, Any]:
+        run, progress, started = self._run, self.trainer.progress, time.monotonic()
+        examples, effects = self.sets[run.evaluated], Effects(run.ilp.constraints)
+        with progress_bar("testing", len(examples), "example") as bar:
+            observers = [effects, lambda gold, *_: bar.update(len(gold.frame.examples))]
+            evaluation = evaluate(self.network, run.ilp, examples, observers=observers)
+        statuses = {"train": progress.statuses, "test": evaluation.statuses.tolist()}
+        return {
+            **{view: evaluation.by_concept(view) for view in VIEWS},
+            "averages": evaluation.averages(),
+            "violations": evaluation.violations,
+            "changes": effects.changes,
+            "missed": dict(evaluation.missed),
+            "seconds": {
+                "encode": self._encoding_seconds,
+                "train": progress.seconds,
+                "infer": time.monotonic() - started,
+            },
+            "statuses": {part: dict(zip(STATUS_NAMES, numbers, strict=True)) for part, numbers in statuses.items()},
+            "constraints": effects.statements(),
+            "history": progress.history,
+            "sizes": {name: len(own) for name, own in self.sets.items()},
+            "examples": [] if progress.fold else effects.examples(),
+        }

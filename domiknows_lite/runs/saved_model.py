@@ -1,0 +1,105 @@
+"""A trained model in its run folder, with all that it needs to predict."""
+
+from __future__ import annotations
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from domiknows_lite.errors import InputError, Source, placed
+from domiknows_lite.files import read_text, write_file
+from domiknows_lite.language import syntax
+from domiknows_lite.language.declarations import build_ontology
+from domiknows_lite.language.loading import Document
+from domiknows_lite.language.parsing import parse
+from domiknows_lite.learners.network import Network
+from domiknows_lite.ontology.model import Concept, Ontology
+from domiknows_lite.ontology.text import ontology_text
+from domiknows_lite.runs.assembly import Assembly
+from domiknows_lite.runs.folder import FILES, MODEL, PROGRAM, STATE, WEIGHTS, read_json, write_json
+from domiknows_lite.runs.plan import Plan, make_plan
+from domiknows_lite.runs.user_code import UserCode
+from domiknows_lite.runs.weights import read_tensors, restore, state_of, write_tensors
+
+
+class ProgramFiles:
+    """Finds the code and the model folders that a program names, and remembers them for the run folder."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._folder = plan.document.path.parent
+        self.found: dict[str, Path] = {}
+
+    def locate(self, name: str) -> Path | None:
+        path = self._folder / Path(name).expanduser()
+        return self.found.setdefault(name, path) if path.exists() else None
+
+
+@dataclass
+class SavedModel:
+    plan: Plan
+    network: Network
+    code: UserCode
+    one_item: bool
+    """Whether each training example was a single item, so that a sentence is one item too."""
+
+
+def save_model(
+    folder: Path, assembly: Assembly, network: Network, files: ProgramFiles, code: UserCode, one_item: bool
+) -> None:
+    plan, ontology = assembly.plan, assembly.schema.ontology
+    copies = {
+        name: f"{FILES}/{number}/{path.resolve().name}" for number, (name, path) in enumerate(files.found.items())
+    }
+    for name, path in files.found.items():
+        _copy(path, folder / copies[name])
+        for neighbour in code.imported.get(path, ()):
+            _copy(path.parent / neighbour, (folder / copies[name]).parent / neighbour)
+    write_file(folder / PROGRAM, "\n".join([ontology_text(ontology), *(s.text for s in plan.document.program), ""]))
+    write_tensors(folder / WEIGHTS, state_of(network))
+    description = {
+        "settings": plan.settings,
+        "concepts": [[c.name, c.parts, c.iri, c.label] for c in ontology.concepts],
+        "learned": [learning.concepts for learning in plan.learnings],
+        "files": copies,
+        "one_item": one_item,
+        "measurements": assembly.measurements,
+    }
+    write_json(folder / MODEL, description, None)
+
+
+def _copy(source: Path, target: Path) -> None:
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if source.is_dir():
+            shutil.copytree(source, target, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*", "*.bin", FILES))
+        else:
+            shutil.copyfile(source, target)
+    except OSError as error:
+        raise InputError(f"cannot copy {source} into the run folder: {error}", Source(str(target))) from None
+
+
+def load_model(folder: Path) -> SavedModel:
+    if not (folder / MODEL).is_file():
+        hint = "Finish it with `run --resume`." if (folder / STATE).exists() else "Give the folder that `run` wrote."
+        raise InputError("there is no trained model here", Source(str(folder)), hint)
+    saved = read_json(folder / MODEL, "settings", "concepts", "learned", "files", "one_item", "measurements")
+    statements = parse(read_text(folder / PROGRAM), str(folder / PROGRAM))
+    concepts = tuple(Concept(name, tuple(parts), iri, label) for name, parts, iri, label in saved["concepts"])
+    program = tuple(statement for statement in statements if isinstance(statement, syntax.ProgramStatement))
+    plan = make_plan(
+        Document(folder / PROGRAM, build_ontology(statements, Ontology(concepts, ())), program, ()), saved["settings"]
+    )
+    if [list(learning.concepts) for learning in plan.learnings] != saved["learned"]:
+        raise InputError(
+            "the `learn` statements are not those that the model was trained with", Source(str(folder / PROGRAM))
+        )
+
+    def locate(name: str) -> Any:
+        return folder / saved["files"][name] if name in saved["files"] else None
+
+    code = UserCode(locate)
+    network = Assembly(plan, code, locate, measurements=saved["measurements"]).network()
+    with placed(Source(str(folder / WEIGHTS))):
+        restore(network, read_tensors(folder / WEIGHTS)[0])
+    return SavedModel(plan, network.eval(), code, saved["one_item"])
