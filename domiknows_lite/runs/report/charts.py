@@ -195,4 +195,6 @@ def _text(x: float, y: float, text: str, fill: str = _MUTED, **attributes: str |
 
 
 def _clipped(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
+    """The middle goes, as the values of one setting tend to differ at their ends."""
+    end = max(most // 2, 1)
+    return text if len(text) <= most else f"{text[: end - 1]}…{text[-end:]}"

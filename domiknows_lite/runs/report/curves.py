@@ -26,11 +26,11 @@ def learning_curves(metrics: Metrics) -> Content:
             both = [Series("inferred", inferred), Series("local", _points(entries, "dev_local_f1"))]
             charts.append(_chart(both, "Dev F1" + suffix, "macro F1", False))
     return (
-        note(f"Means over those of the {folds} folds that reached each epoch, with their lowest and highest value.")
+        note(f"Means over the {folds} folds, or those that reached the epoch. The spread is from lowest to highest.")
         if folds > 1
         else None,
         tag("div", charts, class_="charts"),
-        None if any("dev_f1" in entry for entry in history) else note("Data named dev would add F1 after each epoch."),
+        None if any("dev_f1" in entry for entry in history) else note("There is no dev data, so no F1 per epoch."),
         folded("As numbers", _history_table(history)),
     )
 

@@ -29,7 +29,7 @@ def worked_examples(metrics: Metrics, examples: list[_Record]) -> Content:
         rest = counted(len(cards) - shown, "more example" if shown else "example")
         content += [
             tag("h3", heading),
-            cards[:shown] if cards else note("No such example."),
+            cards[:shown] if cards else note("There is none."),
             folded(rest, cards[shown:]) if cards[shown:] else None,
         ]
     return content

@@ -39,12 +39,16 @@ def long_table(head: Content, rows: Sequence[Markup], most: int, kind: str | Non
     return table(head, rows[:most], kind), folded(f"The other {len(rows) - most:,}", table(head, rows[most:], kind))
 
 
-def change(difference: float, digits: int = 3) -> Markup:
+def gain(local: float, inferred: float) -> float:
+    """The difference of the scores as they are shown, so that a row adds up."""
+    return round(round(inferred, 3) - round(local, 3), 3)
+
+
+def change(local: float, inferred: float) -> Markup:
     """The sign carries the meaning, and the colour repeats it."""
-    size = f"{abs(difference):,.{digits}f}"
-    if not round(difference, digits):
-        return tag("span", size, class_="same")
-    return tag("span", ("+" if difference > 0 else "−") + size, class_="better" if difference > 0 else "worse")
+    difference = gain(local, inferred)
+    sign, kind = ("+", "better") if difference > 0 else ("−", "worse") if difference < 0 else ("", "same")
+    return tag("span", f"{sign}{abs(difference):.3f}", class_=kind)
 
 
 def statement(record: dict[str, Any]) -> Content:

@@ -6,7 +6,7 @@ from typing import Any
 
 from domiknows_lite.ontology.model import Ontology
 from domiknows_lite.runs.report.markup import Content, Markup, tag
-from domiknows_lite.runs.report.parts import VIEWS, Metrics, change, folded, long_table, note, row, table
+from domiknows_lite.runs.report.parts import VIEWS, Metrics, change, folded, gain, long_table, note, row, table
 
 _MOST_ROWS = 25
 _BAR = 110
@@ -18,8 +18,8 @@ def concept_scores(metrics: Metrics, ontology: Ontology) -> Content:
     if many:
         names.sort(key=lambda name: -inferred[name]["support"])
     rows = {name: _concept_row(ontology.shown(name), local[name], inferred[name]) for name in names}
-    gains = {name: inferred[name]["f1"] - local[name]["f1"] for name in names}
-    moved = sorted((name for name in names if round(gains[name], 3)), key=lambda name: -abs(gains[name]))
+    gains = {name: gain(local[name]["f1"], inferred[name]["f1"]) for name in names}
+    moved = sorted((name for name in names if gains[name]), key=lambda name: -abs(gains[name]))
     raised = sum(gains[name] > 0 for name in moved)
     head = _head(
         {"": ["Concept", "Support"], "F1": [*VIEWS, "change", "0 to 1"], "Precision": [*VIEWS], "Recall": [*VIEWS]}
@@ -66,7 +66,7 @@ def _average_row(name: str, averages: dict[str, Any], group: str) -> Markup:
 
 
 def _compared(local: float, inferred: float) -> list[Content]:
-    return [f"{local:.3f}", tag("b", f"{inferred:.3f}"), change(inferred - local)]
+    return [f"{local:.3f}", tag("b", f"{inferred:.3f}"), change(local, inferred)]
 
 
 def _head(groups: dict[str, list[str]]) -> Content:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from domiknows_lite.errors import counted
 from domiknows_lite.ontology.model import Ontology
 from domiknows_lite.runs.report.markup import Content, Markup, tag
-from domiknows_lite.runs.report.parts import VIEWS, Metrics, change, headings, long_table, note, row, table
+from domiknows_lite.runs.report.parts import VIEWS, Metrics, change, gain, headings, long_table, note, row, table
 
 _STATUS_MEANINGS = {
     "optimal": "proven to be the best answer that keeps the constraints",
@@ -41,12 +41,12 @@ def headline(metrics: Metrics) -> Content:
     figures = []
     for average in ("macro", "micro"):
         local, inferred = (metrics["averages"][view]["all"][f"{average}_f1"] for view in VIEWS)
-        detail = change(inferred - local), f" from {local:.3f} local"
+        detail = change(local, inferred) if gain(local, inferred) else "unchanged", f" from {local:.3f} local"
         figures.append(_figure(f"{average.title()} F1, inferred", f"{inferred:.3f}", detail))
     violations, changes = metrics["violations"], metrics["changes"]
     figures += [
         _figure("Broken constraints", f"{violations['inferred']:,}", f"from {violations['local']:,} local"),
-        _figure("Labels fixed by inference", f"{changes['fixed']:,}", f"and {changes['broke']:,} broken"),
+        _figure("Labels fixed", f"{changes['fixed']:,}", f"and {changes['broke']:,} broken"),
     ]
     return tag("dl", figures, class_="figures"), note(
         tag("b", "Local"),
