@@ -14,6 +14,10 @@ from domiknows_lite.progress import progress_bar
 
 _LARGEST_FILE = 200 * 2**20
 _GITHUB = "https://raw.githubusercontent.com"
+_SPRL = f"{_GITHUB}/HLR/Inference-Masked-Loss/8ae1d2d28dfe9e8220b6db7304f8f4a13af57cdf/examples/SpRL/data"
+_CELLCYCLE = (
+    f"{_GITHUB}/EGiunchiglia/C-HMCNN/e887855ab4b3b8f22e4fafc80a0a33c1d1ac0041/HMC_data/datasets_FUN/cellcycle_FUN"
+)
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,54 @@ DATA_SETS = {
             DataFile("conll04_spans/conll04_dev.json", 231),
             DataFile("conll04_spans/conll04_test.json", 288),
         ),
+    ),
+    "msprl": DataSet(
+        "Kordjamshidi, Rahgooy, Moens, Pustejovsky, Manzoor and Roberts, CLEF 2017; no licence is stated",
+        "https://github.com/HLR/Inference-Masked-Loss (examples/SpRL/data)",
+        (
+            DataFile(
+                "msprl/sprl2017_train.xml",
+                600,
+                f"{_SPRL}/sprl2017_train.xml",
+                "8eca12d0c76ea69f19f713878d56a1400da651becd2e31434391dc4bc8da9096",
+            ),
+            DataFile(
+                "msprl/sprl2017_gold.xml",
+                613,
+                f"{_SPRL}/sprl2017_gold.xml",
+                "81ab9ed8402c02f5f99ab106f823539d9b2099a6f5e2f9d90bf82cf2de5ef416",
+            ),
+        ),
+    ),
+    "cellcycle": DataSet(
+        "Spellman et al. 1998 and MIPS FunCat, prepared by Amanda Clare and by Vens et al. 2008; no licence is stated",
+        "https://github.com/EGiunchiglia/C-HMCNN (HMC_data/datasets_FUN/cellcycle_FUN)",
+        (
+            DataFile(
+                "hmc/cellcycle_FUN.train.arff",
+                1628,
+                f"{_CELLCYCLE}/cellcycle_FUN.train.arff",
+                "4c97ccf6f15b49392b3bda7fec1f601ed921746ef0b78d6fcd4c85a0424dfd66",
+            ),
+            DataFile(
+                "hmc/cellcycle_FUN.valid.arff",
+                848,
+                f"{_CELLCYCLE}/cellcycle_FUN.valid.arff",
+                "8914f37522a484ce1790625e4993d89eed73ce4f6d667711c691a389e3a4f982",
+            ),
+            DataFile(
+                "hmc/cellcycle_FUN.test.arff",
+                1281,
+                f"{_CELLCYCLE}/cellcycle_FUN.test.arff",
+                "2dd7798e23375743b2e31e0236d9a6cb7a73351a777efe381946105417fd1299",
+            ),
+        ),
+    ),
+    "fewnerd": DataSet(
+        "Ning Ding and colleagues, ACL-IJCNLP 2021; CC BY-SA 4.0",
+        "https://github.com/antonioloison/structshot (data/fewnerd: join test.txt and dev.txt, drop the B- and I- "
+        "prefixes and the repeated sentences, and take the first 20,000 sentences as train and the rest as test)",
+        (DataFile("fewnerd/fewnerd36_train.txt", 20000), DataFile("fewnerd/fewnerd36_test.txt", 4412)),
     ),
 }
 

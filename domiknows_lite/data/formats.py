@@ -32,6 +32,7 @@ _ONTOLOGY = re.compile(
     r'|(?:Prefix|Ontology)(?:\(|:\s+\S*\s*<)|import\s+"|(?:let|data)\s+\w+(?:,\s*\w+)*\s*=|partition\s+\S+:\s'
     r"|concept\s+(?:\w+|`[^`]+`)(?:,\s*(?:\w+|`[^`]+`))*(?:\s+(?:is-a|has-a)\s|,?\s*(?:#|$))"
 )
+_SPRL = re.compile(r"(?:<[?!][^>]*>\s*)*<SpRL[\s>]", re.IGNORECASE)
 _JSON_START = re.compile(r'\[\s*[{\]]|\{\s*["}]')
 _JSON_KEY = re.compile(r'"(items|tokens|@context|@id|@graph)"\s*:', re.IGNORECASE)
 _CHUNK_TAG = re.compile(r"O|[BIESLUM][-_]\S+", re.IGNORECASE)
@@ -57,6 +58,8 @@ def detect_reader(path: Path | str) -> str | None:
         return "arff"
     if _JSON_START.match(joined := "\n".join(content)):
         return _json_reader(joined, suffix)
+    if _SPRL.match(joined):
+        return "sprl"
     rows = [cells for line in content if (cells := conll.split_columns(line)) and not conll.COMMENT.match(line)]
     if reader := _numbered_columns(rows):
         return reader

@@ -73,6 +73,7 @@ BUILTINS: dict[str, Builtin] = {
     "conll": _reader("conll:read_conll", word=(_COLUMN, 1), tag=(ANYTHING, -1), tags=(SWITCH, False), spans=_SPANS),
     "conllu": _reader("conllu:read_conllu", labels=(ANYTHING, "upos"), arcs=(SWITCH, False)),
     "spert": _reader("spert:read_spert", spans=_SPANS),
+    "sprl": _reader("sprl:read_sprl"),
     "csv": _reader("csv_rows:read_csv", **_TABLE, separator=(TEXT, None)),
     "tsv": _reader("csv_rows:read_csv", **_TABLE, separator=(TEXT, None)),
     "arff": _reader("arff:read_arff", labels=(ANYTHING, None), text=(TEXT, None)),
