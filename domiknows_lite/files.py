@@ -15,6 +15,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 from domiknows_lite.errors import InputError, Source
 
@@ -52,14 +53,14 @@ def read_lines(path: Path | str) -> Iterator[tuple[int, str]]:
         raise InputError(f"cannot read the file: {error.strerror or error}", Source(name)) from None
 
 
-def _decoded(raw: io.BufferedIOBase) -> io.TextIOWrapper:
-    stream = raw if hasattr(raw, "peek") else io.BufferedReader(raw)  # type: ignore[type-var]
+def _decoded(raw: Any) -> io.TextIOWrapper:
+    stream: Any = raw if hasattr(raw, "peek") else io.BufferedReader(raw)
     if stream.peek(2)[:2] == b"\x1f\x8b":
         stream = gzip.GzipFile(fileobj=stream)
     if stream.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-        return io.TextIOWrapper(stream, encoding="utf-16")  # type: ignore[type-var]
+        return io.TextIOWrapper(stream, encoding="utf-16")
     # Escaping bad bytes, rather than failing on a whole buffer, lets the error name their line.
-    return io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape")  # type: ignore[type-var]
+    return io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape")
 
 
 def waiting(path: Path | str) -> Callable[[], bool]:

@@ -1,7 +1,12 @@
+import logging
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+
+# The networks here are tiny, and more threads only wait on each other.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session")
@@ -31,3 +36,22 @@ def _beside(data_folder, name):
 @pytest.fixture(autouse=True)
 def private_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("DOMIKNOWS_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture
+def cli(capfd, monkeypatch, tmp_path):
+    """Runs a command in this process, in an empty folder, with no real data in reach unless `--data` names it."""
+    from domiknows_lite.cli.main import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        capfd.readouterr()
+        with monkeypatch.context() as patch:
+            patch.delenv("DOMIKNOWS_DATA", raising=False)
+            status = main([str(argument) for argument in arguments])
+        return SimpleNamespace(status=status, **capfd.readouterr()._asdict())
+
+    yield run
+    log = logging.getLogger("domiknows_lite")
+    log.handlers, log.propagate, log.level = [], True, logging.NOTSET

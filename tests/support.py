@@ -2,10 +2,11 @@
 
 import copy
 import json
+import warnings
 from pathlib import Path
 
 from domiknows_lite.data.example import Example
-from domiknows_lite.errors import Source
+from domiknows_lite.errors import InputError, Source
 from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.inference.ilp import Ilp
@@ -16,7 +17,19 @@ from domiknows_lite.language.parsing import parse
 from domiknows_lite.ontology.model import Ontology
 
 ROOT = Path(__file__).parent.parent
-SOLVERS = ["gurobi", "cbc", "highs"]
+
+
+def _usable_solvers():
+    """The free licence that comes with gurobipy expires, and the other tests must outlive it."""
+    try:
+        Solver("gurobi").require()
+    except InputError as error:
+        warnings.warn(f"Gurobi is not tested: {error}", stacklevel=1)
+        return ["cbc", "highs"]
+    return ["gurobi", "cbc", "highs"]
+
+
+SOLVERS = _usable_solvers()
 
 
 def ontology_of(text):

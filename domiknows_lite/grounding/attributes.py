@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Mapping
+from itertools import chain
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class Attributes:
         names = {term.name for term in terms if isinstance(term, f.Attribute)}
         raw = {name: [item.get(name) for example in frame.examples for item in example.items] for name in names}
         constants = [term.value for term in terms if isinstance(term, f.Constant)]
-        texts = {value for values in (constants, *raw.values()) for value in values if isinstance(value, str)}
+        texts = {value for value in chain(constants, *raw.values()) if isinstance(value, str)}
         self._rank = {text: rank for rank, text in enumerate(sorted(texts))}
         self._columns = {name: self._column(name, values) for name, values in raw.items()}
 

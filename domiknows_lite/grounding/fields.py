@@ -13,7 +13,7 @@ from domiknows_lite.errors import InputError, counted, did_you_mean
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.schema import Schema
 
-_SHAPES = {dict: "an object whose keys are concepts", list: "a list of concepts"}
+_SHAPES: dict[type, str] = {dict: "an object whose keys are concepts", list: "a list of concepts"}
 
 
 class Mentions(NamedTuple):

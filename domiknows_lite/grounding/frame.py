@@ -111,7 +111,8 @@ class Frame:
         for table in self.tables.values():
             first, last = atoms.searchsorted((table.offset, table.end))
             if first < last:
-                yield table, *np.divmod(atoms[first:last] - table.offset, table.width)
+                rows, columns = np.divmod(atoms[first:last] - table.offset, table.width)
+                yield table, rows, columns
 
     def examples_of(self, atoms: np.ndarray) -> np.ndarray:
         """The example of each of these sorted atoms."""

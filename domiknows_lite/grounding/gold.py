@@ -32,7 +32,7 @@ class Gold:
             if labelled.all():
                 table.view(self.counted)[:] = True
                 continue
-            table.view(self.counted)[:] = labelled[table.members].all(axis=1)[:, None]
+            table.view(self.counted)[:] = labelled[table.members].all(axis=1, keepdims=True)
             if arity and arity in frame.listed:
                 records, rows = frame.listed[arity]
                 own = np.array([record.get("labels") is not None for record in records]) & (rows >= 0)

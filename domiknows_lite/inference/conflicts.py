@@ -67,7 +67,8 @@ def find_conflict(ilp: Ilp, frame: Frame, facts: Sequence[Fact]) -> Conflict:
         narrowed = Ilp(Constraints(frame.schema, axioms), ilp.solver, ilp.time_limit)
         return bool(narrowed.decode(frame, gains).status[0] == Status.INFEASIBLE)
 
-    found = _quick_xplain([], [*facts, *by_statement], conflicts, background_grew=False)
+    members: list[Source | Fact] = [*facts, *by_statement]
+    found = _quick_xplain([], members, conflicts, background_grew=False)
     statements = sorted((m for m in found if isinstance(m, Source)), key=lambda source: (source.file, source.line))
     return Conflict(statements, [member for member in found if isinstance(member, Fact)])
 

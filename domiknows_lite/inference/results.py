@@ -76,6 +76,8 @@ def _write_labels(evidence: Evidence, labels: np.ndarray) -> None:
                 record["input_labels"] = record["labels"]
             record["labels"] = []
     for table, rows, columns in frame.split(shown.nonzero()[0]):
-        records, names = frame.listed[table.arity][0], frame.schema.names[table.arity]
-        for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
-            insort(records[row]["labels"], names[column])
+        (records, listed_rows), names = frame.listed[table.arity], frame.schema.names[table.arity]
+        place_of = np.empty(table.rows + 1, np.intp)  # the last is for the listed tuples that are no candidates
+        place_of[listed_rows] = np.arange(len(records))
+        for place, column in zip(place_of[rows].tolist(), columns.tolist(), strict=True):
+            insort(records[place]["labels"], names[column])

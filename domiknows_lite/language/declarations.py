@@ -63,16 +63,12 @@ def _give_parts(statements: Sequence[syntax.Statement], named: Ontology, importe
     parts = told | parts
     waiting = deque(name for name, own in parts.items() if own)
     while waiting:
-        parent = waiting.popleft()
-        for child in children[parent]:
-            if child not in fixed and _inherits(parts.get(child, ()), parts[parent]):
-                parts[child] = parts[parent]
-                waiting.append(child)
+        inherited = parts[relation := waiting.popleft()]
+        for heir in children[relation]:
+            if heir not in fixed and set(parts.get(heir, ())) < set(inherited):
+                parts[heir] = inherited
+                waiting.append(heir)
     return tuple(replace(concept, parts=parts.get(concept.name, ())) for concept in named.concepts)
-
-
-def _inherits(own: tuple[str, ...], parents: tuple[str, ...]) -> bool:
-    return set(own) < set(parents)
 
 
 def _edges(statement: syntax.Statement) -> list[tuple[syntax.Name, syntax.Name]]:
@@ -89,7 +85,7 @@ def _axioms(statement: syntax.Statement, ontology: Ontology) -> Iterator[Axiom]:
     for child, parent in _edges(statement):
         names = _alike([child, parent], ontology)
         _refuse_reordered_parts(parent, *(ontology.by_name[name] for name in names))
-        yield IsA(*names, source)  # type: ignore[call-arg]
+        yield IsA(names[0], names[1], source)
     match statement:
         case syntax.Concept(names=relations, parts=parts) if parts:
             for relation in relations:

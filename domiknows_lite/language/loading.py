@@ -13,7 +13,7 @@ from domiknows_lite.language import syntax
 from domiknows_lite.language.declarations import build_ontology
 from domiknows_lite.language.parsing import parse
 from domiknows_lite.ontology.model import Axiom, Concept, Ontology, Skipped
-from domiknows_lite.owl.reading import looks_like_owl, read_owl
+from domiknows_lite.owl.syntaxes import looks_like_owl
 
 MAX_KB_CHARACTERS = 16 * 2**20
 
@@ -90,6 +90,8 @@ class _Loader:
                 self.warnings.append(f"{path}: {counted(len(unused), 'statement')} skipped, because {reason}.")
 
     def _load_owl(self, path: Path, existentials: bool | Collection[str]) -> None:
+        from domiknows_lite.owl.reading import read_owl  # a .kb file need not wait for the OWL compiler
+
         document = read_owl(path, existentials)
         for concept in document.ontology.concepts:
             if (first := self.concepts.setdefault(concept.name, concept)).iri != concept.iri:

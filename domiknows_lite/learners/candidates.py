@@ -100,7 +100,7 @@ class Fitting:
             refuse_if_too_large(self._schema, example, {arity: count**arity})
             return permutations(count, arity)
         fits = np.array([self._of_kind(kind) for kind in kinds], bool).reshape(count, arity, len(self._task.concepts))
-        options = [own.nonzero()[0] for own in fits.any(axis=2).T & (True if kept is None else kept)]
+        options = [np.flatnonzero(fits[:, p].any(axis=1) & (kept is None or kept[p])) for p in range(arity)]
         refuse_if_too_large(self._schema, example, {arity: prod(map(len, options))})
         tuples = distinct_product(options)
         return tuples[fits[tuples, np.arange(arity)].all(axis=1).any(axis=1)]

@@ -9,6 +9,7 @@ from torch import nn
 from domiknows_lite.errors import InputError
 from domiknows_lite.grounding.arrays import ranges
 from domiknows_lite.learners.base import Batch, Encoded, Encoder
+from domiknows_lite.learners.dropout import Dropout
 
 _WIDEST_SPAN = 16
 
@@ -21,7 +22,7 @@ class Dense(Encoder):
         self.encoder, self.width = encoder, width
         self._on_words = encoder.word_width == encoder.width
         self.word_width = width if self._on_words else encoder.word_width
-        self.layer = nn.Sequential(nn.Dropout(dropout), nn.Linear(encoder.width, width), nn.ReLU())
+        self.layer = nn.Sequential(Dropout(dropout), nn.Linear(encoder.width, width), nn.ReLU())
 
     def forward(self, batch: Batch) -> Encoded:
         items, words = batch.encode(self.encoder)
@@ -36,7 +37,7 @@ class BiLstm(Encoder):
         self.encoder, self.width = encoder, 2 * hidden
         self._on_words = encoder.word_width == encoder.width
         self.word_width = self.width if self._on_words else encoder.word_width
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.project = nn.Linear(encoder.width, self.width)
         # Two one-way LSTMs never read padding before a word, so they need no packing, which is slow on a CPU.
         self.directions = nn.ModuleList(nn.LSTM(self.width, hidden) for _ in range(2))

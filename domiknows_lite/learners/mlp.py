@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from domiknows_lite.learners.base import Batch, Encoder, Learner, Task
+from domiknows_lite.learners.dropout import Dropout
 
 _EXACT_DISTANCES, _FARTHEST_BUCKET = 8, 16
 
@@ -22,7 +23,7 @@ class Mlp(Learner):
         super().__init__()
         self.encoder, self.given_parts = encoder, given_parts
         self._hidden, self._pairs = hidden, list(combinations(range(task.arity), 2))
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.project = nn.Linear(encoder.width, hidden * (2 * task.arity if self._pairs else 1))
         self.output = nn.Linear(hidden, len(task.concepts))
         if self._pairs and encoder.word_width:

@@ -26,7 +26,7 @@ def start_at_priors(network: Network, examples: Sequence[Example]) -> list[str]:
     for batch in batches(examples, schema):
         gold = Gold(Evidence(Frame(schema, batch)))
         items = gold.frame.items
-        labelled = items.view(gold.counted).any(axis=1) | items.view(gold.labels).any(axis=1)
+        labelled = np.array([item.get("labels") is not None for item in gold.frame.listed[0][0]])[:, None]
         truths = torch.from_numpy(np.where(items.view(gold.bounds()[0]), np.inf, -np.inf))
         for head in network.each_head():
             table, columns = gold.frame.tables[head.task.arity], schema.columns(head.task.concepts)
@@ -36,8 +36,8 @@ def start_at_priors(network: Network, examples: Sequence[Example]) -> list[str]:
                 continue
             shape = head.task.arity, items.rows, len(columns)
             fits = network.gates[head].by_part(truths).exp().numpy() if network.is_gated(head) else np.ones(shape)
-            per_example = np.zeros((head.task.arity, len(batch), len(columns)))
-            np.add.at(per_example, (slice(None), items.example), fits * labelled[:, None])
+            running = np.pad((fits * labelled).cumsum(axis=1), ((0, 0), (1, 0), (0, 0)))
+            per_example = np.diff(running[:, items.starts], axis=1)
             totals[head] += per_example.prod(axis=0).sum(axis=0)
     for head in network.each_head():
         # Capped, so that an untrained network never starts out wanting a relation everywhere.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,19 +55,17 @@ class WordVectors(nn.Module):
         word_starts = offsets([len(words) for words in texts])
         total = torch.zeros(word_starts[-1], self.model.config.hidden_size, device=self.model.device)
         counts = np.zeros(word_starts[-1], np.float32)
+        tensor = partial(torch.as_tensor, device=total.device)
         for group in _by_length(list(self._windows(texts, word_starts))):
             longest = len(group[-1][0])
             ids, owners = np.full((2, len(group), longest), [[[self._tokenizer.pad_token_id or 0]], [[-1]]])
             for row, (pieces, words) in enumerate(group):
                 ids[row, : len(pieces)], owners[row, : len(pieces)] = pieces, words
             mask = np.arange(longest) < np.array([len(pieces) for pieces, _ in group])[:, None]
-            ids, mask, used, words = (
-                torch.from_numpy(array).to(total.device)
-                for array in (ids, mask.astype(int), owners >= 0, owners[owners >= 0])
-            )
-            total = total.index_add(0, words, self.model(input_ids=ids, attention_mask=mask)[0][used].float())
+            hidden = self.model(input_ids=tensor(ids), attention_mask=tensor(mask).long())[0]
+            total = total.index_add(0, tensor(owners[owners >= 0]), hidden[tensor(owners >= 0)].float())
             np.add.at(counts, owners[owners >= 0], 1)
-        return total / torch.from_numpy(np.maximum(counts, 1)[:, None]).to(total.device)
+        return total / tensor(np.maximum(counts, 1)[:, None])
 
     def _windows(
         self, texts: Sequence[Sequence[str]], word_starts: np.ndarray

@@ -107,13 +107,13 @@ def cover_as_rule(cover: Cover, ontology: Ontology) -> Rule:
 def ontology_text(ontology: Ontology) -> str:
     """A `.kb` file with the same meaning."""
     told = dict.fromkeys(ontology.axioms)
-    lines = []
+    everything, lines = set(told), []
     for cover in [axiom for axiom in told if isinstance(axiom, Cover)]:
         others: list[Axiom] = [
             Disjoint(cover.members, cover.source),
             *(IsA(m, cover.parent, cover.source) for m in cover.members),
         ]
-        if all(other in told for other in others):
+        if cover.members and all(other in everything for other in others):
             lines.append(f"partition {quoted(cover.parent)}: {_names(cover.members)}")
             for said in (cover, *others):
                 told.pop(said, None)

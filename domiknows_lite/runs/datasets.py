@@ -104,13 +104,12 @@ class Datasets:
 
     def fingerprints(self) -> dict[str, str]:
         """A digest of what each reader gave."""
-        digests = {}
-        for place, (spec, examples) in enumerate(self._read.items()):
-            digest = hashlib.sha256()
+        digests: dict[str, Any] = {}
+        for spec, examples in self._read.items():
+            digest = digests.setdefault(spec["path"] or spec["code"], hashlib.sha256())
             for example in examples:
                 digest.update(json_line(example.record, example.source))
-            digests[f"{place}:{spec['path'] or spec['code']}"] = digest.hexdigest()
-        return digests
+        return {name: digest.hexdigest() for name, digest in digests.items()}
 
     def examples(self, spec: Spec, fold: int) -> Any:
         if spec in self._read:

@@ -14,6 +14,7 @@ import torch
 
 from domiknows_lite.data.example import Example
 from domiknows_lite.errors import InputError, counted, listing
+from domiknows_lite.files import write_file
 from domiknows_lite.inference.ilp import Ilp
 from domiknows_lite.inference.results import STATUS_NAMES
 from domiknows_lite.learners.priors import start_at_priors
@@ -23,12 +24,14 @@ from domiknows_lite.runs.assembly import Assembly
 from domiknows_lite.runs.checkpoints import Checkpoints, Progress
 from domiknows_lite.runs.datasets import Datasets
 from domiknows_lite.runs.effects import Effects
-from domiknows_lite.runs.folder import CHECKPOINT, METRICS, RunFolder, read_json, write_json
+from domiknows_lite.runs.folder import CHECKPOINT, METRICS, REPORT, RunFolder, read_json, write_json
 from domiknows_lite.runs.label_survey import survey_labels
 from domiknows_lite.runs.metrics import merged_metrics
 from domiknows_lite.runs.plan import EVALUATED, Plan
+from domiknows_lite.runs.report.page import report_html
 from domiknows_lite.runs.saved_model import ProgramFiles, save_model
-from domiknows_lite.runs.scoring import VIEWS, evaluate
+from domiknows_lite.runs.scoring import VIEWS, Observer, evaluate
+from domiknows_lite.runs.summary import Summary
 from domiknows_lite.runs.training import Trainer, seed_everything
 from domiknows_lite.runs.user_code import UserCode
 
@@ -77,6 +80,7 @@ class Run:
                 folder.add_fold(fold.results())
             metrics = self._description() | merged_metrics(folder.folds)
             write_json(folder.path / METRICS, metrics)
+            write_file(folder.path / REPORT, report_html(metrics, folder.folds[0]["examples"], self.plan.schema.graph))
             folder.finish()
         return metrics
 
@@ -100,7 +104,9 @@ class Run:
             return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
 
         code = [
-            path.parent / own for path, imported in self.code.imported.items() for own in (path.name, *sorted(imported))
+            path.parent / own
+            for path, imported in self.code.imported.items()
+            for own in (Path(path.name), *sorted(imported))
         ]
         return {
             "the ontology": digest(ontology_text(self.plan.schema.ontology)),
@@ -160,13 +166,15 @@ class Fold:
     def results(self) -> dict[str, Any]:
         run, progress, started = self._run, self.trainer.progress, time.monotonic()
         examples, effects = self.sets[run.evaluated], Effects(run.ilp.constraints)
+        summary = Summary(self.network)
         with progress_bar("testing", len(examples), "example") as bar:
-            observers = [effects, lambda gold, *_: bar.update(len(gold.frame.examples))]
+            observers: list[Observer] = [effects, summary, lambda gold, *_: bar.update(len(gold.frame.examples))]
             evaluation = evaluate(self.network, run.ilp, examples, observers=observers)
         statuses = {"train": progress.statuses, "test": evaluation.statuses.tolist()}
         return {
             **{view: evaluation.by_concept(view) for view in VIEWS},
             "averages": evaluation.averages(),
+            "summary": summary.scores(),
             "violations": evaluation.violations,
             "changes": effects.changes,
             "missed": dict(evaluation.missed),

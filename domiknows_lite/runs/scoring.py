@@ -50,7 +50,7 @@ def local_labels(scored: Scored) -> np.ndarray:
     for table in scored.frame.tables.values():
         if table.view(free).any():
             own, implied = table.view(labels), np.zeros((table.rows, table.width), bool)
-            for column in own.any(axis=0).nonzero()[0]:
+            for column in np.flatnonzero(own.any(axis=0)):
                 implied[own[:, column].nonzero()[0][:, None], schema.ancestors(schema.names[table.arity][column])] = (
                     True
                 )

@@ -20,6 +20,7 @@ from domiknows_lite.objectives.base import Step
 from domiknows_lite.progress import progress_bar
 from domiknows_lite.runs.assembly import Assembly
 from domiknows_lite.runs.checkpoints import Checkpoint, Checkpoints, Progress
+from domiknows_lite.runs.epochs import epoch_batches
 from domiknows_lite.runs.optimizers import parameter_groups
 from domiknows_lite.runs.parameters import Spec
 from domiknows_lite.runs.scoring import evaluate, tune_thresholds
@@ -54,17 +55,16 @@ class Trainer:
             resumed.restore(updater.model, updater.optimizer)
             best = resumed.sections["best"]
         per_epoch = -(-len(examples) // stage["batch"])
-        steps, order = stage["epochs"] * per_epoch, []
+        steps = stage["epochs"] * per_epoch
+        batches: list[list[Example]] = []
         with progress_bar("training", steps, "step", initial=progress.step) as bar:
             while progress.step < steps and not self._out_of_patience(stage, progress.step // per_epoch):
                 started = time.monotonic()
                 epoch, place = divmod(progress.step, per_epoch)
-                if not place or not order:
-                    order = list(examples)
-                    random.Random(repr((self.seed, progress.fold, progress.stage, epoch))).shuffle(order)
+                if not place or not batches:
+                    batches = epoch_batches(examples, stage["batch"], (self.seed, progress.fold, progress.stage, epoch))
                 seed_everything(self.seed, progress.fold, progress.stage, progress.step)
-                batch = order[place * stage["batch"] : (place + 1) * stage["batch"]]
-                progress.loss += updater.update(batch, (progress.step + 0.5) / steps, epoch)
+                progress.loss += updater.update(batches[place], (progress.step + 0.5) / steps, epoch)
                 progress.step += 1
                 if ended := place + 1 == per_epoch:
                     entry = self._end_epoch(epoch + 1, len(examples))
@@ -145,7 +145,7 @@ class Updater:
         self.optimizer.zero_grad()
         if loss.requires_grad:
             (loss / len(batch)).backward()
-        if not torch.isfinite(nn.utils.clip_grad_norm_(self._parameters, self._stage["clip"])):
+        if not torch.isfinite(nn.utils.clip_grad_norm_(self._parameters, self._stage["clip"], foreach=True)):
             broken = [
                 name for name, p in self.model.named_parameters() if p.grad is not None and not p.grad.isfinite().all()
             ]

@@ -14,7 +14,7 @@ _MOST_DECISIONS = 20_000
 
 
 def cliques(problem: Problem) -> Problem:
-    """`a + b + c <= 1` allows the labellings that its three pairs do, but not a half for each, so solvers branch less."""
+    """`a + b + c <= 1` allows the labellings that its three pairs do, but not a half each, so solvers branch less."""
     sizes = np.diff(problem.row_starts())
     is_pair = (sizes == 2) & (problem.bound == 1) & (problem.row_sums(problem.coefficient == 1) == 2)
     if is_pair.sum() < 3 or len(problem) > _MOST_DECISIONS:

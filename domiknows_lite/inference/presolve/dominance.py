@@ -24,7 +24,7 @@ def dominance(problem: Problem, solution: Solution) -> Problem:
     at_risk, count = slack < 0, 0
     for _ in range(_MOST_ROUNDS):
         movable[problem.column[helps & at_risk[problem.row]]] = True
-        if count == (count := np.count_nonzero(movable)):
+        if count == (count := int(np.count_nonzero(movable))):
             return problem.fix(~movable, preferred, solution)
         at_risk = problem.row_sums(harm * movable[problem.column]) > slack
     return problem  # it is creeping along a chain, which elimination settles faster

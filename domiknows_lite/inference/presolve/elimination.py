@@ -13,6 +13,7 @@ from math import prod
 
 import numpy as np
 
+from domiknows_lite.grounding.arrays import sorted_set
 from domiknows_lite.inference.problem import Problem
 from domiknows_lite.inference.solvers.answer import INFEASIBLE, Answer
 
@@ -23,16 +24,17 @@ _Scope = tuple[int, ...]
 
 
 def elimination(problem: Problem) -> Answer | None:
-    columns = problem.column.tolist()
-    rows = [columns[start:end] for start, end in pairwise(problem.row_starts().tolist())]
-    variable, state, sizes = _merge_exclusive(problem, rows)
+    columns, starts = problem.column.tolist(), problem.row_starts().tolist()
+    variable, state, sizes = _merge_exclusive(problem, columns, starts)
+    variables, states = np.array(variable), np.array(state)
+    if _is_dense(problem, variables, sizes):
+        return None
     rows_by_scope = defaultdict(list)
-    for number, row in enumerate(rows):
-        rows_by_scope[tuple(sorted({variable[column] for column in row}))].append(number)
+    for number, (start, end) in enumerate(pairwise(starts)):
+        rows_by_scope[tuple(sorted({variable[column] for column in columns[start:end]}))].append(number)
     order = _cheap_order(list(rows_by_scope), sizes)
     if order is None:
         return None
-    variables, states = np.array(variable), np.array(state)
     factors = _gain_tables(problem, variables, states, sizes) + _row_tables(
         problem, rows_by_scope, variables, states, sizes
     )
@@ -40,10 +42,20 @@ def elimination(problem: Problem) -> Answer | None:
     return INFEASIBLE if chosen is None else Answer(np.array(chosen)[variables] == states, proven=True)
 
 
-def _merge_exclusive(problem: Problem, rows: list[list[int]]) -> tuple[list[int], list[int], list[int]]:
+def _is_dense(problem: Problem, variables: np.ndarray, sizes: list[int]) -> bool:
+    """A quick way out: whether even the variable in the fewest rows has too many neighbours."""
+    of_term = variables[problem.column]
+    touched = np.zeros(len(problem.bound), bool)
+    touched[problem.row[of_term == np.bincount(of_term).argmin()]] = True
+    return prod(sizes[variable] for variable in sorted_set(of_term[touched[problem.row]])[:64]) > MOST_CELLS
+
+
+def _merge_exclusive(problem: Problem, columns: list[int], starts: list[int]) -> tuple[list[int], list[int], list[int]]:
     """Each column's variable and state, and each variable's number of states."""
     at_most_one = (problem.bound == 1) & (problem.row_sums(problem.coefficient != 1) == 0)
-    groups = sorted((rows[number] for number in at_most_one.nonzero()[0].tolist()), key=len, reverse=True)
+    groups = sorted(
+        (columns[starts[n] : starts[n + 1]] for n in at_most_one.nonzero()[0].tolist()), key=len, reverse=True
+    )
     variable, state = [-1] * len(problem), [1] * len(problem)
     sizes: list[int] = []
     for group in groups:

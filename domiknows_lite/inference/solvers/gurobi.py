@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numpy as np
 from scipy.sparse import csr_array
 
 from domiknows_lite.inference.problem import Problem
@@ -37,7 +38,7 @@ class Gurobi:
                     return INFEASIBLE
                 if not model.SolCount:
                     return UNKNOWN
-                return Answer(decisions.X > 0.5, model.Status == codes.OPTIMAL, -model.ObjBound)
+                return Answer(np.asarray(decisions.X) > 0.5, model.Status == codes.OPTIMAL, -model.ObjBound)
         except self._api.GurobiError as error:
             if error.errno == _SIZE_LIMIT_EXCEEDED:
                 size = f"{len(problem):,} decisions and {len(problem.bound):,} rows"

@@ -1,0 +1,50 @@
+"""The baseline: each example's whole ILP, in matrix form, handed to a solver. Building the matrix is not timed."""
+
+import time
+from collections import Counter
+
+import numpy as np
+
+from domiknows_lite.errors import InputError
+from domiknows_lite.grounding.constraints import Grounder
+from domiknows_lite.inference.problem import Problem, Solution
+from domiknows_lite.inference.solvers.choice import Solver
+
+SOLVERS = {name: Solver(name) for name in ("gurobi", "highs", "cbc")}
+
+
+def whole_problem(constraints, frame, gains):
+    solution = Solution(gains > 0, 1)
+    rows, helper_gains = Grounder(constraints, frame).all_rows(gains)
+    problem = Problem.of(rows, gains, helper_gains)
+    problem = problem.fix(np.isinf(problem.gain), problem.gain > 0, solution)
+    return problem.split(np.zeros(len(problem), int))[0] if len(problem) else None, solution
+
+
+def solve_plainly(constraints, frame, gains):
+    """The seconds of the fastest solver on each example, added up; each example's gain; and how often each won."""
+    total, values, wins = 0.0, [], Counter()
+    for number in range(len(frame.examples)):
+        part, atoms = frame.part([number])
+        problem, solution = whole_problem(constraints, part, gains[atoms])
+        seconds = {}
+        for name in SOLVERS if problem else ():
+            SOLVERS[name].require()
+            started = time.perf_counter()
+            try:
+                # A solver that is already slower than another need not finish.
+                answer = SOLVERS[name].solve(problem, min(seconds.values(), default=600) + 0.01)
+            except InputError:  # past the size of Gurobi's licence
+                continue
+            if answer.proven:
+                seconds[name] = time.perf_counter() - started
+                solution.record(problem.atom, answer.values)
+        if seconds:
+            total += min(seconds.values())
+            wins[min(seconds, key=seconds.get)] += 1
+        values.append(gained(part, gains[atoms], solution.labels)[0])
+    return total, np.array(values), dict(wins)
+
+
+def gained(frame, gains, labels):
+    return frame.totals(np.where(labels & np.isfinite(gains), gains, 0))

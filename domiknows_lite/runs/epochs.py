@@ -1,0 +1,23 @@
+"""The batches of one epoch."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Sequence
+
+from domiknows_lite.data.example import Example
+
+_BATCHES_A_POOL = 16
+
+
+def epoch_batches(examples: Sequence[Example], size: int, seed: object) -> list[list[Example]]:
+    """Shuffled, with examples of like length together, which halves the padding that a recurrent layer reads."""
+    generator, order = random.Random(repr(seed)), list(examples)
+    generator.shuffle(order)
+    pool = size * _BATCHES_A_POOL
+    # On little data, sorting would put the same examples together in every epoch.
+    for start in range(0, len(order) if len(order) > 4 * pool else 0, pool):
+        order[start : start + pool] = sorted(order[start : start + pool], key=lambda example: len(example.items))
+    batches = [order[start : start + size] for start in range(0, len(order), size)]
+    generator.shuffle(batches)
+    return batches
