@@ -30,7 +30,6 @@ from domiknows_lite.runs.epochs import epoch_batches
 from domiknows_lite.runs.folder import RunFolder
 from domiknows_lite.runs.running import Run
 from domiknows_lite.runs.scoring import score
-from domiknows_lite.runs.training import Updater
 from domiknows_lite.runs.weights import read_tensors, restore
 
 ROOT = Path(__file__).parent.parent
@@ -101,7 +100,7 @@ def conll04(folder):
 def epoch(_):
     """The two first epochs take turns, step by step, so that a busy machine slows both alike."""
     folds = {loss: fold_of(CONLL04, loss=loss) for loss in ("nll", "iml(0.6)")}
-    updaters = {loss: Updater(fold.trainer, run.plan.stages[0]) for loss, (run, fold) in folds.items()}
+    updaters = {loss: fold.trainer.updater(run.plan.stages[0]) for loss, (run, fold) in folds.items()}
     batches, seconds = epoch_batches(folds["nll"][1].training, 8, 0), dict.fromkeys(folds, 0.0)
     for step, batch in enumerate(batches):
         for loss in sorted(updaters, reverse=step % 2 == 0):

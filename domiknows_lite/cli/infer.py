@@ -4,25 +4,39 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
 
 from domiknows_lite.cli.common import find_file, open_plan, report_statuses, write_out
-from domiknows_lite.data.jsonl import json_line, read_jsonl
-from domiknows_lite.files import waiting, write_file
-from domiknows_lite.inference.lp_file import lp_text
-from domiknows_lite.inference.streaming import answer_stream
+from domiknows_lite.data.jsonl import read_jsonl
+from domiknows_lite.files import display_name, read_lines
+from domiknows_lite.runs.bulk import Answering, Answers, tasks_of
 
 
 def command(arguments: Namespace) -> int:
-    ilp = open_plan(arguments.ontology).make_ilp(arguments.solver)
-    ilp.time_limit = arguments.time_limit or ilp.time_limit
-    ilp.presolve &= not arguments.no_presolve
+    plan, path = open_plan(arguments.ontology), find_file(arguments.scores)
+    answering = Answering(
+        plan.schema.ontology,
+        display_name(path),
+        arguments.solver or plan.inference["solver"],
+        arguments.time_limit or plan.inference["time_limit"],
+        plan.inference["presolve"] and not arguments.no_presolve,
+        arguments.explain,
+        arguments.write_lp and arguments.write_lp.absolute(),
+    )
+    alone = arguments.jobs == 1 and not arguments.ray
     statuses: Counter[str] = Counter()
-    for scores, results in answer_stream(
-        ilp, read_jsonl(find_file(arguments.scores)), arguments.explain, waiting(arguments.scores)
-    ):
-        examples = scores.frame.examples
-        for number, example in enumerate(examples if arguments.write_lp else ()):
-            write_file(arguments.write_lp / f"line-{example.source.line}.lp", lp_text(ilp.constraints, scores, number))
-        write_out(b"".join([json_line(example.record, example.source) for example in examples]))
-        statuses.update([result["status"] for result in results])
+    for lines, own in answering.stream(read_jsonl(path), path) if alone else _by_workers(answering, path, arguments):
+        write_out(lines)
+        statuses += own
     return report_statuses(statuses)
+
+
+def _by_workers(answering: Answering, path: Path, arguments: Namespace) -> Iterator[Answers]:
+    from domiknows_lite.runs.workers import Workers
+
+    ahead = 2 * arguments.jobs if arguments.jobs > 1 else 64
+    for answers, error in Workers(arguments.jobs, arguments.ray).map(answering, tasks_of(read_lines(path)), ahead):
+        yield from answers
+        if error:
+            raise error

@@ -32,6 +32,19 @@ def _seconds(text: str) -> float:
     return value
 
 
+def _seeds(text: str) -> list[int]:
+    try:
+        return [int(seed) for seed in text.split(",")]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected whole numbers such as 0,1,2, not {text!r}") from None
+
+
+def _jobs(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 1024:
+        raise argparse.ArgumentTypeError("expected a whole number from 1 to 1024")
+    return int(text)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="domiknows-lite", description="Learning with domain knowledge.")
     verbs = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
@@ -70,16 +83,35 @@ def _parser() -> argparse.ArgumentParser:
     export.add_argument("-o", dest="out", type=Path, metavar="OUT", help="default: standard output")
     export.add_argument("--results", metavar="RESULTS.jsonl", help="with --to owl: add these results as individuals")
 
+    sweep = verb("sweep", "run a program over a grid of values and seeds, and plot the results")
+    sweep.add_argument("program", metavar="PROGRAM")
+    sweep.add_argument(
+        "--vary", type=_setting, action="append", default=[], metavar="NAME=A,B,C", help="a let, and its values"
+    )
+    sweep.add_argument("--seeds", type=_seeds, default=[0], metavar="A,B,C", help="default: 0")
+    sweep.add_argument("--metric", action="append", metavar="NAME", help="what to show (default: all.macro_f1)")
+    sweep.add_argument(
+        "--out", type=Path, metavar="DIR", help="default: runs/PROGRAM-sweep; finished runs there are kept"
+    )
+
     download = verb("download", "get a public data set")
     download.add_argument("name", metavar="NAME")
     download.add_argument("--data", type=Path, metavar="DIR", help="where to put it (default: the download cache)")
 
-    run.add_argument("--data", type=Path, metavar="DIR", help="where to look for data (default: $DOMIKNOWS_DATA)")
-    for own in (run, check):
+    for own in (run, sweep):
+        own.add_argument("--data", type=Path, metavar="DIR", help="where to look for data (default: $DOMIKNOWS_DATA)")
+    for own in (run, sweep, predict):
+        own.add_argument(
+            "--device", choices=("auto", "cpu", "cuda"), default="auto", help="default: a GPU if there is one"
+        )
+    for own in (sweep, infer):
+        own.add_argument("--jobs", type=_jobs, default=1, metavar="N", help="worker processes on this machine")
+        own.add_argument("--ray", metavar="ADDRESS", help="use a Ray cluster; `local` starts one here")
+    for own in (run, sweep, check):
         own.add_argument(
             "--set", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="replace a let"
         )
-    for own in (run, infer, predict):
+    for own in (run, sweep, infer, predict):
         own.add_argument("--solver", choices=_SOLVERS, type=str.lower, help="default: the program's, or auto")
     for own in (infer, predict):
         own.add_argument("--explain", action="store_true", help="say why each changed label was changed")
@@ -96,6 +128,8 @@ class _Messages(logging.Handler):
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    # By default torch's threads spin for so long that one other busy process makes training thirty times slower.
+    os.environ.setdefault("GOMP_SPINCOUNT", "20000")
     log = logging.getLogger("domiknows_lite")
     log.handlers, log.propagate = [_Messages()], False
     log.setLevel(logging.INFO)

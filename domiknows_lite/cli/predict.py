@@ -15,6 +15,7 @@ from domiknows_lite.files import STANDARD_INPUT, waiting
 from domiknows_lite.runs.inputs import Inputs
 from domiknows_lite.runs.prediction import predict
 from domiknows_lite.runs.saved_model import load_model
+from domiknows_lite.runs.team import choose_device
 
 _LIKE_A_PATH = re.compile(r"\S*[/\\]\S*|.*\w\.[A-Za-z]\w{1,6}")
 
@@ -30,7 +31,9 @@ def command(arguments: Namespace) -> int:
     inputs = Inputs(model.plan, model.code, model.one_item)
     examples = inputs.sentence(text) if is_sentence else inputs.file(text, arguments.reader)
     statuses: Counter[str] = Counter()
-    for result in predict(model.network, ilp, examples, arguments.explain, waiting(text)):
+    for result in predict(
+        model.network.to(choose_device(arguments.device)), ilp, examples, arguments.explain, waiting(text)
+    ):
         statuses[result["status"]] += 1
         write_out(_brief(result, statuses.total()) if arguments.brief else json_line(result))
     return report_statuses(statuses)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 from argparse import Namespace
 
 from domiknows_lite.cli.common import open_plan, write_out
@@ -16,6 +17,8 @@ log = logging.getLogger(__name__)
 
 
 def command(arguments: Namespace) -> int:
+    if assisting := int(os.environ.get("WORLD_SIZE", 1)) > 1 and os.environ.get("RANK", "0") != "0":
+        logging.getLogger("domiknows_lite").setLevel(logging.ERROR)
     plan = open_plan(arguments.program, arguments.set)
     plan.require_runnable()
     ilp, ontology = plan.make_ilp(arguments.solver), plan.schema.ontology
@@ -26,11 +29,18 @@ def command(arguments: Namespace) -> int:
             log.info("Nothing was trained, because a concept that has a learner must be able to hold.")
             return UNMET
     path = arguments.out or default_folder(plan.document.path, arguments.resume)
-    folder = RunFolder(path, arguments.resume, arguments.overwrite)
+    folder = None if assisting else RunFolder(path, arguments.resume, arguments.overwrite)
     # Importing torch takes seconds, so a mistake in the program is reported first.
     from domiknows_lite.runs.running import Run
+    from domiknows_lite.runs.team import Team
 
-    metrics = Run(plan, ilp, arguments.seed, arguments.data).execute(folder)
+    run = Run(plan, ilp, arguments.seed, arguments.data, Team(arguments.device, together=True))
+    if folder is None:
+        run.assist()
+        run.team.close()
+        return FINE
+    metrics = run.execute(folder)
+    run.team.close()
     write_out(results_table(metrics, ontology))
     log.info(f"The model, metrics.json and report.html are in {path}")
     return UNMET if metrics["statuses"]["test"]["infeasible"] else FINE

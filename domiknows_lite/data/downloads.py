@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import http.client
-import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -144,6 +142,9 @@ def fetch(data: DataSet, file: DataFile, folder: Path) -> Path:
 
 
 def _read(url: str, hint: str) -> bytearray:
+    import http.client  # slow to import, and most commands never download
+    import urllib.request
+
     content = bytearray()
     try:
         with (

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +18,11 @@ _LONG_INTEGER = b" " + b"0" * 19
 
 
 def read_jsonl(path: Path | str) -> Iterator[Example]:
-    name = display_name(path)
-    for number, line in read_lines(path):
+    return examples_of_lines(read_lines(path), display_name(path))
+
+
+def examples_of_lines(lines: Iterable[tuple[int, str]], name: str) -> Iterator[Example]:
+    for number, line in lines:
         if line and not line.isspace():
             yield Example(_parse(line, name, number), Source(name, number))
 
@@ -29,7 +32,9 @@ def _parse(line: str, name: str, number: int) -> Any:
     try:
         record = orjson.loads(raw)
     except orjson.JSONDecodeError as error:
-        raise InputError(f"not valid JSON: {error.msg}", Source(name, number, error.colno, line), _hint(line, error)) from None
+        raise InputError(
+            f"not valid JSON: {error.msg}", Source(name, number, error.colno, line), _hint(line, error)
+        ) from None
     try:
         # orjson rounds integers past 64 bits, and a field that we do not know must come back as it was.
         return json.loads(raw) if _LONG_INTEGER in raw.translate(_DIGIT_SHAPE) else record

@@ -25,6 +25,9 @@ from domiknows_lite.ontology.model import Rule
 _HOPELESS = float(np.log(1e-3))
 """Where a tuple's parts are less likely than this to fit, the network is not run on it, and a prior stands in."""
 
+Chosen = dict["Head", list[np.ndarray]]
+"""For each learner of relations, its candidates in each example."""
+
 
 class NotFinite(InputError):
     """A learner gave NaN or an infinity."""
@@ -40,6 +43,7 @@ class Scored:
     logits: Tensor
     learned: np.ndarray
     barred: np.ndarray | None
+    chosen: Chosen | None = None
 
     @property
     def frame(self) -> Frame:
@@ -98,12 +102,14 @@ class Network(nn.Module):
             if isinstance(module, Encoder):
                 module.prepare(examples)
 
-    def forward(self, examples: Sequence[Example]) -> Scored:
+    def forward(self, examples: Sequence[Example], chosen: Chosen | None = None) -> Scored:
+        """`chosen` keeps the candidates of an earlier call on the same examples."""
         batch = Batch(examples, self._heads[0].shift.device)
         everything = np.arange(len(batch.items))[:, None]
         own = {head: head.learner(batch, everything).float() for head in self._heads if not head.task.arity}
         item_logits = self._table(own, len(everything), 0)
-        frame, proposed = self._frame(batch, item_logits)
+        chosen = chosen or {head: self._choose(head, batch, item_logits) for head in self.gates}
+        frame, proposed = self._frame(batch, chosen)
         evidence = Evidence(frame)
         learned, barred = np.zeros(frame.size, bool), None
         if any(self.gates.values()):
@@ -125,7 +131,7 @@ class Network(nn.Module):
             atom = int(broken.nonzero()[0])
             example = examples[frame.examples_of(np.array([atom]))[0]]
             raise NotFinite(f"the learner of `{frame.locate(atom)[0]}` gave {logits[atom].item()} on {example.source}")
-        return Scored(evidence, logits, learned if barred is None else learned & ~barred, barred)
+        return Scored(evidence, logits, learned if barred is None else learned & ~barred, barred, chosen)
 
     def _table(self, logits: dict[Head, Tensor], rows: int, arity: int) -> Tensor:
         """The heads' logits in the schema's columns, with zeros for the concepts that no head scores."""
@@ -137,10 +143,9 @@ class Network(nn.Module):
             table = table.index_copy(1, torch.from_numpy(self._columns[head]).to(table.device), logits[head])
         return table
 
-    def _frame(self, batch: Batch, item_logits: Tensor) -> tuple[Frame, dict[Head, np.ndarray]]:
+    def _frame(self, batch: Batch, chosen: Chosen) -> tuple[Frame, dict[Head, np.ndarray]]:
         """The frame of all heads' candidates, and the tuples of each head that has fewer than the frame."""
         candidates: list[dict[int, np.ndarray]] = [{} for _ in batch.examples]
-        chosen = {head: self._choose(head, batch, item_logits) for head in self.gates}
         for number, (example, own) in enumerate(zip(batch.examples, candidates, strict=True)):
             for arity in set(self.schema.names) - {0}:
                 offers = [tuples[number] for head, tuples in chosen.items() if head.task.arity == arity]

@@ -11,13 +11,16 @@ from torch import Tensor, nn
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.inference.ilp import Assignment, Ilp
 from domiknows_lite.inference.results import decode
-from domiknows_lite.learners.network import Scored
+from domiknows_lite.learners.network import Network, Scored
 
 
 class Step:
     """One batch. Its tensors have a place per atom. Inference runs only if the objective asks for it."""
 
-    def __init__(self, scored: Scored, ilp: Ilp, time_limit: float, progress: float) -> None:
+    def __init__(
+        self, scored: Scored, ilp: Ilp, time_limit: float, progress: float, network: Network | None = None
+    ) -> None:
+        self._network = network
         self.scored, self.frame, self.logits = scored, scored.frame, scored.logits
         self.gold = Gold(scored.evidence)
         self.counted = self.gold.counted & scored.learned
@@ -28,6 +31,17 @@ class Step:
 
     def tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array.astype(np.float32, copy=False)).to(self.logits.device)
+
+    def indices(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.logits.device)
+
+    def rescored(self) -> Scored:
+        """The same decisions, scored without dropout."""
+        assert self._network is not None
+        with torch.no_grad():
+            scored = self._network.eval()(self.frame.examples, self.scored.chosen)
+        self._network.train()
+        return scored
 
     def decode(self, gains: np.ndarray) -> Assignment:
         assignment = decode(self.ilp, self.scored.evidence, gains, self._time_limit)
@@ -48,3 +62,10 @@ class Objective(nn.Module):
     def forward(self, step: Step) -> Tensor:
         """The loss, summed over the batch."""
         raise NotImplementedError
+
+    def statistics(self) -> Tensor | None:
+        """What the last batch showed, summed over its examples, for an objective with a state of its own."""
+        return None
+
+    def after_step(self, statistics: Tensor) -> None:
+        """Update that state from the mean per example, which is the same in every process."""

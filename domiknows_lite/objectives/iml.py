@@ -12,12 +12,13 @@ from domiknows_lite.objectives.nll import Nll
 
 
 class Iml(Nll):
-    """λ·NLL + (1 − λ)·IML, where `trade_off` is λ."""
+    """λ·NLL + (1 − λ)·IML, where `trade_off` is λ. With `start`, λ moves from there to `trade_off` over the stage."""
 
-    def __init__(self, trade_off: float, **options: Any) -> None:
+    def __init__(self, trade_off: float, start: float | None = None, **options: Any) -> None:
         super().__init__(**options)
-        self._trade_off = trade_off
+        self._first, self._last = trade_off if start is None else start, trade_off
 
     def forward(self, step: Step) -> Tensor:
-        weights = masking(step.tensor(step.inferred_right()), self._trade_off) * step.tensor(step.counted)
+        trade_off = self._first + step.progress * (self._last - self._first)
+        weights = masking(step.tensor(step.inferred_right()), trade_off) * step.tensor(step.counted)
         return self.weighted(step, step.gold.labels, weights)

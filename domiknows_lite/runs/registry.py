@@ -105,7 +105,12 @@ BUILTINS: dict[str, Builtin] = {
     "likely": _entry(Role.CANDIDATES, "learners.candidates:likely", most=(COUNT, REQUIRED)),
 
     "nll": _entry(Role.OBJECTIVE, "objectives.nll:Nll", **_LIKELIHOOD),
-    "iml": _entry(Role.OBJECTIVE, "objectives.iml:Iml", trade_off=(SHARE, 0.6), **_LIKELIHOOD),
+    "iml": _entry(Role.OBJECTIVE, "objectives.iml:Iml", trade_off=(SHARE, 0.6), **_LIKELIHOOD, start=(SHARE, None)),
+    "perceptron": _entry(Role.OBJECTIVE, "objectives.margin:Hinge"),
+    "hinge": _entry(Role.OBJECTIVE, "objectives.margin:Hinge", margin=(NOT_NEGATIVE, 1)),
+    "primal_dual": _entry(Role.OBJECTIVE, "objectives.primal_dual:PrimalDual", rate=(POSITIVE, 0.1), **_LIKELIHOOD),
+    "self_training": _entry(Role.OBJECTIVE, "objectives.self_training:SelfTraining", strength=(NOT_NEGATIVE, 1),
+                            **_LIKELIHOOD),
 
     "adam": _entry(Role.OPTIMIZER, "runs.optimizers:adam", lr=(POSITIVE, 0.002), weight_decay=(NOT_NEGATIVE, 0.01)),
     "sgd": _entry(Role.OPTIMIZER, "runs.optimizers:sgd", lr=(POSITIVE, 0.05), momentum=(DROPOUT, 0.9),
@@ -124,6 +129,7 @@ TRAIN = _entry(
     Role.OBJECTIVE, "runs.training:Trainer", objective=(Role.OBJECTIVE, REQUIRED), epochs=(COUNT, 10), batch=(COUNT, 8),
     optimizer=(Role.OPTIMIZER, Bare("adam")), schedule=(Role.SCHEDULE, Bare("linear")), clip=(POSITIVE, 5),
     patience=(COUNT, None), thresholds=(one_of("half", "tuned"), "half"), data=(Role.DATA, None),
+    precision=(one_of("full", "mixed"), "full"),
 )
 """The options of a `train` statement."""
 # fmt: on

@@ -5,8 +5,8 @@ from __future__ import annotations
 import hashlib
 import logging
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,7 @@ from domiknows_lite.runs.report.page import report_html
 from domiknows_lite.runs.saved_model import ProgramFiles, save_model
 from domiknows_lite.runs.scoring import VIEWS, Observer, evaluate
 from domiknows_lite.runs.summary import Summary
+from domiknows_lite.runs.team import Team
 from domiknows_lite.runs.training import Trainer, seed_everything
 from domiknows_lite.runs.user_code import UserCode
 
@@ -44,6 +45,7 @@ class Run:
     ilp: Ilp
     seed: int = 0
     data_folder: Path | None = None
+    team: Team = field(default_factory=Team)
 
     def __post_init__(self) -> None:
         """All that can fail quickly does so here, before the run folder is touched."""
@@ -61,28 +63,44 @@ class Run:
             log.warning("there is no data named `test` or `dev`, so the scores are on the training data")
 
     def execute(self, folder: RunFolder) -> dict[str, Any]:
-        # Optimizers leave tiny numbers behind, on which a CPU is many times slower.
-        torch.set_flush_denormal(True)
         fingerprint = self._fingerprint()
-        first = None if folder.has_run_to_resume() else self.fold(0)
+        # The model is built before a new folder is, so that a model that cannot be built leaves nothing behind.
+        first = self._first_fold(folder.has_run_to_resume())
         with folder.claimed(fingerprint):
-            if folder.finished:
-                log.warning(f"the run in {folder.path} is already finished")
-                return read_json(folder.path / METRICS)
-            for number in range(len(folder.folds), self.datasets.rounds):
-                if self.datasets.rounds > 1:
-                    log.info(f"fold {number + 1} of {self.datasets.rounds}")
-                fold, first = first or self.fold(number), None
-                fold.train(Checkpoints(folder.path / CHECKPOINT))
+            checkpoints, done = self.team.agree((folder.path / CHECKPOINT, len(folder.folds)))
+            for number, fold in self._trained_folds(first, checkpoints, done):
                 if not number:
                     one_item = all(len(example.items) == 1 for example in fold.training)
                     save_model(folder.path, fold.assembly, fold.network, self.files, self.code, one_item)
                 folder.add_fold(fold.results())
+            if folder.finished:
+                log.warning(f"the run in {folder.path} is already finished")
+                return read_json(folder.path / METRICS)
             metrics = self._description() | merged_metrics(folder.folds)
             write_json(folder.path / METRICS, metrics)
             write_file(folder.path / REPORT, report_html(metrics, folder.folds[0]["examples"], self.plan.schema.graph))
             folder.finish()
         return metrics
+
+    def assist(self) -> None:
+        """What the team's other processes do while the first one executes: they train, and write nothing."""
+        first = self._first_fold(resuming=False)
+        for _ in self._trained_folds(first, *self.team.agree((Path(), 0))):
+            pass
+
+    def _first_fold(self, resuming: bool) -> Fold | None:
+        return None if self.team.agree(resuming) else self.fold(0)
+
+    def _trained_folds(self, first: Fold | None, checkpoints: Path, done: int) -> Iterator[tuple[int, Fold]]:
+        # Optimizers leave tiny numbers behind, on which a CPU is many times slower.
+        torch.set_flush_denormal(True)
+        for number in range(done, self.datasets.rounds):
+            if self.datasets.rounds > 1:
+                log.info(f"fold {number + 1} of {self.datasets.rounds}")
+            fold, first = first or self.fold(number), None
+            fold.train(Checkpoints(checkpoints))
+            yield number, fold
+            self.team.wait()
 
     def fold(self, number: int) -> Fold:
         return Fold(self, number)
@@ -129,17 +147,19 @@ class Fold:
         self._require_labels()
         seed_everything(run.seed, number)
         self.assembly = Assembly(plan, run.code, run.files.locate, self.training)
-        self.network = self.assembly.network()
+        self.network = self.assembly.network().to(run.team.device)
         started = time.monotonic()
+        everything = list(dict.fromkeys(e for group in (self.training, *self.sets.values()) for e in group))
         with self.assembly.suggesting_builtin_encoder():
-            self.network.prepare(
-                list(dict.fromkeys(e for group in (self.training, *self.sets.values()) for e in group))
-            )
+            if run.team.size > 1:  # processes that share a cache share the encoding too
+                self.network.prepare(run.team.share_of(everything))
+                run.team.wait()
+            self.network.prepare(everything)
         self._encoding_seconds = time.monotonic() - started
         if unseen := start_at_priors(self.network, self.training):
             log.warning(f"no training example is labelled {listing(map(plan.schema.ontology.shown, unseen))}")
         self.trainer = Trainer(
-            self.assembly, self.network, run.ilp, self.sets.get("dev", ()), run.seed, Progress(number)
+            self.assembly, self.network, run.ilp, self.sets.get("dev", ()), run.seed, run.team, Progress(number)
         )
 
     def _require_labels(self) -> None:

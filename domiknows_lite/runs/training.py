@@ -10,20 +10,19 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import nn
 
 from domiknows_lite.data.example import Example
-from domiknows_lite.errors import InputError
+from domiknows_lite.errors import InputError, placed
 from domiknows_lite.inference.ilp import Ilp
 from domiknows_lite.learners.network import Network, NotFinite
-from domiknows_lite.objectives.base import Step
 from domiknows_lite.progress import progress_bar
 from domiknows_lite.runs.assembly import Assembly
 from domiknows_lite.runs.checkpoints import Checkpoint, Checkpoints, Progress
 from domiknows_lite.runs.epochs import epoch_batches
-from domiknows_lite.runs.optimizers import parameter_groups
 from domiknows_lite.runs.parameters import Spec
 from domiknows_lite.runs.scoring import evaluate, tune_thresholds
+from domiknows_lite.runs.team import Team
+from domiknows_lite.runs.updating import Updater
 from domiknows_lite.runs.weights import Tensors, copy_of, restore, state_of
 
 
@@ -43,13 +42,14 @@ class Trainer:
     ilp: Ilp
     dev: Sequence[Example]
     seed: int
+    team: Team
     progress: Progress
     checkpoints: Checkpoints | None = None
 
     def train(self, stage: Spec, examples: Sequence[Example], resumed: Checkpoint | None = None) -> None:
         progress = self.progress
         seed_everything(self.seed, progress.fold, progress.stage)
-        updater = Updater(self, stage)
+        updater = self.updater(stage)
         best: Tensors = {}
         if resumed:
             resumed.restore(updater.model, updater.optimizer)
@@ -63,16 +63,15 @@ class Trainer:
                 epoch, place = divmod(progress.step, per_epoch)
                 if not place or not batches:
                     batches = epoch_batches(examples, stage["batch"], (self.seed, progress.fold, progress.stage, epoch))
-                seed_everything(self.seed, progress.fold, progress.stage, progress.step)
-                progress.loss += updater.update(batches[place], (progress.step + 0.5) / steps, epoch)
-                progress.step += 1
+                with placed(stage.source):
+                    self._step(updater, batches[place], steps, epoch)
                 if ended := place + 1 == per_epoch:
                     entry = self._end_epoch(epoch + 1, len(examples))
                     bar.set_postfix({key: entry[key] for key in ("epoch", "loss", "dev_f1") if key in entry}, False)
                     if stage["patience"] and progress.best_epoch == epoch + 1:
                         best = copy_of(state_of(self.network))
                 progress.seconds += time.monotonic() - started
-                if self.checkpoints and self.checkpoints.due(ended):
+                if self.checkpoints and not self.team.rank and self.checkpoints.due(ended):
                     self.checkpoints.save(progress, updater.model, updater.optimizer, best)
                 bar.update()
         if best:
@@ -80,6 +79,21 @@ class Trainer:
         if stage["thresholds"] == "tuned":
             tune_thresholds(self.network, self.dev)
         progress.stage, progress.step, progress.best_score, progress.best_epoch = progress.stage + 1, 0, -1.0, 0
+
+    def updater(self, stage: Spec) -> Updater:
+        return Updater(self.assembly, self.network, self.ilp, self.team, stage)
+
+    def _step(self, updater: Updater, batch: Sequence[Example], steps: int, epoch: int) -> None:
+        progress = self.progress
+        seed_everything(self.seed, progress.fold, progress.stage, progress.step, self.team.rank)
+        try:
+            loss, statuses = updater.update(batch, (progress.step + 0.5) / steps, epoch)
+        except NotFinite as error:
+            where = f"step {progress.step + 1} (epoch {epoch + 1}, on the batch with {batch[0].source})"
+            hint = "Try a lower `lr`, or look for huge feature values. No checkpoint holds the broken step."
+            raise InputError(f"the loss is not a number at {where}: {error.message}", hint=hint) from None
+        progress.step, progress.loss = progress.step + 1, progress.loss + loss
+        progress.statuses = (statuses + progress.statuses).tolist()
 
     def _out_of_patience(self, stage: Spec, epochs: int) -> bool:
         # A network that has found nothing yet is not past its best.
@@ -102,6 +116,7 @@ class Trainer:
             averages = evaluate(
                 self.network, self.ilp, self.dev, self.assembly.plan.inference["train_time_limit"]
             ).averages()
+            averages = self.team.agree(averages)  # a time limit may fall differently in each process
             entry["dev_local_f1"], entry["dev_f1"] = (
                 averages[view]["all"]["macro_f1"] for view in ("local", "inferred")
             )
@@ -109,57 +124,3 @@ class Trainer:
                 progress.best_score, progress.best_epoch = entry["dev_f1"], epoch
         progress.history.append(entry)
         return entry
-
-
-class Updater:
-    """One stage's objective and optimizer."""
-
-    def __init__(self, trainer: Trainer, stage: Spec) -> None:
-        self._trainer, self._stage = trainer, stage
-        assembly, network = trainer.assembly, trainer.network
-        self._objective = assembly.make(stage["objective"])
-        self.model = nn.ModuleDict({"network": network, "objective": self._objective})
-        if not (groups := parameter_groups(self.model)):
-            raise InputError("the learners have no weights to train", stage.source)
-        self.optimizer = assembly.make(stage["optimizer"], groups=groups)
-        self._rates = [group["lr"] for group in self.optimizer.param_groups]
-        self._parameters = [parameter for group in groups for parameter in group["params"]]
-        self._schedule = assembly.make(stage["schedule"])
-        for head in network.each_head():
-            head.shift.zero_()
-
-    def update(self, batch: Sequence[Example], done: float, epoch: int) -> float:
-        """Take one step, and return the batch's loss."""
-        trainer = self._trainer
-        if not trainer.network.training:
-            self.model.train()
-        for group, rate in zip(self.optimizer.param_groups, self._rates, strict=True):
-            group["lr"] = rate * self._schedule(done, epoch)
-        try:
-            step = Step(trainer.network(batch), trainer.ilp, trainer.assembly.plan.inference["train_time_limit"], done)
-        except NotFinite as error:
-            raise self._diverged(error.message, batch, epoch) from None
-        loss = self._objective(step)
-        if not torch.isfinite(loss):
-            raise self._diverged(f"the objective gave {loss.item()} for finite scores", batch, epoch)
-        self.optimizer.zero_grad()
-        if loss.requires_grad:
-            (loss / len(batch)).backward()
-        if not torch.isfinite(nn.utils.clip_grad_norm_(self._parameters, self._stage["clip"], foreach=True)):
-            broken = [
-                name for name, p in self.model.named_parameters() if p.grad is not None and not p.grad.isfinite().all()
-            ]
-            raise self._diverged(
-                f"the loss is {loss.item():.4g}, but the gradient of {next(iter(broken), 'it')} is not finite",
-                batch,
-                epoch,
-            )
-        self.optimizer.step()
-        for statuses in step.statuses:
-            trainer.progress.statuses = (np.bincount(statuses, minlength=4) + trainer.progress.statuses).tolist()
-        return loss.item()
-
-    def _diverged(self, cause: str, batch: Sequence[Example], epoch: int) -> InputError:
-        where = f"step {self._trainer.progress.step + 1} (epoch {epoch + 1}, on the batch with {batch[0].source})"
-        hint = "Try a lower `lr`, or look for huge feature values. No checkpoint holds the broken step."
-        return InputError(f"the loss is not a number at {where}: {cause}", self._stage.source, hint)

@@ -1,0 +1,113 @@
+"""A sweep's means and spreads, as a table and as plots."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from statistics import fmean, stdev
+from typing import Any
+
+from domiknows_lite.errors import InputError, did_you_mean
+from domiknows_lite.runs.report.charts import Point, Series, line_chart
+from domiknows_lite.runs.sweeping import Cell
+
+VIEWS = ("local", "inferred")
+DEFAULT_METRIC = "all.macro_f1"
+
+Values = tuple[tuple[str, str], ...]
+
+
+def figures(metrics: Mapping[str, Any]) -> dict[str, dict[str, float]]:
+    """Every figure that a sweep can show, by name and view."""
+    found: dict[str, dict[str, float]] = defaultdict(dict)
+    for view in VIEWS:
+        for group, scores in (*metrics[view].items(), *metrics["averages"][view].items()):
+            for key, value in scores.items():
+                found[f"{group}.{key}"][view] = value
+        found["violations"][view] = metrics["violations"][view]
+    for section in ("summary", "seconds"):
+        found |= {f"{section}.{key}": {"": value} for key, value in metrics[section].items()}
+    return found
+
+
+class SweepResults:
+    def __init__(self, names: Sequence[str], results: Mapping[Cell, Mapping[str, Any]], metrics: Sequence[str]) -> None:
+        self._names, self.metrics = list(names), list(dict.fromkeys(metrics))
+        self._runs: dict[Values, list[dict[str, dict[str, float]]]] = defaultdict(list)
+        for cell, own in results.items():
+            self._runs[cell.values].append(known := figures(own))
+            if missing := [metric for metric in metrics if metric not in known]:
+                hint = did_you_mean(missing[0], known, f"Try {DEFAULT_METRIC}.")
+                raise InputError(f"the runs have no figure `{missing[0]}`", hint=f"{hint} The finished runs are kept.")
+
+    def _columns(self, metrics: Sequence[str]) -> list[tuple[str, str]]:
+        first = next(iter(self._runs.values()))[0]
+        return [(metric, view) for metric in dict.fromkeys(metrics) for view in first[metric]]
+
+    def _spread(self, values: Values, metric: str, view: str) -> tuple[float, float]:
+        """The mean and the sample standard deviation over seeds."""
+        own = [run[metric][view] for run in self._runs[values]]
+        return fmean(own), stdev(own) if len(own) > 1 else 0.0
+
+    def rows(self, spelled: bool) -> list[list[str]]:
+        """With `spelled`, a figure is `mean ± deviation`; without, it takes two columns."""
+        columns = self._columns([*self.metrics, "seconds.train"])
+        titles = [f"{metric} {view}".strip() for metric, view in columns]
+        rows = [[*self._names, "seeds", *(titles if spelled else [f"{t} {s}" for t in titles for s in ("mean", "sd")])]]
+        for values, runs in self._runs.items():
+            row = [*(value for _, value in values), str(len(runs))]
+            for metric, view in columns:
+                mean, deviation = self._spread(values, metric, view)
+                places = 1 if metric.startswith(("seconds", "violations")) else 4
+                spread = f" ± {deviation:.{places}f}" if len(runs) > 1 else ""
+                row += (
+                    [f"{mean:.{places}f}{spread}"]
+                    if spelled
+                    else [repr(mean), repr(deviation) if len(runs) > 1 else ""]
+                )
+            rows.append(row)
+        return rows
+
+    def table(self) -> str:
+        rows = self.rows(spelled=True)
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in rows)
+
+    def csv(self) -> str:
+        text = io.StringIO()
+        # A spreadsheet would take such a cell for a formula.
+        csv.writer(text).writerows(
+            [f"'{cell}" if re.match(r"[=+@\t\r]|-(?![\d.]+(e-?\d+)?$)", cell) else cell for cell in row]
+            for row in self.rows(spelled=False)
+        )
+        return text.getvalue()
+
+    def plot(self, metric: str, title: str) -> str:
+        """The first varied name is the x axis, and each value of the others is a line."""
+        spellings = [values[0][1] if values else "" for values in self._runs]
+        numbers = [_number(spelling) for spelling in spellings]
+        known = [number for number in numbers if number is not None]
+        numeric = len(known) == len(numbers)
+        lines = defaultdict(list)
+        for values, spelling, number in zip(self._runs, spellings, numbers, strict=True):
+            for _, view in self._columns([metric]):
+                mean, deviation = self._spread(values, metric, view)
+                x = number if numeric and number is not None else spelling
+                lines[", ".join(filter(None, [*(value for _, value in values[1:]), view])) or metric].append(
+                    Point(x, mean, mean - deviation, mean + deviation)
+                )
+        series = [
+            Series(name, sorted(points, key=lambda p: p.x) if numeric else points) for name, points in lines.items()
+        ]
+        wide = numeric and min(known) > 0 and max(known) > 12 * min(known)
+        axes: dict[str, Any] = {"x_label": "".join(self._names[:1]), "y_label": f"{metric}, mean ± sd"}
+        return line_chart(
+            series, title=title, x_scale="log" if wide else "linear" if numeric else "category", spread="bars", **axes
+        )
+
+
+def _number(text: str) -> float | None:
+    return float(text) if re.fullmatch(r"-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text) else None
