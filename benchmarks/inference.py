@@ -6,7 +6,6 @@ RUN_DIR is a finished run of programs/conll04.kb. Without it, one is trained fir
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,7 +15,7 @@ import numpy as np
 import orjson
 import torch
 from plain_ilp import SOLVERS, gained, solve_plainly
-from timing import fastest, show
+from timing import fastest, show, timed_process
 
 from domiknows_lite import parse_ontology
 from domiknows_lite.api.records import make_ilp
@@ -101,7 +100,10 @@ def epoch(_):
     """The two first epochs take turns, step by step, so that a busy machine slows both alike."""
     folds = {loss: fold_of(CONLL04, loss=loss) for loss in ("nll", "iml(0.6)")}
     updaters = {loss: fold.trainer.updater(run.plan.stages[0]) for loss, (run, fold) in folds.items()}
-    batches, seconds = epoch_batches(folds["nll"][1].training, 8, 0), dict.fromkeys(folds, 0.0)
+    batches, seconds = (
+        epoch_batches(folds["nll"][1].training, folds["nll"][0].plan.stages[0]["batch"], 0),
+        dict.fromkeys(folds, 0.0),
+    )
     for step, batch in enumerate(batches):
         for loss in sorted(updaters, reverse=step % 2 == 0):
             started = time.perf_counter()
@@ -177,16 +179,6 @@ ECHO = """import sys, {0}
 for line in open(sys.argv[1], "rb"):
     text = {0}.dumps({0}.loads(line))
     sys.stdout.buffer.write((text if isinstance(text, bytes) else text.encode()) + b"\\n")"""
-MEASURE = """import os, subprocess, sys
-print(os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)[1:][1].ru_maxrss)"""
-
-
-def timed_process(*arguments):
-    """Seconds and peak megabytes. It is started from a small process, since a child inherits its parent's peak."""
-    seconds, peak = fastest(
-        lambda: subprocess.check_output([sys.executable, "-c", MEASURE, sys.executable, *arguments]), 2
-    )
-    return seconds, int(peak) / 1024
 
 
 def streaming(folder):

@@ -68,7 +68,10 @@ class Decoder:
         if one_item := arrays[0].ndim == 2:
             arrays[0] = arrays[0][:, None]
         sizes = self._check(arrays, lengths)
-        examples = {size: Example({"items": [{"id": n} for n in range(size)]}, Source("logits")) for size in set(sizes)}
+        examples = {
+            size: Example({"items": [{"id": n, "index": n} for n in range(size)]}, Source("logits"))
+            for size in set(sizes)
+        }
         tuples = {size: {self._arity: permutations(size, self._arity)} if arrays[1:] else {} for size in examples}
         frame = Frame(self._schema, [examples[size] for size in sizes], [tuples[size] for size in sizes])
         gains, tables = np.zeros(frame.size), [frame.tables[arity] for arity in (0, self._arity)[: len(arrays)]]

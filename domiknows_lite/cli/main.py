@@ -106,7 +106,7 @@ def _parser() -> argparse.ArgumentParser:
         )
     for own in (sweep, infer):
         own.add_argument("--jobs", type=_jobs, default=1, metavar="N", help="worker processes on this machine")
-        own.add_argument("--ray", metavar="ADDRESS", help="use a Ray cluster; `local` starts one here")
+        own.add_argument("--ray", metavar="ADDRESS", help="use a running Ray cluster; `auto` finds the one here")
     for own in (run, sweep, check):
         own.add_argument(
             "--set", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="replace a let"

@@ -37,7 +37,11 @@ def all_tuples() -> Filter:
 
 
 def listed() -> Filter:
-    return lambda offer: offer.example.members.get(offer.arity, np.empty((0, offer.arity), np.intp))
+    return listed_tuples
+
+
+def listed_tuples(offer: Offer) -> np.ndarray:
+    return offer.example.members.get(offer.arity, np.empty((0, offer.arity), np.intp))
 
 
 def near(distance: int) -> Filter:

@@ -51,7 +51,9 @@ class BiLstm(Encoder):
         for lstm, order in zip(self.directions, (steps, lengths[owners] - 1 - steps), strict=True):
             places = batch.tensor(order * len(lengths) + owners)
             padded = inputs.new_zeros(longest * len(lengths), self.width).index_copy(0, places, inputs)
-            outputs.append(lstm(padded.view(longest, len(lengths), -1))[0].flatten(0, 1).index_select(0, places))
+            with torch.autocast(batch.device.type, enabled=False):  # cuDNN would use float16, whose gradients underflow
+                states = lstm(padded.float().view(longest, len(lengths), -1))[0]
+            outputs.append(states.flatten(0, 1).index_select(0, places))
         vectors = vectors + torch.cat(outputs, dim=1)
         return batch.on_items(vectors) if self._on_words else Encoded(vectors, words)
 

@@ -12,6 +12,7 @@ from domiknows_lite.grounding.batching import batches
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.learners.candidates import listed_tuples
 from domiknows_lite.learners.network import Network
 
 
@@ -31,7 +32,7 @@ def start_at_priors(network: Network, examples: Sequence[Example]) -> list[str]:
         for head in network.each_head():
             table, columns = gold.frame.tables[head.task.arity], schema.columns(head.task.concepts)
             positives[head] += table.view(gold.labels & gold.counted)[:, columns].sum(axis=0)
-            if not head.task.arity:
+            if not head.task.arity or head.candidates is listed_tuples:
                 totals[head] += table.view(gold.counted)[:, columns].sum(axis=0)
                 continue
             shape = head.task.arity, items.rows, len(columns)

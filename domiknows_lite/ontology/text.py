@@ -109,10 +109,8 @@ def ontology_text(ontology: Ontology) -> str:
     told = dict.fromkeys(ontology.axioms)
     everything, lines = set(told), []
     for cover in [axiom for axiom in told if isinstance(axiom, Cover)]:
-        others: list[Axiom] = [
-            Disjoint(cover.members, cover.source),
-            *(IsA(m, cover.parent, cover.source) for m in cover.members),
-        ]
+        others: list[Axiom] = [IsA(member, cover.parent, cover.source) for member in cover.members]
+        others += [Disjoint(cover.members, cover.source)] * (len(cover.members) > 1)
         if cover.members and all(other in everything for other in others):
             lines.append(f"partition {quoted(cover.parent)}: {_names(cover.members)}")
             for said in (cover, *others):

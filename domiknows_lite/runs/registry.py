@@ -129,7 +129,7 @@ TRAIN = _entry(
     Role.OBJECTIVE, "runs.training:Trainer", objective=(Role.OBJECTIVE, REQUIRED), epochs=(COUNT, 10), batch=(COUNT, 8),
     optimizer=(Role.OPTIMIZER, Bare("adam")), schedule=(Role.SCHEDULE, Bare("linear")), clip=(POSITIVE, 5),
     patience=(COUNT, None), thresholds=(one_of("half", "tuned"), "half"), data=(Role.DATA, None),
-    precision=(one_of("full", "mixed"), "full"),
+    least_steps=(COUNT, None), precision=(one_of("full", "mixed"), "full"),
 )
 """The options of a `train` statement."""
 # fmt: on

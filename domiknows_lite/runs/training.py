@@ -55,7 +55,7 @@ class Trainer:
             resumed.restore(updater.model, updater.optimizer)
             best = resumed.sections["best"]
         per_epoch = -(-len(examples) // stage["batch"])
-        steps = stage["epochs"] * per_epoch
+        steps = max(stage["epochs"], -(-(stage["least_steps"] or 0) // per_epoch)) * per_epoch
         batches: list[list[Example]] = []
         with progress_bar("training", steps, "step", initial=progress.step) as bar:
             while progress.step < steps and not self._out_of_patience(stage, progress.step // per_epoch):

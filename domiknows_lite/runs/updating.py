@@ -26,7 +26,7 @@ class Updater:
         self._network, self._ilp, self._team, self._stage = network, ilp, team, stage
         self._time_limit = assembly.plan.inference["train_time_limit"]
         self._objective: Objective = assembly.make(stage["objective"], constraints=ilp.constraints)
-        self.model = nn.ModuleDict({"network": network, "objective": self._objective}).to(team.device)
+        self.model = nn.ModuleDict({"network": network, "objective": self._objective}).to(team.device).train()
         if not (groups := parameter_groups(self.model)):
             raise InputError("the learners have no weights to train", stage.source)
         self.optimizer = assembly.make(stage["optimizer"], groups=groups)

@@ -26,7 +26,7 @@ _LOST = "a worker was lost again and again, perhaps for want of memory"
 
 @dataclass(frozen=True)
 class Workers:
-    """`ray` is a cluster's address, or `local` to start one on this machine."""
+    """`ray` is the address of a running cluster."""
 
     jobs: int = 1
     ray: str | None = None
@@ -36,7 +36,7 @@ class Workers:
         if self.ray is None and self.jobs == 1:
             yield from map(function, tasks)
             return
-        pool = _Ray(function, self.ray, self.jobs) if self.ray else _Processes(function, self.jobs)
+        pool = _Ray(function, self.ray) if self.ray else _Processes(function, self.jobs)
         try:
             for task in tasks:
                 pool.submit(task)
@@ -111,17 +111,15 @@ def _was_lost(future: Future) -> bool:
 
 
 class _Ray:
-    def __init__(self, function: Any, address: str, jobs: int) -> None:
-        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    def __init__(self, function: Any, address: str) -> None:
         try:
             import ray
         except ImportError:
             raise InputError(
                 "--ray needs Ray", hint="Install it with `pip install ray`, which is the extra `ray`."
             ) from None
-        local: dict[str, Any] = {"include_dashboard": False, "num_cpus": jobs if jobs > 1 else None}
         try:
-            ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **(local if address == "local" else {}))
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
         except (ConnectionError, ValueError) as error:
             raise InputError(f"cannot reach Ray at {address}: {error}") from None
         self._ray, self._function = ray, ray.put(function)

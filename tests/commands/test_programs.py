@@ -56,3 +56,16 @@ def test_spans_find_entities_in_a_raw_sentence_without_overlap(cli):
 def test_every_bundled_file_checks_without_a_warning(cli, path):
     done = cli("check", path)
     assert (done.status, done.err) == (0, "")
+
+
+def test_the_papers_protocol_scores_only_the_gold_pairs(cli):
+    quick = ("--set", "words=embedding", "--set", "epochs=2", "--set", "steps=30", "--set", "first=2")
+    for candidates in ("listed", "all"):
+        assert (
+            cli(
+                "run", "programs/conll04_paper.kb", *quick, "--set", f"candidates={candidates}", "--out", candidates
+            ).status
+            == 0
+        )
+    gold_pairs, all_pairs = (metrics_in(Path(name))["averages"]["inferred"]["relations"] for name in ("listed", "all"))
+    assert gold_pairs["macro_f1"] > all_pairs["macro_f1"] + 0.1

@@ -118,7 +118,7 @@ def test_class_weights_shift_recall_and_tuned_thresholds_undo_it(cli):
     timid = ("--set", "loss=nll(weights = {firm: 0.02})")
     plain, tuned = program, program.replace("epochs = epochs", "epochs = epochs, thresholds = tuned")
     recalls = [run(cli, text, *timid, noise=0.4)["local"]["firm"]["recall"] for text in (plain, tuned)]
-    assert recalls[0] < 0.4 < 0.6 < recalls[1]
+    assert recalls[0] < 0.55 < 0.7 < recalls[1]
 
 
 def test_stages_go_on_from_each_other(cli):

@@ -1,0 +1,89 @@
+"""The manual's examples run, and its references match the product."""
+
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from support import ROOT
+
+import domiknows_lite
+from domiknows_lite.cli.main import _READERS, _SOLVERS, _parser
+from domiknows_lite.inference.solvers.choice import SOLVERS
+from domiknows_lite.runs.parameters import REQUIRED, Bare
+from domiknows_lite.runs.registry import BUILTINS, TRAIN
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text()
+
+
+def blocks(text):
+    """The language, the file name if it has one, and the content of each fenced block."""
+    return re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def test_the_tutorial_from_top_to_bottom(cli):
+    shutil.copy(ROOT / "programs/samples/tagging.conll", "names.conll")
+    printed = ""
+    for language, name, content in blocks(page("tutorial.md")):
+        if name:
+            Path(name).write_text(content)
+        for line in content.splitlines() if language == "sh" else ():
+            done = cli(*shlex.split(line)[1:])
+            assert done.status == 0, done.err
+            printed += done.out
+    assert "PER(Maria Lopez)" in printed
+    assert len(Path("names.kb").read_text().splitlines()) <= 15
+
+
+@pytest.mark.parametrize("code", [content for *_, content in blocks(page("api.md"))], ids=lambda code: code[:12])
+def test_the_api_examples(code):
+    exec(code, {})
+
+
+@pytest.mark.parametrize("text", [content for *_, content in blocks(page("language.md"))], ids=lambda text: text[:20])
+def test_the_language_examples(cli, text):
+    Path("a.kb").write_text(text)
+    assert cli("check", "a.kb").status == 0
+
+
+def test_the_readme_shows_the_main_program_as_it_is():
+    (shown,) = [content for language, _, content in blocks(PAGES[0].read_text()) if language == "kb"]
+    assert shown in (ROOT / "programs/conll04.kb").read_text()
+
+
+@pytest.mark.parametrize("name", BUILTINS)
+def test_each_builtin_is_documented_with_its_defaults(name):
+    def spelled(key, default):
+        if default is REQUIRED:
+            return key
+        word = default.name if isinstance(default, Bare) else json.dumps(default).replace("null", "none").strip('"')
+        return f"{key} = {word.removesuffix('.0')}"
+
+    arguments = ", ".join(spelled(key, default) for key, (_, default) in BUILTINS[name].parameters.items())
+    assert (f"`{name}`" if name in _READERS or not arguments else f"`{name}({arguments})`") in page("builtins.md")
+
+
+def test_each_option_flag_and_exported_name_is_documented():
+    assert [key for key in list(TRAIN.parameters)[1:] if f"| `{key}` |" not in page("builtins.md")] == []
+    assert [name for name in domiknows_lite.__all__ if f"`{name}" not in page("api.md")] == []
+    assert _SOLVERS == SOLVERS
+    assert set(_READERS) == {name for name, builtin in BUILTINS.items() if "path" in builtin.parameters}
+    for verb, parser in _parser()._subparsers._group_actions[0].choices.items():
+        (usage,) = re.findall(rf"^    {verb} .*", page("commands.md"), re.MULTILINE)
+        assert set(re.findall(r"(?<![\w-])--?[a-z-]+", usage)) == set(parser._option_string_actions) - {"-h", "--help"}
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text()):
+        file = path.parent / target if target else path
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings], anchor
