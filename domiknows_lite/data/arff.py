@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from domiknows_lite.data.arff_header import Attribute, content_lines, read_header, split_fields, unquoted
-from domiknows_lite.data.arff_labels import label_attributes
+from domiknows_lite.data.arff_labels import holds_only_features, label_attributes
 from domiknows_lite.data.decimals import FLOAT32_MAX
 from domiknows_lite.data.declared import DeclaredExample, Hierarchy, with_ancestors
 from domiknows_lite.data.example import Example, Record, brief
@@ -27,9 +27,16 @@ _TRUE, _FALSE = frozenset({"1", "true", "yes"}), frozenset({"0", "false", "no"})
 
 
 def read_arff(
-    path: Path | str, *, labels: int | str | list[str] | None = None, text: str | None = None
+    path: Path | str,
+    *,
+    labels: int | str | list[str] | None = None,
+    text: str | None = None,
+    known_features: Sequence[str] = (),
 ) -> Iterator[Example]:
-    """`labels` is the first so many attributes (the last, if negative), their names, or a Mulan XML file."""
+    """`labels` is the first so many attributes (the last, if negative), their names, or a Mulan XML file.
+
+    `known_features` are those of a trained model. A file that holds nothing else is unlabelled.
+    """
     file = Source(display_name(path))
     check_name("text", text, file)
     lines = content_lines(read_lines(path), file.file)
@@ -39,12 +46,15 @@ def read_arff(
     text_at = names.find(text or next((name for name in strings if name.lower() == "text"), ""))
     if text is not None and text_at is None:
         raise names.missing(text, "`text`")
+    if holds_only_features(header, known_features, text_at):
+        labels = []
     rows = _Rows(header.attributes, *label_attributes(labels, header, names, Path(path)), text_at)
     for count, here in enumerate(lines, 1):
         if count * rows.width > MAX_FEATURE_VALUES:
             message = f"{count:,} rows of {rows.width:,} features are over the limit of {MAX_FEATURE_VALUES:,} values"
             raise InputError(message, Source(file.file, here.line))
-        yield DeclaredExample({"items": [rows.item(here)]}, Source(file.file, here.line), rows.declared)
+        source = Source(file.file, here.line)
+        yield DeclaredExample({"items": [rows.item(here)]}, source, rows.feature_names, rows.declared)
 
 
 class _Rows:
@@ -68,7 +78,8 @@ class _Rows:
                 self._strings[place] = attribute_name(attribute.name)
             else:
                 self._offsets[place] = self.width
-                self.width += 1 if attribute.kind == "numeric" or attribute.is_binary else len(attribute.values)
+                self.width += len(attribute.feature_names)
+        self.feature_names = tuple(name for place in self._offsets for name in attributes[place].feature_names)
         self._binary = {place for place, attribute in enumerate(attributes) if attribute.is_binary}
         # A value that a sparse row leaves out is the attribute's first, which need not be 0.
         firsts = {place: next(iter(a.values)) for place, a in enumerate(attributes) if a.kind == "nominal"}

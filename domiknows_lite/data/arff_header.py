@@ -44,6 +44,13 @@ class Attribute:
     def is_binary(self) -> bool:
         return self.kind == "nominal" and self.values.keys() <= {"0", "1"}
 
+    @property
+    def feature_names(self) -> list[str]:
+        """A name for each number that the attribute gives, where it is no label."""
+        if self.kind == "numeric" or self.is_binary:
+            return [self.name]
+        return [f"{self.name}={value}" for value in self.values]
+
 
 @dataclass(frozen=True)
 class Header:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from xml.etree import ElementTree
 
 from domiknows_lite.data.arff_header import Header, unquoted
 from domiknows_lite.data.declared import Hierarchy
-from domiknows_lite.data.options import Names, name_list
+from domiknows_lite.data.options import Names, folded, name_list
 from domiknows_lite.errors import InputError, Source, counted
 from domiknows_lite.files import STANDARD_INPUT, read_text
 
@@ -42,6 +43,13 @@ def label_attributes(
     return sorted(names.labels(name_list("labels", labels, names.source), "`labels`")), {}
 
 
+def holds_only_features(header: Header, known_features: Iterable[str], text: int | None) -> bool:
+    """Whether every attribute that could be a label is one that a model learned from."""
+    known = set(map(folded, known_features))
+    others = (a for place, a in enumerate(header.attributes) if a.kind != "string" and place != text)
+    return bool(known) and all(known.intersection(map(folded, attribute.feature_names)) for attribute in others)
+
+
 def _class_attributes(header: Header, names: Names) -> list[int]:
     attributes = header.attributes
     if hierarchical := [place for place, attribute in enumerate(attributes) if attribute.kind == "hierarchical"]:
@@ -56,7 +64,8 @@ def _class_attributes(header: Header, names: Names) -> list[int]:
         raise InputError(
             f"nothing says which attributes are labels, and `{last.name}` may be one of several",
             last.source,
-            "Put Mulan's XML file beside this one, or give the reader `labels`: names, or -3 for the last three.",
+            "Put Mulan's XML file beside this one, or give the reader `labels`: names, or -3 for the last three."
+            " If the file has no labels, give `labels = []`.",
         )
     return [len(attributes) - 1] if last.kind == "nominal" else []
 

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from domiknows_lite.data.decimals import FLOAT32_MAX, MARKS, decimal_mark, is_missing, is_number, number
+from domiknows_lite.data.declared import DeclaredExample, Hierarchy
 from domiknows_lite.data.delimited import Table
 from domiknows_lite.data.example import Example, Record, brief
 from domiknows_lite.data.options import Names, attribute_name, bad_option, check_name, folded, name_list
@@ -222,6 +223,8 @@ def _check_is_data(cells: list[str], item: Record, source: Source) -> None:
 
 def _examples(table: Table, columns: _Columns, reader: _Cells) -> Iterator[Example]:
     groups: dict[str, tuple[Source, list[Record]]] = {}
+    feature_names = tuple(table.header[place] for place in columns.features)
+    no_labels: Hierarchy = {}
     for line, cells in table.rows():
         source = Source(table.name, line)
         item = reader.item(cells, source)
@@ -229,11 +232,12 @@ def _examples(table: Table, columns: _Columns, reader: _Cells) -> Iterator[Examp
             _check_is_data(cells, item, source)
         name = "" if columns.id is None else cells[columns.id]
         if columns.group is None:
-            yield Example(({"id": name} if name else {}) | {"items": [{"id": 0} | item]}, source)
+            record = ({"id": name} if name else {}) | {"items": [{"id": 0} | item]}
+            yield DeclaredExample(record, source, feature_names, no_labels)
             continue
         if not (key := cells[columns.group]):
             raise InputError(f"the group column `{table.header[columns.group]}` is empty in this row", source)
         items = groups.setdefault(key, (source, []))[1]
         items.append({"id": name or len(items), "index": len(items)} | item)
     for key, (source, items) in groups.items():
-        yield Example({"id": key, "items": items}, source)
+        yield DeclaredExample({"id": key, "items": items}, source, feature_names, no_labels)

@@ -1,4 +1,4 @@
-"""Examples from a file that lists its labels up front."""
+"""Examples from a file that names its feature columns, and perhaps its labels, up front."""
 
 from __future__ import annotations
 
@@ -10,13 +10,16 @@ Hierarchy = dict[str, list[str]]
 
 
 class DeclaredExample(Example):
-    """`declared` lets a drafted ontology hold the labels that no row uses. It is no part of the record."""
+    """What a header tells is shared by the file's examples, and is no part of their records.
 
-    __slots__ = ("declared",)
+    `feature_names` let a model match columns by name. `declared` lets a drafted ontology hold labels that no row uses.
+    """
 
-    def __init__(self, record: Record, source: Source, declared: Hierarchy) -> None:
+    __slots__ = ("declared", "feature_names")
+
+    def __init__(self, record: Record, source: Source, feature_names: tuple[str, ...], declared: Hierarchy) -> None:
         super().__init__(record, source)
-        self.declared = declared
+        self.feature_names, self.declared = feature_names, declared
 
 
 def with_ancestors(labels: list[str], hierarchy: Hierarchy) -> list[str]:

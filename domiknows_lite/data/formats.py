@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 
 from domiknows_lite.data import conll, conllu
 from domiknows_lite.data.csv_rows import USUAL_COLUMNS
+from domiknows_lite.data.decimals import MARKS, is_number
 from domiknows_lite.data.delimited import SEPARATOR_LINE, SEPARATORS, Layout, best_layout
 from domiknows_lite.files import STANDARD_INPUT, read_lines
 
@@ -36,13 +38,16 @@ _SPRL = re.compile(r"(?:<[?!][^>]*>\s*)*<SpRL[\s>]", re.IGNORECASE)
 _JSON_START = re.compile(r'\[\s*[{\]]|\{\s*["}]')
 _JSON_KEY = re.compile(r'"(items|tokens|@context|@id|@graph)"\s*:', re.IGNORECASE)
 _CHUNK_TAG = re.compile(r"O|[BIESLUM][-_]\S+", re.IGNORECASE)
+_SURE_CHUNK_TAG = re.compile(r"[Oo]|[BIS][-_][A-Za-z]\S+")
+"""Unlike `e-mail` and `B-12`, which have the shape of a tag too."""
 
 
-def detect_reader(path: Path | str) -> str | None:
+def detect_reader(path: Path | str, expected: Collection[str] = (), labels: Collection[str] = ()) -> str | None:
     """The name of the reader that suits the file's content, with its suffix as a tie-break.
 
     None for an ontology or a program, and for JSON of another shape. A look would use up a pipe, so there only the
-    suffix counts.
+    suffix counts. A `.txt` file is text unless the evidence is strong, and the readers and the labels that a program
+    has, `expected` and `labels`, add to the evidence.
     """
     file = Path(path)
     if str(path) == STANDARD_INPUT:
@@ -67,13 +72,19 @@ def detect_reader(path: Path | str) -> str | None:
         return None
     layout = best_layout(lines, SEPARATORS, USUAL_COLUMNS)
     headed = bool(layout and layout.names_found and layout.fit[1] > 1) or bool(SEPARATOR_LINE.fullmatch(content[0]))
-    if _is_tagged(rows) and not (headed and "" not in lines):
+    tagged = _is_tagged(rows) and (suffix != ".txt" or _has_sure_tag(rows))
+    if tagged and not (headed and "" not in lines):
         return "conll"
     if _ONTOLOGY.match(content[0]):
         return None
+    if suffix == ".txt":
+        if not headed and _is_sure_token_a_line(lines, rows, "conll" in expected, labels):
+            return "conll"
+        is_table = layout and _is_sure_table(layout, lines, "csv" in expected)
+        return "csv" if is_table or SEPARATOR_LINE.fullmatch(content[0]) else "text"
     if headed:
         return "csv"
-    if suffix != ".txt" and suffix in _BY_SUFFIX:
+    if suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]
     if _is_token_a_line(lines, rows):
         return "conll"
@@ -104,7 +115,8 @@ def _numbered_columns(rows: list[list[str]]) -> str | None:
     """The two formats that number their tokens."""
     if not rows:
         return None
-    if len(rows[0]) == conllu.COLUMNS and re.fullmatch(r"1|1-\d+|0\.1", rows[0][0]):
+    has_head = any(cell == "_" or cell.isdigit() for cell in rows[0][6:7])
+    if len(rows[0]) == conllu.COLUMNS and re.fullmatch(r"1|1-\d+|0\.1", rows[0][0]) and has_head:
         return "conllu"
     if len(rows[0]) == 9 and rows[0][0].isdigit() and rows[0][2] == "0" and not rows[0][1].isdigit():
         return "conll04"
@@ -121,6 +133,36 @@ def _is_tagged(rows: list[list[str]]) -> bool:
     even = [row for row in rows if len(row) == width]
     tagged = (sum(bool(_CHUNK_TAG.fullmatch(cell)) for cell in column) for column in list(zip(*even, strict=True))[1:])
     return any(2 * count > len(rows) for count in tagged)
+
+
+def _has_sure_tag(rows: list[list[str]]) -> bool:
+    return any(row[0].upper() == conll.DOCUMENT_START or any(map(_SURE_CHUNK_TAG.fullmatch, row[1:])) for row in rows)
+
+
+def _is_sure_token_a_line(lines: list[str], rows: list[list[str]], expected: bool, labels: Collection[str]) -> bool:
+    """Short lines of text may have as many words each, but no tabs between them and no column of tags."""
+    if not _is_token_a_line(lines, rows):
+        return False
+    if len(rows[0]) == 1:
+        return expected
+    if all("\t" in line for line in lines if line.strip() and not conll.COMMENT.match(line)):
+        return True
+    known = {label.casefold() for label in labels}
+    columns = list(zip(*rows, strict=True))[1:]
+    return expected and any(all(c == c.upper() or c.casefold() in known for c in column) for column in columns)
+
+
+def _is_sure_table(layout: Layout, lines: list[str], expected: bool) -> bool:
+    """Sentences may have as many commas each, but with a space after them and no column of numbers between."""
+    if layout.fit[1] < 2 or not (layout.names_found or _is_table(layout)):
+        return False
+    line, names = layout.rows[layout.header]
+    columns = zip(*(cells for _, cells in layout.rows[layout.header + 1 :] if len(cells) == len(names)), strict=True)
+    numeric = sum(all(any(is_number(cell, mark) for mark in MARKS) for cell in column) for column in columns)
+    if layout.names_found > 1 or (numeric and not any(name[:1].isdigit() for name in names)):
+        return True
+    is_spaced = layout.separator != "\t" and f"{layout.separator} " in lines[line - 1]
+    return not is_spaced and bool(expected or layout.names_found)
 
 
 def _is_token_a_line(lines: list[str], rows: list[list[str]]) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import shutil
 import sys
 import tempfile
@@ -12,50 +13,89 @@ from pathlib import Path
 from domiknows_lite.data.example import Example
 from domiknows_lite.data.formats import detect_reader
 from domiknows_lite.data.text import example_of_sentence
-from domiknows_lite.errors import InputError, Source
+from domiknows_lite.errors import InputError, Source, listing
 from domiknows_lite.files import STANDARD_INPUT, display_name
 from domiknows_lite.runs.datasets import read, readers_of, renamer
+from domiknows_lite.runs.folder import MODEL, read_json
 from domiknows_lite.runs.parameters import Spec
 from domiknows_lite.runs.plan import Plan
 from domiknows_lite.runs.registry import BUILTINS, READER_OPTIONS
 from domiknows_lite.runs.user_code import UserCode
 
+log = logging.getLogger(__name__)
+
 
 class Inputs:
-    """Without `code`, a user's own reader is never run. With `one_item`, a line of text is one item."""
+    """`code` comes with a saved model; without it no user's reader is run. With `one_item`, a line is one item."""
 
     def __init__(self, plan: Plan, code: UserCode | None = None, one_item: bool = False) -> None:
         self._plan, self._code, self._one_item = plan, code, one_item
         self._own = readers_of(plan)
+        self._formats = {"csv" if spec.name == "tsv" else spec.name for spec in self._own}
 
     def sentence(self, text: str) -> Iterator[Example]:
+        self._check_finds_items(Source("the sentence"))
         spec = self._reader("text")
         example = example_of_sentence(text, Source("the sentence"), spans=spec["spans"], whole=spec["whole"])
         return renamer(spec, self._plan)([example])
 
     def file(self, path: str, reader: str | None = None) -> Iterator[Example]:
         if path != STANDARD_INPUT or reader:
-            yield from self._read(path, reader)
+            yield from self._read(path, reader or self._guess(path, display_name(path)))
         elif sys.stdin.buffer.peek(1)[:1] == b"{" and not self._has_user_reader():  # type: ignore[union-attr]
+            self._tell_guess("jsonl", display_name(path))
             yield from self._read(path, "jsonl")
         else:
             # Telling the format takes a look ahead, which a pipe does not allow.
             with tempfile.TemporaryDirectory() as folder:
-                copy = Path(folder) / "stdin"
+                copy = Path(folder) / "stdin.txt"  # plain text, unless the content shows otherwise
                 with copy.open("wb") as file:
                     shutil.copyfileobj(sys.stdin.buffer, file)
-                yield from _as_standard_input(self._read(str(copy), None))
+                yield from _as_standard_input(self._read_copy(str(copy)))
 
     def _has_user_reader(self) -> bool:
         return bool(self._code) and any(spec.name == "python" and spec["path"] for spec in self._own)
 
-    def _read(self, path: str, name: str | None) -> Iterator[Example]:
-        name = name or ("python" if self._has_user_reader() else detect_reader(path))
+    def _guess(self, path: str, shown: str) -> str:
+        if self._has_user_reader():
+            return "python"
+        labels = [*self._plan.schema.ontology.names, *(label for spec in self._own for label in spec["rename"])]
+        name = detect_reader(path, self._formats, labels)
         if name is None:
+            raise InputError("this is not data in a format that is known", Source(shown), "Name one with --reader.")
+        self._tell_guess(name, shown)
+        return name
+
+    def _tell_guess(self, name: str, shown: str) -> None:
+        if self._formats and name not in self._formats:
+            own = listing(f"`{name}`" for name in sorted(self._formats))
+            log.info(f"{shown} is read as `{name}`, though the program reads {own}. --reader names another format.")
+
+    def _read_copy(self, path: str) -> Iterator[Example]:
+        yield from self._read(path, self._guess(path, display_name(STANDARD_INPUT)))
+
+    def _read(self, path: str, name: str) -> Iterator[Example]:
+        spec = self._reader(name)
+        if name == "text":
+            self._check_finds_items(Source(display_name(path)))
+        elif name == "arff":
+            spec = replace(spec, arguments=spec.arguments | {"known_features": self._trained_features()})
+        yield from read(spec, path, self._plan, self._code or UserCode(lambda _: None))
+
+    def _check_finds_items(self, source: Source) -> None:
+        if any(spec.name == "spert" and spec["spans"] is None for spec in self._own):
             raise InputError(
-                "this is not data in a format that is known", Source(display_name(path)), "Name one with --reader."
+                "plain text marks no entities, and a model trained on given entities has not learned to find them",
+                source,
+                "Give SpERT JSON with `entities`, or train with `spans`, as in `spert(..., spans = 8)`.",
             )
-        yield from read(self._reader(name), path, self._plan, self._code or UserCode(lambda _: None))
+
+    def _trained_features(self) -> list[str]:
+        """The names that `features` saved. A saved model's program lies in its run folder."""
+        if not self._code:
+            return []
+        saved = read_json(self._plan.document.path.parent / MODEL, "measurements")["measurements"]
+        return next((own["feature_names"] for own in saved if isinstance(own, dict) and "feature_names" in own), [])
 
     def _reader(self, name: str) -> Spec:
         """The program's own reader of that format, or else a plain one that makes items of the same shape."""

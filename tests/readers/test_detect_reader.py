@@ -44,7 +44,8 @@ def test_content_decides_however_the_file_is_saved(file_of, name, encoding):
 @pytest.mark.parametrize(
     ("content", "name", "reader"),
     [
-        ("Ada\nleft\n\nGo\nnow\n", "a.txt", "conll"),
+        ("Ada\nleft\n\nGo\nnow\n", "a.txt", "text"),
+        ("Ada\nleft\n\nGo\nnow\n", "a", "conll"),
         ("concept O\nart O\n", "a", "conll"),
         ("Ada\tB-PER\nleft\tO\n\n", "a.tsv", "conll"),
         ("Title\nx,y,z\n1,2,3\n4,5,6\n", "a.dat", "csv"),
@@ -63,3 +64,25 @@ def test_content_decides_however_the_file_is_saved(file_of, name, encoding):
 )
 def test_hard_cases(file_of, content, name, reader):
     assert detect_reader(file_of(content, name)) == reader
+
+
+@pytest.mark.parametrize(
+    ("content", "alone", "for_conll", "for_csv"),
+    [
+        ("Maria Lopez\nJohn Smith\n\nAcme Steel\n", "text", "text", "text"),
+        ("Hello, said Maria\nWell, John flew home\nYes, to Lisbon\n", "text", "text", "text"),
+        ("Good morning, class\nWell, John flew home\n", "text", "text", "text"),
+        ("Send e-mail\nTake B-12\n", "text", "text", "text"),
+        ("1 man and his dog went to mow a meadow\n", "text", "text", "text"),
+        ("Ada\nleft\n\nGo\nnow\n", "text", "conll", "text"),
+        ("Ada NNP\nleft VBD\n\nGo VB\n", "text", "conll", "text"),
+        ("Ada noun\nleft verb\n\nGo verb\n", "text", "conll", "text"),
+        ("Ada\tnoun\nleft\tverb\n\nGo\tverb\n", "conll", "conll", "conll"),
+        ("review,topic\ngood,film\nbad,book\n", "text", "text", "csv"),
+        ("x, y\n1, 2\n3, 4\n", "csv", "csv", "csv"),
+    ],
+)
+def test_txt_is_text_unless_the_evidence_is_strong(file_of, content, alone, for_conll, for_csv):
+    path = file_of(content, "a.txt")
+    found = [detect_reader(path, expected, ["noun", "verb"]) for expected in ([], ["conll"], ["csv"])]
+    assert found == [alone, for_conll, for_csv]
