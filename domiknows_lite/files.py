@@ -33,6 +33,8 @@ def display_name(path: Path | str) -> str:
 def read_lines(path: Path | str) -> Iterator[tuple[int, str]]:
     """Stream the numbered lines, without their ends, of UTF-8 or UTF-16 text, gzipped or not. `-` is standard input."""
     name, number = display_name(path), 0
+    if str(path) == STANDARD_INPUT and sys.stdin is None:
+        raise InputError("standard input is closed")
     try:
         with ExitStack() as stack:
             raw = sys.stdin.buffer if str(path) == STANDARD_INPUT else stack.enter_context(open(path, "rb"))
@@ -67,7 +69,7 @@ def waiting(path: Path | str) -> Callable[[], bool]:
     """A test of whether a pipe has gone quiet, as when its writer waits for an answer before it sends more."""
     try:
         piped = str(path) == STANDARD_INPUT and not stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
-    except OSError:
+    except (OSError, AttributeError):
         piped = False
     if not piped or sys.platform == "win32":
         return bool

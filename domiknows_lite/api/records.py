@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import copy
 import logging
 from collections.abc import Iterable, Iterator
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -42,9 +42,18 @@ def make_ilp(ontology: Ontology, solver: str, time_limit: float) -> Ilp:
     if not isinstance(ontology, Ontology):
         hint = "Make one with load_ontology(path) or parse_ontology(text)."
         raise InputError(f"expected an Ontology, not a {type(ontology).__name__}", hint=hint)
-    if not time_limit > 0:
+    if not isinstance(time_limit, Real) or not time_limit > 0:
         raise InputError("`time_limit` is a number of seconds above 0")
     return Ilp(Constraints(Schema(ontology)), Solver(solver), time_limit)
+
+
+def _plain(value: Any) -> Any:
+    """A copy as JSON would give it: lists for tuples, arrays and tensors, and Python's own numbers."""
+    if isinstance(value, dict):
+        return {key: _plain(own) for key, own in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(own) for own in value]
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def infer(
@@ -56,6 +65,6 @@ def infer(
     explain: bool = False,
 ) -> Iterator[dict[str, Any]]:
     """The `infer` command on dictionaries. The records that are passed in stay as they are."""
-    examples = (Example(copy.deepcopy(record), Source(f"record {n}")) for n, record in enumerate(records, start=1))
+    examples = (Example(_plain(record), Source(f"record {n}")) for n, record in enumerate(records, start=1))
     answers = answer_stream(make_ilp(ontology, solver, time_limit), examples, explain)
     return (result for _, results in answers for result in results)

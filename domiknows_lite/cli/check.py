@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import json
 from argparse import Namespace
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from domiknows_lite.cli.common import open_plan, write_out
 from domiknows_lite.cli.main import FINE, UNMET
-from domiknows_lite.errors import Source, counted
+from domiknows_lite.data.example import Example
+from domiknows_lite.errors import InputError, Source, counted
+from domiknows_lite.files import display_name
 from domiknows_lite.inference.satisfiability import Satisfiability
 from domiknows_lite.inference.wording import statement_records, statement_text
 from domiknows_lite.ontology.model import Cover, Disjoint, HasA, IsA, Ontology, Rule
@@ -28,7 +31,9 @@ def command(arguments: Namespace) -> int:
     roots = sorted(never, key=lambda name: len(plan.schema.ancestors(name)))[:_MOST_EXPLAINED]
     causes = {name: satisfiability.causes(name) for name in roots}
     examples = Inputs(plan).file(arguments.labels, arguments.reader) if arguments.labels else ()
-    breaches = list(breaches_in(ilp.constraints, examples))
+    breaches = (
+        list(breaches_in(ilp.constraints, _requiring_labels(examples, arguments.labels))) if arguments.labels else []
+    )
     if arguments.json:
         report = _told(ontology) | {
             "unsatisfiable": never,
@@ -56,6 +61,15 @@ def command(arguments: Namespace) -> int:
             )
         write_out("\n".join(lines) + "\n")
     return UNMET if never or breaches else FINE
+
+
+def _requiring_labels(examples: Iterable[Example], path: str) -> Iterator[Example]:
+    labelled = False
+    for example in examples:
+        labelled = labelled or any(entry.get("labels") is not None for entry in example.entries())
+        yield example
+    if not labelled:
+        raise InputError("nothing in it has `labels`, so there is nothing to check", Source(display_name(path)))
 
 
 def _told(ontology: Ontology) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from pathlib import Path
 from pkgutil import resolve_name
 
 from domiknows_lite.cli.common import find_file, open_plan, write_out
@@ -30,19 +31,16 @@ from domiknows_lite.runs.registry import BUILTINS
 def command(arguments: Namespace) -> int:
     if arguments.results and arguments.to != "owl":
         raise InputError("--results goes with --to owl")
-    inputs = [find_file(name) for name in (arguments.file, arguments.results) if name]
-    if (
-        arguments.out
-        and arguments.out.exists()
-        and any(path.exists() and path.samefile(arguments.out) for path in inputs)
-    ):
-        raise InputError("-o names the file that is being read", Source(str(arguments.out)))
-    path = inputs[0]
+    path = find_file(arguments.file)
+    read = {Path(name).resolve() for name in (path, arguments.results) if name}
     is_ontology = path.suffix.lower() == ".kb" or not path.is_file() or looks_like_owl(path)
     if reader := arguments.reader or (not is_ontology and detect_reader(path)):
         ontology = draft_ontology(resolve_name(BUILTINS[reader].target)(path))
     else:
-        ontology = open_plan(str(path)).schema.ontology
+        document = open_plan(str(path)).document
+        ontology, read = document.ontology, read | document.files
+    if arguments.out and arguments.out.resolve() in read:
+        raise InputError("-o names a file that is being read", Source(str(arguments.out)))
     if arguments.results:
         text = individuals_text(ontology, _results(ontology, arguments.results))
     else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import logging
 import math
 import os
@@ -94,6 +95,8 @@ def _parser() -> argparse.ArgumentParser:
         "--out", type=Path, metavar="DIR", help="default: runs/PROGRAM-sweep; finished runs there are kept"
     )
 
+    sweep.add_argument("--overwrite", action="store_true", help="run the grid again, as after a change to the program")
+
     download = verb("download", "get a public data set")
     download.add_argument("name", metavar="NAME")
     download.add_argument("--data", type=Path, metavar="DIR", help="where to put it (default: the download cache)")
@@ -130,6 +133,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     # By default torch's threads spin for so long that one other busy process makes training thirty times slower.
     os.environ.setdefault("GOMP_SPINCOUNT", "20000")
+    # Records are many small objects without cycles, and the collector would scan them again and again.
+    gc.set_threshold(100_000)
     log = logging.getLogger("domiknows_lite")
     log.handlers, log.propagate = [_Messages()], False
     log.setLevel(logging.INFO)

@@ -30,6 +30,8 @@ def command(arguments: Namespace) -> int:
             return UNMET
     path = arguments.out or default_folder(plan.document.path, arguments.resume)
     folder = None if assisting else RunFolder(path, arguments.resume, arguments.overwrite)
+    if folder and arguments.resume and not folder.has_run_to_resume():
+        log.warning(f"there is no run to resume in {path}, so a new one starts")
     # Importing torch takes seconds, so a mistake in the program is reported first.
     from domiknows_lite.runs.running import Run
     from domiknows_lite.runs.team import Team

@@ -38,7 +38,9 @@ def command(arguments: Namespace) -> int:
         raise InputError("the sweep would replace sweep.csv here", Source(str(folder)), "Choose another --out.")
     data = arguments.data or (os.path.isdir(told := os.environ.get("DOMIKNOWS_DATA", "")) and Path(told)) or None
     paths = document.path.absolute(), folder.absolute()
-    runner = CellRunner(*paths, settings, data and data.absolute(), arguments.solver, arguments.device)
+    runner = CellRunner(
+        *paths, settings, data and data.absolute(), arguments.solver, arguments.device, arguments.overwrite
+    )
     results = _run(runner, cells, Workers(arguments.jobs, arguments.ray))
     if results:
         summary = SweepResults(list(varied), results, arguments.metric or [DEFAULT_METRIC])
@@ -55,8 +57,13 @@ def command(arguments: Namespace) -> int:
 def _run(runner: CellRunner, cells: list[Cell], workers: Workers) -> dict[Cell, dict[str, Any]]:
     results: dict[Cell, dict[str, Any]] = {}
     failures: dict[str, list[str]] = {}
+    said: set[str] = set()
     with progress_bar("sweeping", len(cells), "run") as bar:
-        for outcome, cell in zip(workers.map(runner, cells, len(cells)), cells, strict=True):
+        for (outcome, warnings), cell in zip(workers.map(runner, cells, len(cells)), cells, strict=True):
+            for warning in warnings:
+                if warning not in said:
+                    said.add(warning)
+                    log.warning(warning)
             if isinstance(outcome, InputError):
                 failures.setdefault(str(outcome), []).append(cell.folder_name())
             else:

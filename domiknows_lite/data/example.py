@@ -104,11 +104,22 @@ def row_keys(rows: np.ndarray, base: int) -> np.ndarray:
     return keys
 
 
+def bare(entry: Record) -> Record:
+    """A copy of a record without the fields of its gold answer."""
+    return {key: value for key, value in entry.items() if key not in ("labels", "unknown", "missed")}
+
+
+def without_gold(record: Record) -> Record:
+    """A copy of an example's record that gives no answer away. A tuple that is listed only to be labelled would."""
+    tuples = [own for own in map(bare, record.get("tuples") or ()) if len(own) > 1]
+    return bare(record) | {"items": list(map(bare, record["items"])), "tuples": tuples}
+
+
 def describe(entry: Record) -> str:
     """An item or a tuple, for a message."""
     return f"item {brief(entry['id'])}" if "of" not in entry and "id" in entry else f"tuple {brief(entry.get('of'))}"
 
 
 def brief(value: Any, width: int = 60) -> str:
-    text = json.dumps(value, ensure_ascii=False, default=str)
+    text = json.dumps(value, ensure_ascii=False, default=repr)
     return text if len(text) <= width else text[: width - 1] + "…"

@@ -55,6 +55,6 @@ def json_line(record: Record, source: Source | None = None) -> bytes:
         return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY)
     except orjson.JSONEncodeError:
         try:
-            return json.dumps(record, ensure_ascii=False).encode() + b"\n"
+            return json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
         except (RecursionError, TypeError) as error:
             raise InputError(f"the example cannot be written as JSON: {error}", source) from None

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import copy
+import logging
 import random
 from collections.abc import Sequence
 
-from domiknows_lite.data.example import Example
+from domiknows_lite.data.example import Example, without_gold
 from domiknows_lite.errors import InputError, counted
+
+log = logging.getLogger(__name__)
 
 Examples = Sequence[Example]
 
@@ -34,6 +38,8 @@ def split(examples: Examples, size: float, seed: int) -> tuple[list[Example], li
 def take(examples: Examples, size: float, seed: int) -> list[Example]:
     """As the first half of `split`, with 1 for all. A smaller size takes a subset of what a larger one does."""
     count = max(round(size * len(examples)), 1) if size <= 1 else int(size)
+    if count > len(examples):
+        log.warning(f"`take` asks for {count:,} examples, and there are only {len(examples):,}")
     return _divide(examples, _shuffled(len(examples), seed)[:count])[0]
 
 
@@ -47,19 +53,7 @@ def fold(examples: Examples, count: int, number: int, seed: int) -> tuple[list[E
 
 def unlabelled(examples: Examples) -> list[Example]:
     """Copies without their gold answers."""
-
-    def bare(record: dict) -> dict:
-        return {key: value for key, value in record.items() if key not in ("labels", "unknown", "missed")}
-
-    return [
-        Example(
-            bare(example.record)
-            | {
-                "items": [bare(item) for item in example.items],
-                # A tuple that was listed only to be labelled would give its label away.
-                "tuples": [bare(entry) for entry in example.record.get("tuples") or () if len(bare(entry)) > 1],
-            },
-            example.source,
-        )
-        for example in examples
-    ]
+    copies = [copy.copy(example) for example in examples]  # a reader's own kind of example stays that kind
+    for own in copies:
+        Example.__init__(own, without_gold(own.record), own.source)
+    return copies

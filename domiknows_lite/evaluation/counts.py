@@ -33,9 +33,12 @@ def averages(tallies: Sequence[Sequence[int]]) -> Scores:
 
 
 def mean_over_folds(folds: Sequence[Mapping[str, Scores]]) -> dict[str, Scores]:
-    """Scores are averaged, and supports added up."""
+    """Supports are added up. Scores are averaged, but not over a fold that marks them `absent`."""
     merged = {}
     for name in dict.fromkeys(name for fold in folds for name in fold):
         own = [fold[name] for fold in folds if name in fold]
-        merged[name] = {key: (sum if key == "support" else fmean)([entry[key] for entry in own]) for key in own[0]}  # type: ignore[operator]
+        own = [entry for entry in own if not entry.get("absent")] or own
+        merged[name] = {key: fmean(entry[key] for entry in own) for key in own[0] if key != "absent"}
+        if "support" in own[0]:
+            merged[name]["support"] = sum(entry["support"] for entry in own)
     return merged

@@ -9,6 +9,7 @@ from itertools import chain
 import numpy as np
 
 from domiknows_lite.data.example import brief, describe
+from domiknows_lite.errors import did_you_mean
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.ontology import formulas as f
 
@@ -32,6 +33,14 @@ class Attributes:
         terms = [term for comparison in comparisons for term in (comparison.left, comparison.right)]
         names = {term.name for term in terms if isinstance(term, f.Attribute)}
         raw = {name: [item.get(name) for example in frame.examples for item in example.items] for name in names}
+        for name in (name for name, values in raw.items() if values and all(value is None for value in values)):
+            hint = did_you_mean(
+                name, {key for example in frame.examples for item in example.items for key in item} - {name}
+            )
+            message = (
+                f"{frame.examples[0].source}: no item has `{name}`, so a rule's comparisons of it are false. {hint}"
+            )
+            frame.schema.warn_once(f"attribute {name}", message.strip())
         constants = [term.value for term in terms if isinstance(term, f.Constant)]
         texts = {value for value in chain(constants, *raw.values()) if isinstance(value, str)}
         self._rank = {text: rank for rank, text in enumerate(sorted(texts))}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections import defaultdict
 from functools import cached_property
 from itertools import combinations
@@ -11,6 +12,8 @@ import numpy as np
 from domiknows_lite.grounding.arrays import Ragged
 from domiknows_lite.ontology.graph import ConstraintGraph
 from domiknows_lite.ontology.model import Cover, Disjoint, Ontology
+
+log = logging.getLogger(__name__)
 
 
 class Schema:
@@ -27,12 +30,18 @@ class Schema:
         self.spellings: dict[int, dict[str, int]] = {arity: {} for arity in self.names}
         for spelling, name in ontology.names.items():
             self.spellings[ontology.arity(name)][spelling] = self.column[name]
+        self._said: set[str] = set()
         self._ancestors: dict[str, np.ndarray] = {}
         self._excluded: dict[str, np.ndarray] = {}
 
     @cached_property
     def graph(self) -> ConstraintGraph:
         return ConstraintGraph(self.ontology)
+
+    def warn_once(self, topic: str, message: str) -> None:
+        if topic not in self._said:
+            self._said.add(topic)
+            log.warning(message)
 
     def columns(self, names: list[str] | tuple[str, ...]) -> np.ndarray:
         return np.array([self.column[name] for name in names], np.intp)

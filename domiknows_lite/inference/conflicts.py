@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ from domiknows_lite.inference.ilp import Ilp, Status
 from domiknows_lite.inference.wording import atom_record, atom_text, statement_records
 
 T = TypeVar("T")
+
+_LEAST_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,11 @@ def find_conflict(ilp: Ilp, frame: Frame, facts: Sequence[Fact]) -> Conflict:
         if weight == np.inf:
             by_statement[axiom.source].append(axiom)
 
+    deadline = time.monotonic() + max(ilp.time_limit, _LEAST_SECONDS)
+
     def conflicts(members: list[Source | Fact]) -> bool:
+        if (seconds := deadline - time.monotonic()) <= 0:
+            return False  # what is untested stays in, so the set still conflicts
         gains = np.zeros(frame.size)
         frame.items.view(gains)[:, 0], gains[frame.absent] = np.inf, -np.inf
         for fact in members:
@@ -64,7 +71,7 @@ def find_conflict(ilp: Ilp, frame: Frame, facts: Sequence[Fact]) -> Conflict:
                     return True
                 gains[fact.atom] = np.inf if fact.value else -np.inf
         axioms = [axiom for member in members if isinstance(member, Source) for axiom in by_statement[member]]
-        narrowed = Ilp(Constraints(frame.schema, axioms), ilp.solver, ilp.time_limit)
+        narrowed = Ilp(Constraints(frame.schema, axioms), ilp.solver, seconds)
         return bool(narrowed.decode(frame, gains).status[0] == Status.INFEASIBLE)
 
     members: list[Source | Fact] = [*facts, *by_statement]

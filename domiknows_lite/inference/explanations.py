@@ -105,7 +105,12 @@ class _Explainer:
         conflict = find_conflict(self.ilp, self.frame, [supposed, *facts_of(self.scores.evidence)])
         evidence = [fact.record(self.frame) for fact in conflict.facts if fact is not supposed]
         text = f"{opening}. Nothing else is possible under {listing(map(statement_text, conflict.statements), 4)}"
-        text += f", since {listing([fact['text'] for fact in evidence], 4)}." if evidence else "."
+        given = "items and candidate tuples" if len(self.frame.tables) > 1 else "items"
+        text += (
+            f", since {listing([fact['text'] for fact in evidence], 4)}."
+            if evidence
+            else f", with this example's {given}."
+        )
         return {"constraints": statement_records(conflict.statements), "outweighed_by": evidence, "text": text}
 
     def _scored(self, atom: int) -> Record:

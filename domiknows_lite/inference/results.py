@@ -22,7 +22,10 @@ _RESULT_FIELDS = ("status", "objective", "gap", "conflict", "explanations")
 
 def scores_of(ilp: Ilp, examples: Sequence[Example]) -> Scores:
     frame = Frame(ilp.constraints.schema, examples)
-    return Scores(Evidence(frame), read_probabilities(frame))
+    scores = Scores(Evidence(frame), read_probabilities(frame))
+    if frame.items.rows and not any(entry.keys() & {"scores", "known"} for e in examples for entry in e.entries()):
+        frame.schema.warn_once("no scores", f"{examples[0].source}: no item or tuple has `scores` or `known`")
+    return scores
 
 
 def decode(ilp: Ilp, evidence: Evidence, gains: np.ndarray, time_limit: float | None = None) -> Assignment:
@@ -32,7 +35,7 @@ def decode(ilp: Ilp, evidence: Evidence, gains: np.ndarray, time_limit: float | 
 
 
 def write_results(ilp: Ilp, scores: Scores, assignment: Assignment, explained: bool = False) -> list[Record]:
-    """Labels that a record came with are kept as `input_labels`."""
+    """A field that a record came with, and that a result would replace, is kept with `input_` before its name."""
     frame = scores.frame
     objectives = scores.log_likelihoods(assignment.labels) - _penalties(ilp, frame, assignment)
     _write_labels(scores.evidence, assignment.labels)
@@ -41,8 +44,9 @@ def write_results(ilp: Ilp, scores: Scores, assignment: Assignment, explained: b
     )
     for number, (example, status, objective, gap) in enumerate(outcomes):
         record = example.record
-        for stale in _RESULT_FIELDS:
-            record.pop(stale, None)
+        for name in _RESULT_FIELDS:
+            if name in record:
+                record[f"input_{name}"] = record.pop(name)
         record["status"] = STATUS_NAMES[status]
         if status <= Status.FEASIBLE:
             record["objective"] = objective

@@ -26,6 +26,8 @@ class Document:
     ontology: Ontology
     program: tuple[syntax.ProgramStatement, ...]
     warnings: tuple[str, ...]
+    files: frozenset[Path] = frozenset()
+    """Every file that was read, resolved."""
 
 
 def load_ontology(path: Path | str) -> Ontology:
@@ -41,12 +43,13 @@ def load_document(path: Path | str, text: str | None = None) -> Document:
         loader.follow(*loader.imports.pop(0))
     imported = Ontology(tuple(loader.concepts.values()), tuple(loader.axioms), tuple(loader.skipped))
     ontology = build_ontology(loader.statements, imported) if loader.statements else imported
-    return Document(path, ontology, own, tuple(loader.warnings))
+    return Document(path, ontology, own, tuple(loader.warnings), frozenset(loader.files))
 
 
 class _Loader:
     def __init__(self) -> None:
         self.seen: set[tuple[Path, str]] = set()
+        self.files: set[Path] = set()
         self.imports: list[tuple[syntax.Import, Path]] = []
         self.statements: list[syntax.Statement] = []
         self.concepts: dict[str, Concept] = {}
@@ -59,6 +62,7 @@ class _Loader:
     ) -> tuple[syntax.ProgramStatement, ...]:
         """Take in a file's ontology, and return its program statements."""
         self.seen.add((path.resolve(), repr(existentials)))
+        self.files.add(path.resolve())
         if text is None and _is_owl(path):
             self._load_owl(path, existentials)
             return ()
@@ -101,6 +105,7 @@ class _Loader:
         earlier = set(self.axioms)
         self.axioms += [axiom for axiom in document.ontology.axioms if axiom not in earlier]
         self.skipped |= dict.fromkeys(document.ontology.skipped)
+        self.files |= {file.resolve() for file in document.files}
         self.warnings += document.warnings
         for statement in parse("\n".join(document.statements), f"{path} (annotation)") if document.statements else ():
             if isinstance(statement, syntax.Import | syntax.ProgramStatement):

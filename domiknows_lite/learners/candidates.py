@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from domiknows_lite.data.example import Example
+from domiknows_lite.data.example import Example, bare
 from domiknows_lite.grounding.frame import refuse_if_too_large
 from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.grounding.tuples import distinct_product, permutations
@@ -45,18 +45,19 @@ def listed_tuples(offer: Offer) -> np.ndarray:
 
 
 def near(distance: int) -> Filter:
-    """The tuples whose items all start within `distance` words of each other."""
+    """The tuples whose items all start within `distance` words of each other. A placeholder is near everything."""
 
     def choose(offer: Offer) -> np.ndarray:
-        starts, pieces = spans_of(offer.example)[:, 0], [np.empty((0, offer.arity), np.intp)]
+        (starts, ends), pieces = spans_of(offer.example).T, [np.empty((0, offer.arity), np.intp)]
+        placed, last = starts < ends, starts.max(initial=0)
         # A stretch at a time, so that a long text never has all of its tuples listed.
         stride = max(4 * distance, 64)
-        for first in range(0, starts.max(initial=-1) + 1, stride):
-            within = (starts >= first) & (starts < first + stride + distance)
+        for first in range(0, last + 1, stride):
+            within = ~placed | ((starts >= first) & (starts < first + stride + distance))
             tuples = offer.fitting(np.tile(within, (offer.arity, 1)))
-            pieces.append(
-                tuples[(np.ptp(starts[tuples], axis=1) <= distance) & (starts[tuples].min(axis=1) < first + stride)]
-            )
+            earliest = starts[tuples].min(axis=1, where=placed[tuples], initial=last)
+            latest = starts[tuples].max(axis=1, where=placed[tuples], initial=0)
+            pieces.append(tuples[(latest - earliest <= distance) & (earliest // stride == first // stride)])
         return np.concatenate(pieces)
 
     return choose
@@ -76,7 +77,7 @@ def where(keep: Callable[..., Any]) -> Filter:
     """The tuples for whose items' records a function is true."""
 
     def choose(offer: Offer) -> np.ndarray:
-        tuples, items = offer.fitting(None), offer.example.items
+        tuples, items = offer.fitting(None), list(map(bare, offer.example.items))
         return tuples[np.array([bool(keep(*(items[n] for n in row))) for row in tuples.tolist()], bool)]
 
     return choose

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from domiknows_lite.data.example import Example
+from domiknows_lite.data.example import Example, without_gold
 from domiknows_lite.errors import InputError
 from domiknows_lite.learners.base import Batch, Encoded, Encoder, Learner, Setup, Task
 
@@ -36,7 +36,7 @@ class CustomEncoder(Encoder):
         return width
 
     def forward(self, batch: Batch) -> Encoded:
-        inputs = batch.encode(self.encoder).items if self.encoder else [example.record for example in batch.examples]
+        inputs = batch.encode(self.encoder).items if self.encoder else [without_gold(e.record) for e in batch.examples]
         return Encoded(self._guard(_shaped, self.module, inputs, len(batch.items), None))
 
 

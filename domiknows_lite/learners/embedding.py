@@ -53,6 +53,9 @@ class Embedding(Encoder):
         return [self._number[entry] for entry in self._entries(value) if entry in self._number]
 
     def prepare(self, examples: Sequence[Example]) -> None:
+        if self._of and not any(self._of in item for example in examples for item in example.items):
+            for example in (example for example in examples if example.items):
+                raise example.error(f"no item has the attribute `{self._of}`, which the program's encoder reads")
         for example in () if self._of else examples:
             words_of(example), spans_of(example)
 

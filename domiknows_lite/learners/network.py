@@ -113,8 +113,7 @@ class Network(nn.Module):
         evidence = Evidence(frame)
         learned, barred = np.zeros(frame.size, bool), None
         if any(self.gates.values()):
-            given = batch.tensor(frame.items.view(evidence.impose(np.zeros(frame.size, np.float32))))
-            item_logits = torch.where(given == 0, item_logits, given.sign() * LARGEST_LOGIT)
+            item_logits = _as_given(item_logits, evidence, batch)
         for head in self._heads:
             table = frame.tables[head.task.arity]
             table.view(learned)[:, self._columns[head]] = True
@@ -169,7 +168,8 @@ class Network(nn.Module):
     def _choose(self, head: Head, batch: Batch, item_logits: Tensor) -> list[np.ndarray]:
         @cache
         def promise() -> np.ndarray:
-            return self.gates[head].by_part(item_logits.detach()).amax(2).cpu().numpy()
+            logits = _as_given(item_logits.detach(), Evidence(Frame(self.schema, batch.examples)), batch)
+            return self.gates[head].by_part(logits).amax(2).cpu().numpy()
 
         def offer(example: Example, start: int) -> Offer:
             fitting = partial(self._fitting[head].tuples, example)
@@ -193,3 +193,9 @@ class Network(nn.Module):
 
     def is_gated(self, head: Head) -> bool:
         return bool(head.learner.given_parts and self.gates.get(head))
+
+
+def _as_given(item_logits: Tensor, evidence: Evidence, batch: Batch) -> Tensor:
+    """The items' logits, made certain where a kind or `known` settles the decision."""
+    given = batch.tensor(evidence.frame.items.view(evidence.impose(np.zeros(evidence.frame.size, np.float32))))
+    return torch.where(given == 0, item_logits, given.sign() * LARGEST_LOGIT)

@@ -14,8 +14,8 @@ from domiknows_lite.ontology.model import THING, Cover, Disjoint, HasA, IsA, Ont
 class ConstraintGraph:
     """`graph` has a node per concept and an edge per is-a and has-a, each with its `kind` and `axiom`.
 
-    A disjointness or a cover is a node of its own, joined to its concepts, so that the graph grows with the text and
-    not with its square. Sets of concepts are held as the bits of an integer.
+    A disjointness or a cover is a numbered node of its own, joined to its concepts, so that the graph grows with the
+    text and not with its square. Sets of concepts are held as the bits of an integer.
     """
 
     def __init__(self, ontology: Ontology) -> None:
@@ -24,18 +24,19 @@ class ConstraintGraph:
         self._place = {name: place for place, name in enumerate(self.names)}
         self.graph = nx.MultiDiGraph()
         self.graph.add_nodes_from(self.names, kind="concept")
-        for axiom in dict.fromkeys(ontology.axioms):
+        for number, axiom in enumerate(dict.fromkeys(ontology.axioms)):
             match axiom:
                 case IsA(child, parent):
                     self.graph.add_edge(child, parent, kind="is-a", axiom=axiom)
                 case HasA(relation, _, concepts):
                     self.graph.add_edges_from(((relation, c) for c in concepts), kind="has-a", axiom=axiom)
                 case Disjoint(concepts):
-                    self.graph.add_node(axiom, kind="disjoint")
-                    self.graph.add_edges_from(((c, axiom) for c in concepts), kind="disjoint", axiom=axiom)
+                    self.graph.add_node(number, kind="disjoint", axiom=axiom)
+                    self.graph.add_edges_from(((c, number) for c in concepts), kind="disjoint", axiom=axiom)
                 case Cover(parent, members):
-                    self.graph.add_node(axiom, kind="cover")
-                    self.graph.add_edges_from([(parent, axiom), *((axiom, m) for m in members)], kind="cover", axiom=axiom)
+                    self.graph.add_node(number, kind="cover", axiom=axiom)
+                    edges = [(parent, number), *((number, member) for member in members)]
+                    self.graph.add_edges_from(edges, kind="cover", axiom=axiom)
         self._above, self._against = self._close()
 
     @cached_property
@@ -49,10 +50,10 @@ class ConstraintGraph:
     def _close(self) -> tuple[dict[str, int], dict[str, int]]:
         """For each concept, what it implies and what is told to be disjoint from any of that."""
         told: dict[str, int] = defaultdict(int)
-        for node, kind in self.graph.nodes(data="kind"):
-            if kind == "disjoint":
-                group = self._bits(node.concepts)
-                for name in node.concepts:
+        for _, axiom in self.graph.nodes(data="axiom"):
+            if isinstance(axiom, Disjoint):
+                group = self._bits(axiom.concepts)
+                for name in axiom.concepts:
                     told[name] |= group ^ (1 << self._place[name])
         above: dict[str, int] = {}
         against: dict[str, int] = {}
@@ -107,7 +108,8 @@ class ConstraintGraph:
         if self._against[name] & self._above[other]:
             return True
         return bool(self.ontology.arity(name)) and any(
-            mine.position == theirs.position and all(self.exclusive(a, b) for a in mine.concepts for b in theirs.concepts)
+            mine.position == theirs.position
+            and all(self.exclusive(a, b) for a in mine.concepts for b in theirs.concepts)
             for mine in self.parts(name)
             for theirs in self.parts(other)
         )
@@ -122,7 +124,7 @@ class ConstraintGraph:
         """The concepts that the graph alone shows can never hold. Inference finds those that take rules or cases."""
         never = self._bits({name for name in self.names if self.exclusive(name, name)})
         needs = [(a.relation, self._bits(a.concepts)) for told in self._told_parts.values() for a in told]
-        needs += [(n.parent, self._bits(n.members)) for n, kind in self.graph.nodes(data="kind") if kind == "cover"]
+        needs += [(n.parent, self._bits(n.members)) for _, n in self.graph.nodes(data="axiom") if isinstance(n, Cover)]
         while never:
             grown = never | self._bits({name for name, options in needs if not options & ~never})
             grown = self._bits({name for name in self.names if self._above[name] & grown})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from domiknows_lite.data.example import Example
 from domiknows_lite.errors import counted
@@ -30,4 +30,18 @@ def survey_labels(constraints: Constraints, files: Iterable[list[Example]]) -> N
             log.warning(
                 f"the gold labels of {counted(len(found), 'example')} break a constraint, as at {first.example.source},"
                 f" where {first.detail} breaks {statement_text(first.statement)}. `check --labels` lists them all."
+            )
+
+
+def survey_scored_data(training: Sequence[Example], scored: Mapping[str, Sequence[Example]]) -> None:
+    """Warn of what would make the scores mean less than they seem to."""
+    earlier = {"train": {example.source for example in training}}
+    for name, examples in scored.items():
+        for other, places in earlier.items():
+            if shared := sum(example.source in places for example in examples):
+                log.warning(f"`{name}` shares {counted(shared, 'example')} with `{other}`, which flatters its scores")
+        earlier[name] = {example.source for example in examples}
+        if bare := [example for example in examples for item in example.items if item.get("labels") is None]:
+            log.warning(
+                f"`{name}` has {counted(len(bare), 'item')} without `labels`, not scored, as at {bare[0].source}"
             )

@@ -25,11 +25,11 @@ from domiknows_lite.runs.checkpoints import Checkpoints, Progress
 from domiknows_lite.runs.datasets import Datasets
 from domiknows_lite.runs.effects import Effects
 from domiknows_lite.runs.folder import CHECKPOINT, METRICS, REPORT, RunFolder, read_json, write_json
-from domiknows_lite.runs.label_survey import survey_labels
+from domiknows_lite.runs.label_survey import survey_labels, survey_scored_data
 from domiknows_lite.runs.metrics import merged_metrics
 from domiknows_lite.runs.plan import EVALUATED, Plan
 from domiknows_lite.runs.report.page import report_html
-from domiknows_lite.runs.saved_model import ProgramFiles, save_model
+from domiknows_lite.runs.saved_model import ProgramFiles, load_model, save_model
 from domiknows_lite.runs.scoring import VIEWS, Observer, evaluate
 from domiknows_lite.runs.summary import Summary
 from domiknows_lite.runs.team import Team
@@ -72,15 +72,26 @@ class Run:
                 if not number:
                     one_item = all(len(example.items) == 1 for example in fold.training)
                     save_model(folder.path, fold.assembly, fold.network, self.files, self.code, one_item)
+                    self._warn_unless_it_loads(folder.path)
                 folder.add_fold(fold.results())
             if folder.finished:
-                log.warning(f"the run in {folder.path} is already finished")
+                log.info(f"the run in {folder.path} is already finished")
                 return read_json(folder.path / METRICS)
             metrics = self._description() | merged_metrics(folder.folds)
             write_json(folder.path / METRICS, metrics)
             write_file(folder.path / REPORT, report_html(metrics, folder.folds[0]["examples"], self.plan.schema.graph))
             folder.finish()
         return metrics
+
+    def _warn_unless_it_loads(self, folder: Path) -> None:
+        """Users' code may read files that the run folder knows nothing of."""
+        try:
+            if self.code.imported:
+                load_model(folder)
+        except InputError as error:
+            log.warning(
+                f"`predict` will fail until what your code needs is beside its copy in the run folder:\n{error}"
+            )
 
     def assist(self) -> None:
         """What the team's other processes do while the first one executes: they train, and write nothing."""
@@ -145,6 +156,8 @@ class Fold:
         self.sets |= {name: run.datasets.examples(spec, number) for name, spec in plan.data.items()}
         self.training = list(dict.fromkeys(example for examples in self.stage_data for example in examples))
         self._require_labels()
+        if not number:
+            survey_scored_data(self.training, {name: self.sets[name] for name in ("dev", "test") if name in self.sets})
         seed_everything(run.seed, number)
         self.assembly = Assembly(plan, run.code, run.files.locate, self.training)
         self.network = self.assembly.network().to(run.team.device)

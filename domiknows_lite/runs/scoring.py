@@ -90,7 +90,7 @@ class Evaluation:
         }
 
     def by_concept(self, view: str) -> dict[str, counts.Scores]:
-        return {name: counts.scores(*own) for name, own in self._counts(view).items()}
+        return {name: counts.scores(*own) | {"absent": not any(own)} for name, own in self._counts(view).items()}
 
     def averages(self) -> dict[str, dict[str, counts.Scores]]:
         found: dict[str, Any] = {}

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from domiknows_lite.errors import InputError
 from domiknows_lite.language.loading import load_document
 from domiknows_lite.runs.folder import RunFolder
 from domiknows_lite.runs.plan import make_plan
+
+_MOST_WARNINGS = 10_000
 
 
 @dataclass(frozen=True)
@@ -46,24 +49,31 @@ class CellRunner:
     data_folder: Path | None
     solver: str | None
     device: str
+    overwrite: bool
 
     @property
     def wants_gpu(self) -> bool:
         return self.device != "cpu"
 
-    def __call__(self, cell: Cell) -> dict[str, Any] | InputError:
-        """One cell's failure does not stop the others."""
+    def __call__(self, cell: Cell) -> tuple[dict[str, Any] | InputError, list[str]]:
+        """The cell's metrics, or its failure, which does not stop the others; and its warnings."""
         from domiknows_lite.runs.running import Run
         from domiknows_lite.runs.team import Team
 
-        log = logging.getLogger("domiknows_lite")
-        level = log.level
-        log.setLevel(logging.ERROR)
+        log, heard = logging.getLogger("domiknows_lite"), BufferingHandler(_MOST_WARNINGS)
+        before = log.level, log.handlers
+        log.handlers = [heard]
+        log.setLevel(logging.WARNING)
+        outcome: dict[str, Any] | InputError
         try:
             plan = make_plan(load_document(self.program), self.settings | dict(cell.values))
             run = Run(plan, plan.make_ilp(self.solver), cell.seed, self.data_folder, Team(self.device))
-            return run.execute(RunFolder(self.folder / "cells" / cell.folder_name(), resume=True, overwrite=False))
+            outcome = run.execute(
+                RunFolder(self.folder / "cells" / cell.folder_name(), not self.overwrite, self.overwrite)
+            )
         except InputError as error:
-            return error
+            outcome = error
         finally:
-            log.setLevel(level)
+            log.setLevel(before[0])
+            log.handlers = before[1]
+        return outcome, [record.getMessage() for record in heard.buffer]

@@ -14,6 +14,8 @@ from typing import Any
 from domiknows_lite.errors import InputError, Source, did_you_mean
 from domiknows_lite.runs.parameters import Spec
 
+_IMPORT_HINT = " A file beside it must be imported at the top, so that it is copied into the run folder."
+
 
 class UserCode:
     """Loads each file once. `locate` finds a file from its name in the program."""
@@ -81,7 +83,10 @@ class UserCode:
                     else spec.source
                 )
                 raise InputError(
-                    f"{type(error).__name__}: {error}", place, f"In {spec['code']}, named at {spec.source}."
+                    f"{type(error).__name__}: {error}",
+                    place,
+                    f"In {spec['code']}, named at {spec.source}."
+                    + _IMPORT_HINT * isinstance(error, ModuleNotFoundError),
                 ) from error
 
         return guarded

@@ -29,6 +29,9 @@ def copy_of(tensors: Mapping[str, Tensor]) -> Tensors:
 
 
 def restore(module: nn.Module, saved: Mapping[str, Tensor]) -> None:
+    for name, tensor in module.state_dict(keep_vars=True).items():
+        if nn.parameter.is_lazy(tensor) and name in saved:
+            tensor.materialize(saved[name].shape)
     own = state_of(module)
     for name in own.keys() | saved.keys():
         if name not in own or name not in saved or own[name].shape != saved[name].shape:

@@ -8,7 +8,7 @@ from brute_force import true_atoms
 from support import ROOT, SOLVERS, read_jsonl, write_jsonl
 from toy_task import ONTOLOGY
 
-GOOD = {"items": [{"id": "a", "scores": {"person": 0.7, "firm": 0.8}}]}
+GOOD = {"items": [{"id": "a", "at": 0, "scores": {"person": 0.7, "firm": 0.8}}]}
 
 
 @pytest.fixture
@@ -97,7 +97,7 @@ def test_check_infer_and_export_import_no_torch_and_run_no_code(tmp_path):
         f'import "{ROOT}/ontologies/conll04.owl"\ndata train = python("mine.py:read")\n'
         'learn * with python("mine.py:Net")\ntrain with python("mine.py:loss")'
     )
-    write_jsonl(tmp_path / "s.jsonl", [{"items": []}])
+    write_jsonl(tmp_path / "s.jsonl", [{"items": [{"id": 0, "labels": []}]}])
     script = """import sys, domiknows_lite
 from domiknows_lite.cli.main import main
 domiknows_lite.Decoder
@@ -149,3 +149,17 @@ def test_an_ontology_drafted_from_data_accepts_that_data(cli):
     assert cli("export", sample, "--to", "kb", "-o", "draft.kb").status == 0
     assert "concept work_for has-a" in Path("draft.kb").read_text()
     assert cli("check", "draft.kb", "--labels", sample).status == 0
+
+
+def test_a_misspelt_field_or_attribute_does_not_pass_in_silence(cli, kb):
+    write_jsonl(Path("s.jsonl"), [{"status": "draft", "items": [{"id": 1, "ats": 2, "score": {}, "label": []}]}] * 2)
+    done = cli("infer", kb, "s.jsonl")
+    assert done.err.count("no item has `at`") == done.err.count("no item or tuple has `scores`") == 1
+    assert read_jsonl(done.out)[0]["input_status"] == "draft"
+    assert "nothing in it has `labels`" in cli("check", kb, "--labels", "s.jsonl").err
+
+
+def test_export_never_replaces_a_file_that_it_reads(cli, kb):
+    Path("top.kb").write_text(f'import "{kb}"')
+    assert [cli("export", "top.kb", "--to", "owl", "-o", out).status for out in ("top.kb", kb)] == [2, 2]
+    assert Path(kb).read_text().startswith(ONTOLOGY)

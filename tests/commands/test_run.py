@@ -235,3 +235,56 @@ def test_a_model_of_a_later_format_is_refused(cli):
     run(cli, PROGRAM, "--set", "epochs=1")
     (OUT / "model.json").write_text(json.dumps({"format": 99}))
     assert "this is format 99" in cli("predict", OUT, "test.jsonl").err
+
+
+def test_a_fold_without_a_concept_does_not_lower_its_mean(cli):
+    records = [{"items": [{"id": 0, "features": [n < 4], "labels": ["rare"] * (n < 4)}]} for n in range(40)]
+    write_jsonl(Path("rare.jsonl"), records)
+    program = (
+        'data train, test = folds(jsonl("rare.jsonl"), 6)\nlearn * with mlp\ntrain with nll, optimizer = adam(0.05)'
+    )
+    assert run(cli, program, ontology="concept rare\n")["inferred"]["rare"] == {
+        "precision": 1,
+        "recall": 1,
+        "f1": 1,
+        "support": 4,
+    }
+
+
+def test_users_code_never_sees_the_gold_answer_and_may_be_lazy(cli):
+    Path("mine.py").write_text(
+        MINE.replace("from neighbour import WIDTH", "")
+        + """
+class Peeking(Vectors):
+    def forward(self, examples):
+        assert "labels" not in str(examples) and not any(example["tuples"] for example in examples)
+        return super().forward(examples)
+
+def peek(first, second):
+    assert "labels" not in first | second
+    return True
+
+def Lazy(outputs):
+    return torch.nn.LazyLinear(outputs)
+"""
+    )
+    learner = 'python("mine.py:Lazy", python("mine.py:Peeking"), candidates = python("mine.py:peek"))'
+    assert run(cli, PROGRAM.replace("mlp(features, hidden = 16)", learner))["inferred"]["person"]["f1"] > 0.8
+    assert cli("predict", OUT, "test.jsonl").status == 0
+
+
+def test_scores_that_mean_less_than_they_seem_get_a_warning(cli):
+    task = write_task(HERE, PROGRAM + "data dev = take(train, 7)")
+    Path("test.jsonl").write_text(Path("test.jsonl").read_text().replace('"labels": []', '"label": []', 3))
+    for verb in ("run", "sweep"):
+        said = cli(verb, task, "--set", "epochs=1").err
+        assert "`dev` shares 7 examples with `train`" in said
+        assert "`test` has 3 items without `labels`" in said
+
+
+def test_likely_ranks_an_item_by_what_is_known_of_it(cli):
+    run(cli, PROGRAM + "learn work_for with mlp(candidates = likely(1))")
+    items = [{"features": [1, 0, 1]}, {"features": [0, 1, 1]}, {"features": [0, 0, 1], "known": {"firm": True}}]
+    record = {"items": [item | {"id": n} for n, item in enumerate(items)], "tuples": [{"of": [0, 1]}, {"of": [0, 2]}]}
+    (result,) = read_jsonl(cli("predict", OUT, write_jsonl(Path("one.jsonl"), [record])).out)
+    assert [bool(entry["scores"]) for entry in result["tuples"]] == [False, True]

@@ -67,3 +67,9 @@ def test_two_ontologies_in_one_process_share_nothing_and_records_stay_as_they_we
     ontologies = [dk.parse_ontology(text) for text in ("concept a, b\ndisjoint a, b", "concept a, b")]
     assert [next(dk.infer(own, [record]))["items"][0]["labels"] for own in ontologies] == [["a"], ["a", "b"]]
     assert record == {"items": [{"id": 0, "scores": {"a": 0.9, "b": 0.8}}]}
+
+
+def test_records_may_hold_tuples_and_numpy_values():
+    items = [{"id": number, "scores": {"person": np.float32(0.4)}} for number in np.arange(2)]
+    record = {"items": items, "tuples": [{"of": (0, 1), "scores": {"work_for": torch.tensor(0.9)}}]}
+    assert next(dk.infer(dk.parse_ontology(ONTOLOGY), [record]))["tuples"][0]["labels"] == ["work_for"]

@@ -9,6 +9,7 @@ import numpy as np
 
 from domiknows_lite.inference.problem import Problem
 
+_MOST_PAIRS = 300_000
 _MOST_DECISIONS = 20_000
 """The table of who excludes whom takes their square in bits."""
 
@@ -17,7 +18,7 @@ def cliques(problem: Problem) -> Problem:
     """`a + b + c <= 1` allows the labellings that its three pairs do, but not a half each, so solvers branch less."""
     sizes = np.diff(problem.row_starts())
     is_pair = (sizes == 2) & (problem.bound == 1) & (problem.row_sums(problem.coefficient == 1) == 2)
-    if is_pair.sum() < 3 or len(problem) > _MOST_DECISIONS:
+    if not 3 <= is_pair.sum() <= _MOST_PAIRS or len(problem) > _MOST_DECISIONS:
         return problem
     groups = _cover(problem.column[is_pair[problem.row]].reshape(-1, 2).tolist())
     kept, first = ~is_pair[problem.row], len(sizes) - is_pair.sum()

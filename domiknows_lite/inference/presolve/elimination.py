@@ -19,6 +19,7 @@ from domiknows_lite.inference.solvers.answer import INFEASIBLE, Answer
 
 MOST_CELLS = 2**14
 """In any one table. Past this a solver is the better tool."""
+_MOST_CELLS_A_TERM = 500
 
 _Scope = tuple[int, ...]
 
@@ -34,6 +35,9 @@ def elimination(problem: Problem) -> Answer | None:
         rows_by_scope[tuple(sorted({variable[column] for column in columns[start:end]}))].append(number)
     order = _cheap_order(list(rows_by_scope), sizes)
     if order is None:
+        return None
+    work = sum(len(numbers) * prod(sizes[v] for v in scope) for scope, numbers in rows_by_scope.items())
+    if work > _MOST_CELLS_A_TERM * (len(columns) + 1000):
         return None
     factors = _gain_tables(problem, variables, states, sizes) + _row_tables(
         problem, rows_by_scope, variables, states, sizes
