@@ -28,7 +28,7 @@ def command(arguments: Namespace) -> int:
     model = load_model(arguments.folder)
     ilp = model.plan.make_ilp(arguments.solver)
     ilp.time_limit = arguments.time_limit or ilp.time_limit
-    inputs = Inputs(model.plan, model.code, model.one_item)
+    inputs = Inputs(model.plan, model.code, model.one_item, model.feature_names)
     examples = inputs.sentence(text) if is_sentence else inputs.file(text, arguments.reader)
     statuses: Counter[str] = Counter()
     for result in predict(

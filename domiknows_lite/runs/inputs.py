@@ -6,7 +6,7 @@ import logging
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +16,6 @@ from domiknows_lite.data.text import example_of_sentence
 from domiknows_lite.errors import InputError, Source, listing
 from domiknows_lite.files import STANDARD_INPUT, display_name
 from domiknows_lite.runs.datasets import read, readers_of, renamer
-from domiknows_lite.runs.folder import MODEL, read_json
 from domiknows_lite.runs.parameters import Spec
 from domiknows_lite.runs.plan import Plan
 from domiknows_lite.runs.registry import BUILTINS, READER_OPTIONS
@@ -26,10 +25,12 @@ log = logging.getLogger(__name__)
 
 
 class Inputs:
-    """`code` comes with a saved model; without it no user's reader is run. With `one_item`, a line is one item."""
+    """The other arguments come from a saved model. Without `code`, no user's reader is run."""
 
-    def __init__(self, plan: Plan, code: UserCode | None = None, one_item: bool = False) -> None:
-        self._plan, self._code, self._one_item = plan, code, one_item
+    def __init__(
+        self, plan: Plan, code: UserCode | None = None, one_item: bool = False, features: Sequence[str] = ()
+    ) -> None:
+        self._plan, self._code, self._one_item, self._features = plan, code, one_item, features
         self._own = readers_of(plan)
         self._formats = {"csv" if spec.name == "tsv" else spec.name for spec in self._own}
 
@@ -79,7 +80,7 @@ class Inputs:
         if name == "text":
             self._check_finds_items(Source(display_name(path)))
         elif name == "arff":
-            spec = replace(spec, arguments=spec.arguments | {"known_features": self._trained_features()})
+            spec = replace(spec, arguments=spec.arguments | {"known_features": list(self._features)})
         yield from read(spec, path, self._plan, self._code or UserCode(lambda _: None))
 
     def _check_finds_items(self, source: Source) -> None:
@@ -89,13 +90,6 @@ class Inputs:
                 source,
                 "Give SpERT JSON with `entities`, or train with `spans`, as in `spert(..., spans = 8)`.",
             )
-
-    def _trained_features(self) -> list[str]:
-        """The names that `features` saved. A saved model's program lies in its run folder."""
-        if not self._code:
-            return []
-        saved = read_json(self._plan.document.path.parent / MODEL, "measurements")["measurements"]
-        return next((own["feature_names"] for own in saved if isinstance(own, dict) and "feature_names" in own), [])
 
     def _reader(self, name: str) -> Spec:
         """The program's own reader of that format, or else a plain one that makes items of the same shape."""

@@ -72,6 +72,11 @@ class Spec:
     def __getitem__(self, name: str) -> Any:
         return self.arguments[name]
 
+    def choices(self) -> dict[str, Any]:
+        """The arguments that are not at their defaults, which a later release may add to."""
+        defaults = {name: default for name, (_, default) in self.builtin.parameters.items()}
+        return {name: value for name, value in sorted(self.arguments.items()) if defaults.get(name, REQUIRED) != value}
+
 
 def number(description: str, accepts: Callable[[float], bool]) -> Plain:
     return Plain(description, lambda value: type(value) in (int, float) and accepts(value))

@@ -59,7 +59,7 @@ class Plan:
         specs = [*self.specs(), self.inference]
         numbers = {spec: number for number, spec in enumerate(specs)}
         named = [self.data, [(learning.concepts, learning.learner) for learning in self.learnings], self.stages]
-        return json.dumps([named, [(spec.name, spec.arguments) for spec in specs]], default=numbers.__getitem__)
+        return json.dumps([named, [(spec.name, spec.choices()) for spec in specs]], default=numbers.__getitem__)
 
     def make_ilp(self, solver: str | None = None) -> Ilp:
         """`solver` overrides the program's."""

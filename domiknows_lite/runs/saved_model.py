@@ -42,6 +42,7 @@ class SavedModel:
     code: UserCode
     one_item: bool
     """Whether each training example was a single item, so that a sentence is one item too."""
+    feature_names: list[str]
 
 
 def save_model(
@@ -102,4 +103,5 @@ def load_model(folder: Path) -> SavedModel:
     network = Assembly(plan, code, locate, measurements=saved["measurements"]).network()
     with placed(Source(str(folder / WEIGHTS))):
         restore(network, read_tensors(folder / WEIGHTS)[0])
-    return SavedModel(plan, network.eval(), code, saved["one_item"])
+    named = (own.get("feature_names") for own in saved["measurements"] if isinstance(own, dict))
+    return SavedModel(plan, network.eval(), code, saved["one_item"], next(filter(None, named), []))
