@@ -44,7 +44,6 @@ class Inputs:
         if path != STANDARD_INPUT or reader:
             yield from self._read(path, reader or self._guess(path, display_name(path)))
         elif sys.stdin.buffer.peek(1)[:1] == b"{" and not self._has_user_reader():  # type: ignore[union-attr]
-            self._tell_guess("jsonl", display_name(path))
             yield from self._read(path, "jsonl")
         else:
             # Telling the format takes a look ahead, which a pipe does not allow.
@@ -68,7 +67,7 @@ class Inputs:
         return name
 
     def _tell_guess(self, name: str, shown: str) -> None:
-        if self._formats and name not in self._formats:
+        if self._formats and name not in {"jsonl", *self._formats}:
             own = listing(f"`{name}`" for name in sorted(self._formats))
             log.info(f"{shown} is read as `{name}`, though the program reads {own}. --reader names another format.")
 
