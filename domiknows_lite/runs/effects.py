@@ -23,7 +23,7 @@ _MOST_WORDS, _MOST_DECISIONS = 200, 40
 
 
 class Effects:
-    """A changed label is credited to each statement that the local labels broke with it."""
+    """A learned label that changes is credited to each statement that it, or an ancestor of it, broke locally."""
 
     def __init__(self, constraints: Constraints) -> None:
         self._constraints = constraints
@@ -36,11 +36,16 @@ class Effects:
         changed = (local != assignment.labels) & gold.counted & frame.spread(assignment.answered)
         right = assignment.labels == gold.labels
         causes = self._causes(frame, local, changed)
+        changed &= scored.learned
+        for table, rows, columns in frame.split(changed.nonzero()[0]):
+            for row, column in zip(rows, columns, strict=True):
+                for above in table.atoms(row, frame.schema.ancestors(frame.schema.names[table.arity][column])):
+                    causes[table.atoms(row, column).item()] |= causes[above]
         for atom in changed.nonzero()[0].tolist():
             for tally in (self.changes, *(self._by_statement[source] for source in causes[atom])):
                 tally["fixed" if right[atom] else "broke"] += 1
         broke, fixed = frame.totals(changed & ~right), frame.totals(changed & right)
-        shown = (gold.counted & (gold.labels | local | assignment.labels)).nonzero()[0]
+        shown = (gold.counted & scored.learned & (gold.labels | local | assignment.labels)).nonzero()[0]
         owners = frame.examples_of(shown)
         for number in np.unique(owners[assignment.answered[owners]]).tolist():
             outcome = "broke" if broke[number] else "fixed" if fixed[number] else "unchanged"

@@ -93,7 +93,7 @@ class SweepResults:
         numeric = len(known) == len(numbers)
         lines = defaultdict(list)
         for values, spelling, number in zip(self._runs, spellings, numbers, strict=True):
-            for _, view in self._columns([metric]):
+            for _, view in reversed(self._columns([metric])):
                 mean, deviation = self._spread(values, metric, view)
                 x = number if numeric and number is not None else spelling
                 lines[", ".join(filter(None, [*(value for _, value in values[1:]), view])) or metric].append(

@@ -32,10 +32,32 @@ def test_the_main_job_runs_from_an_install(tmp_path, how):
         for command in ("init", "add .", "-c user.name=test -c user.email=test@example.org commit -m test"):
             call("git", *command.split(), cwd=source)
         package = f"git+{source.as_uri()}"
-    call(sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation", "--target", site, package)
+    call(
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--no-index",
+        "--no-deps",
+        "--no-build-isolation",
+        "--target",
+        site,
+        package,
+    )
     shutil.rmtree(source)
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site), "DOMIKNOWS_DATA": ""}}
-    assert str(site) in call(sys.executable, "-c", "from domiknows_lite.files import *; print(bundled_root())", **outside)
-    call(site / "bin/domiknows-lite", "run", "programs/conll04.kb", "--set", "words=embedding", "--set", "epochs=1", **outside)
+    assert str(site) in call(
+        sys.executable, "-c", "from domiknows_lite.files import *; print(bundled_root())", **outside
+    )
+    call(
+        site / "bin/domiknows-lite",
+        "run",
+        "programs/conll04.kb",
+        "--set",
+        "words=embedding",
+        "--set",
+        "epochs=1",
+        **outside,
+    )
     assert metrics_in(tmp_path / "runs/conll04")["sample"] is True
     assert (tmp_path / "runs/conll04/report.html").stat().st_size
