@@ -38,7 +38,7 @@ def read_conll04(path: Path | str) -> Iterator[Example]:
         here = Source(start.file, number, text=line)
         if len(cells) not in (_TOKEN_COLUMNS, _RELATION_COLUMNS):
             raise InputError(
-                f"a token row has {_TOKEN_COLUMNS} columns and a relation row {_RELATION_COLUMNS}; this has {len(cells)}",
+                f"a token row has {_TOKEN_COLUMNS} columns and a relation row {_RELATION_COLUMNS}, not {len(cells)}",
                 here,
             )
         if len(cells) == _TOKEN_COLUMNS and cells[2] == "0":

@@ -110,8 +110,9 @@ class Grounder:
             yield
         except TooManyGroundings as error:
             example = max((self.frame.examples[n] for n in sorted_set(examples)), key=lambda e: len(e.items))
+            name = f"rule `{rule.rule.name}`" if rule.rule.name else "this rule"
             raise GroundingTooLarge(
-                f"{f'rule `{rule.rule.name}`' if rule.rule.name else 'this rule'} has at least {error.size:,} groundings on"
+                f"{name} has at least {error.size:,} groundings on"
                 f" the {len(example.items):,} items of {example.source}, and the limit is {MAX_GROUNDINGS:,}",
                 rule.rule.source,
                 "Use fewer variables, tie them together with relations, or split the example.",

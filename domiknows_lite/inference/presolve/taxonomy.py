@@ -103,11 +103,10 @@ class _Tree:
 def _one_parent_each(axioms: Sequence[Axiom]) -> dict[str, str]:
     parents: dict[str, str] = {}
     trees = UnionFind()
-    for axiom in axioms:
-        if isinstance(axiom, IsA) and THING not in (axiom.child, axiom.parent) and axiom.child not in parents:
-            if trees[axiom.child] != trees[axiom.parent]:
-                trees.union(axiom.child, axiom.parent)
-                parents[axiom.child] = axiom.parent
+    for child, parent in ((axiom.child, axiom.parent) for axiom in axioms if isinstance(axiom, IsA)):
+        if THING not in (child, parent) and child not in parents and trees[child] != trees[parent]:
+            trees.union(child, parent)
+            parents[child] = parent
     return parents
 
 
