@@ -62,7 +62,7 @@ def test_results_keep_every_field_and_go_on_after_an_infeasible_example(cli, kb)
         ('{"items": [{"text": "a"}]}', "needs an `id`"),
         ('{"items": [{"id": "1"}], "tuples": [{"of": [1, 1]}]}', "One is text and the other a number"),
         ('{"items": [{"id": 1}], "tuples": [{"of": [1, 1]}, {"of": [1, 1]}]}', "listed twice"),
-        ('{"items": [{"id": 1, "at": [1]}]}', "a rule can compare only"),
+        ('{"items": [{"id": 1, "at": [1], "scores": {}}]}', "a rule can compare only"),
         (
             '{"items": [{"id": 1, "at": "1"}, {"id": 2, "at": 2}],'
             ' "tuples": [{"of": [1, 2], "scores": {"work_for": 1}}]}',

@@ -13,7 +13,8 @@ from domiknows_lite.inference import settling
 from domiknows_lite.inference.presolve import lazy_rules
 from domiknows_lite.inference.presolve.elimination import elimination
 
-SEEDS = int(os.environ.get("PROPERTY_SEEDS", 60))
+# 693 has two soft rules that tie. 1065 made HiGHS miss the optimum when it was given costs near its tolerance.
+SEEDS = sorted({*range(int(os.environ.get("PROPERTY_SEEDS", 60))), 693, 1065})
 
 
 def every_way(ontology, records, monkeypatch):
@@ -31,7 +32,7 @@ def every_way(ontology, records, monkeypatch):
 
 
 @pytest.mark.parametrize("rules", [False, True], ids=["structure", "rules"])
-@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_equals_enumeration(seed, rules, monkeypatch):
     rng = random.Random(seed)
     text = random_ontology(rng, rules)

@@ -34,6 +34,7 @@ def made_up_run(names=("cat", "dog"), folds=1, stages=(3,), dev=True, text="plai
                 "local": {"all": {"macro_f1": 0.511, "micro_f1": 0.733}},
                 "inferred": {"all": {"macro_f1": 0.622, "micro_f1": 0.711}},
             },
+            "summary": {},
             "violations": {"local": 41, "inferred": 0},
             "changes": {"fixed": 23, "broke": 9},
             "missed": {names[0]: 4},
