@@ -69,3 +69,11 @@ def test_the_papers_protocol_scores_only_the_gold_pairs(cli):
         )
     gold_pairs, all_pairs = (metrics_in(Path(name))["averages"]["inferred"]["relations"] for name in ("listed", "all"))
     assert gold_pairs["macro_f1"] > all_pairs["macro_f1"] + 0.1
+
+
+def test_the_second_stage_of_few_labels_runs_inference_on_the_unlabelled_sentences(cli):
+    quick = ("--set", "words=embedding", "--set", "steps=10", "--set", "more_steps=1")
+    assert cli("run", "programs/conll04_few_labels.kb", *quick, "--out", "out").status == 0
+    metrics = metrics_in(Path("out"))
+    assert metrics["folds"][0]["sizes"] == {"train": 12, "test": 50}
+    assert sum(metrics["statuses"]["train"].values()) == 4 * 12 + 147
