@@ -13,7 +13,7 @@ from domiknows_lite.data.example import Example
 from domiknows_lite.errors import InputError, Source, counted
 from domiknows_lite.files import display_name
 from domiknows_lite.inference.satisfiability import Satisfiability
-from domiknows_lite.inference.wording import statement_records, statement_text
+from domiknows_lite.inference.wording import statement_record, statement_records, statement_text
 from domiknows_lite.ontology.model import Cover, Disjoint, HasA, IsA, Ontology, Rule
 from domiknows_lite.ontology.text import rule_text
 from domiknows_lite.runs.inputs import Inputs
@@ -30,10 +30,10 @@ def command(arguments: Namespace) -> int:
     # A concept below one that can never hold is only a consequence, so the roots are explained first.
     roots = sorted(never, key=lambda name: len(plan.schema.ancestors(name)))[:_MOST_EXPLAINED]
     causes = {name: satisfiability.causes(name) for name in roots}
-    examples = Inputs(plan).file(arguments.labels, arguments.reader) if arguments.labels else ()
-    breaches = (
-        list(breaches_in(ilp.constraints, _requiring_labels(examples, arguments.labels))) if arguments.labels else []
-    )
+    breaches = []
+    if arguments.labels:
+        examples = _requiring_labels(Inputs(plan).file(arguments.labels, arguments.reader), arguments.labels)
+        breaches = list(breaches_in(ilp.constraints, examples))
     if arguments.json:
         report = _told(ontology) | {
             "unsatisfiable": never,
@@ -42,7 +42,7 @@ def command(arguments: Namespace) -> int:
         if arguments.labels:
             report["broken_labels"] = [
                 {"line": b.example.source.line, "id": b.example.record.get("id"), "where": b.detail}
-                | {"constraint": statement_records([b.statement])[0]}
+                | {"constraint": statement_record(b.statement)}
                 for b in breaches
             ]
         write_out(json.dumps(report, ensure_ascii=False) + "\n")
@@ -66,7 +66,7 @@ def command(arguments: Namespace) -> int:
 def _requiring_labels(examples: Iterable[Example], path: str) -> Iterator[Example]:
     labelled = False
     for example in examples:
-        labelled = labelled or any(entry.get("labels") is not None for entry in example.entries())
+        labelled = labelled or example.has_labels()
         yield example
     if not labelled:
         raise InputError("nothing in it has `labels`, so there is nothing to check", Source(display_name(path)))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from domiknows_lite.errors import counted
+from domiknows_lite.evaluation.counts import VIEWS
 from domiknows_lite.ontology.model import Ontology
 
-_VIEWS = ("local", "inferred")
 _MOST_ROWS = 60
 
 
@@ -18,7 +18,7 @@ def results_table(metrics: dict[str, Any], ontology: Ontology) -> str:
         (
             ontology.shown(name),
             f"{metrics['inferred'][name]['support']:,}",
-            *(_scores(metrics[v][name]) for v in _VIEWS),
+            *(_scores(metrics[v][name]) for v in VIEWS),
         )
         for name in names
         if name in shown
@@ -29,9 +29,9 @@ def results_table(metrics: dict[str, Any], ontology: Ontology) -> str:
     groups = list(metrics["averages"]["inferred"])
     for group in groups if len(groups) > 2 else ["all"]:
         for average in ("macro", "micro"):
-            values = (f"{metrics['averages'][view][group][f'{average}_f1']:.3f}" for view in _VIEWS)
+            values = (f"{metrics['averages'][view][group][f'{average}_f1']:.3f}" for view in VIEWS)
             rows.append((f"{average} F1, {group}", "", *values))  # type: ignore[arg-type]
-    rows.append(("broken constraints", "", *(f"{metrics['violations'][view]:,}" for view in _VIEWS)))  # type: ignore[arg-type]
+    rows.append(("broken constraints", "", *(f"{metrics['violations'][view]:,}" for view in VIEWS)))  # type: ignore[arg-type]
     heading = "prec.  recall      F1"
     rows = [
         ("", "", "local".center(len(heading)), "inferred".center(len(heading))),

@@ -46,6 +46,9 @@ class Example:
         """The items, then the listed tuples."""
         return chain(self.items, *self.tuples.values())
 
+    def has_labels(self) -> bool:
+        return any(entry.get("labels") is not None for entry in self.entries())
+
     def _objects(self, key: str) -> list[Record]:
         found = self.record.get(key)
         if found is None and key == "tuples":

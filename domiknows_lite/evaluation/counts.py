@@ -9,6 +9,9 @@ import numpy as np
 
 Scores = dict[str, float]
 
+VIEWS = ("local", "inferred")
+"""What is scored: the network alone, and the labels after inference."""
+
 
 def tally(predicted: np.ndarray, gold: np.ndarray, counted: np.ndarray) -> np.ndarray:
     """For each column: the right predictions, all predictions, and the gold labels."""

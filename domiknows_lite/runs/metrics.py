@@ -6,9 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from domiknows_lite.evaluation.counts import mean_over_folds
-
-_VIEWS = ("local", "inferred")
+from domiknows_lite.evaluation.counts import VIEWS, mean_over_folds
 
 
 def merged_metrics(folds: Sequence[dict[str, Any]]) -> dict[str, Any]:
@@ -25,8 +23,8 @@ def merged_metrics(folds: Sequence[dict[str, Any]]) -> dict[str, Any]:
         for own in zip(*(fold["constraints"] for fold in folds), strict=True)
     ]
     return {
-        **{view: mean_over_folds([fold[view] for fold in folds]) for view in _VIEWS},
-        "averages": {view: mean_over_folds([fold["averages"][view] for fold in folds]) for view in _VIEWS},
+        **{view: mean_over_folds([fold[view] for fold in folds]) for view in VIEWS},
+        "averages": {view: mean_over_folds([fold["averages"][view] for fold in folds]) for view in VIEWS},
         **{key: total([fold[key] for fold in folds]) for key in ("violations", "changes", "missed", "seconds")},
         "statuses": {part: total([fold["statuses"][part] for fold in folds]) for part in ("train", "test")},
         "summary": mean_over_folds([{"": fold["summary"]} for fold in folds])[""],

@@ -14,6 +14,7 @@ import torch
 
 from domiknows_lite.data.example import Example
 from domiknows_lite.errors import InputError, counted, listing
+from domiknows_lite.evaluation.counts import VIEWS
 from domiknows_lite.files import write_file
 from domiknows_lite.inference.ilp import Ilp
 from domiknows_lite.inference.results import STATUS_NAMES
@@ -30,7 +31,7 @@ from domiknows_lite.runs.metrics import merged_metrics
 from domiknows_lite.runs.plan import EVALUATED, Plan
 from domiknows_lite.runs.report.page import report_html
 from domiknows_lite.runs.saved_model import ProgramFiles, load_model, save_model
-from domiknows_lite.runs.scoring import VIEWS, Observer, evaluate
+from domiknows_lite.runs.scoring import Observer, evaluate
 from domiknows_lite.runs.summary import Summary
 from domiknows_lite.runs.team import Team
 from domiknows_lite.runs.training import Trainer, seed_everything
@@ -178,7 +179,7 @@ class Fold:
     def _require_labels(self) -> None:
         plan = self._run.plan
         for name, examples in {**self.sets, "train": self.training}.items():
-            if not any(entry.get("labels") is not None for example in examples for entry in example.entries()):
+            if not any(example.has_labels() for example in examples):
                 source = plan.data.get(name, plan.stages[0]).source
                 hint = "An item's gold answer is its `labels` list. To label new data, use `predict`."
                 raise InputError(

@@ -11,6 +11,7 @@ import torch
 
 from domiknows_lite.data.example import Example
 from domiknows_lite.evaluation import counts
+from domiknows_lite.evaluation.counts import VIEWS
 from domiknows_lite.evaluation.thresholds import LOWEST_LOGIT, best_threshold
 from domiknows_lite.grounding.constraints import Grounder
 from domiknows_lite.grounding.gold import Gold
@@ -18,7 +19,6 @@ from domiknows_lite.inference.ilp import Assignment, Ilp
 from domiknows_lite.inference.results import decode
 from domiknows_lite.learners.network import Network, Scored
 
-VIEWS = ("local", "inferred")
 _ITEMS_AT_ONCE = 800
 
 

@@ -11,10 +11,10 @@ from statistics import fmean, stdev
 from typing import Any
 
 from domiknows_lite.errors import InputError, did_you_mean
+from domiknows_lite.evaluation.counts import VIEWS
 from domiknows_lite.runs.report.charts import Point, Series, line_chart
 from domiknows_lite.runs.sweeping import Cell
 
-VIEWS = ("local", "inferred")
 DEFAULT_METRIC = "all.macro_f1"
 
 Values = tuple[tuple[str, str], ...]
