@@ -66,7 +66,8 @@ def test_each_builtin_is_documented_with_its_defaults(name):
         return f"{key} = {word.removesuffix('.0')}"
 
     arguments = ", ".join(spelled(key, default) for key, (_, default) in BUILTINS[name].parameters.items())
-    assert (f"`{name}`" if name in _READERS or not arguments else f"`{name}({arguments})`") in page("builtins.md")
+    manual = " ".join(" ".join(path.read_text() for path in PAGES).split())
+    assert (f"`{name}`" if name in _READERS or not arguments else f"`{name}({arguments})`") in manual
 
 
 def test_each_option_flag_and_exported_name_is_documented():

@@ -18,9 +18,9 @@ def command(arguments: Namespace) -> int:
     answering = Answering(
         plan.schema.ontology,
         display_name(path),
-        arguments.solver or plan.inference["solver"],
-        arguments.time_limit or plan.inference["time_limit"],
-        plan.inference["presolve"] and not arguments.no_presolve,
+        arguments.solver or plan.exact["solver"],
+        arguments.time_limit or plan.exact["time_limit"],
+        plan.exact["presolve"] and not arguments.no_presolve,
         arguments.explain,
         arguments.write_lp and arguments.write_lp.absolute(),
     )

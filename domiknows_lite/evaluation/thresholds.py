@@ -16,7 +16,11 @@ def best_threshold(logits: np.ndarray, gold: np.ndarray, support: int) -> float:
     if support < _FEWEST_POSITIVES:
         return 0.0
     right, predicted = (len(own) - np.sort(own).searchsorted(_GRID, "right") for own in (logits[gold], logits))
-    f1 = np.pad(2 * right / (predicted + support), len(_SMOOTHING) // 2, mode="edge")
-    smooth = np.convolve(f1, _SMOOTHING, "valid")
-    best = _GRID[smooth >= smooth.max() - 1e-9]
+    return best_on_grid(_GRID, 2 * right / (predicted + support), _SMOOTHING)
+
+
+def best_on_grid(grid: np.ndarray, scores: np.ndarray, smoothing: np.ndarray) -> float:
+    """Of equally good thresholds, the nearest to zero."""
+    smooth = np.convolve(np.pad(scores, len(smoothing) // 2, mode="edge"), smoothing, "valid")
+    best = grid[smooth >= smooth.max() - 1e-9]
     return float(best[np.abs(best).argmin()])

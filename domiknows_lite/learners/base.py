@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import torch
@@ -15,6 +15,9 @@ from torch import Tensor, nn
 from domiknows_lite.data.example import Example, Record, brief, describe
 from domiknows_lite.grounding.arrays import offsets, ranges
 from domiknows_lite.grounding.schema import Schema
+
+if TYPE_CHECKING:
+    from domiknows_lite.learners.candidates import Offer
 
 T = TypeVar("T")
 
@@ -60,6 +63,14 @@ class Learner(nn.Module):
     given_parts = False
     """Whether a relation's score is its probability given that its parts fit, and so is to be multiplied by theirs."""
 
+    def candidates(self, offer: Offer) -> np.ndarray:
+        """The tuples to decide on, for a learner that has no `candidates` argument."""
+        return offer.fitting(None)
+
+    def extend(self, example: Example, training: bool) -> Example:
+        """The example, or a copy with items or tuples that the learner adds, such as entries of a knowledge base."""
+        return example
+
     def start_at(self, prior_logits: Tensor) -> None:
         """Make the untrained scores near the labels' frequencies. Random scores give the hardest ILPs there are."""
 
@@ -98,8 +109,10 @@ def spans_of(example: Example) -> np.ndarray:
 class Batch:
     """Examples laid end to end. An encoder that several learners share runs once."""
 
-    def __init__(self, examples: Sequence[Example], device: torch.device) -> None:
+    def __init__(self, examples: Sequence[Example], device: torch.device, trained_on: bool = False) -> None:
         self.examples, self.device = examples, device
+        self.trained_on = trained_on
+        """Whether these are training examples, scored for a later stage by learners that are no longer training."""
         self.items: list[Record] = [item for example in examples for item in example.items]
         self.item_starts = offsets([len(example.items) for example in examples])
         self._encoded: dict[Encoder, Encoded] = {}

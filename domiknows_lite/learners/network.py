@@ -16,6 +16,8 @@ from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame, Table
 from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.grounding.scores import LARGEST_LOGIT
+from domiknows_lite.inference.ilp import Assignment, Ilp
+from domiknows_lite.inference.results import decode
 from domiknows_lite.learners.base import Batch, Encoder, Learner, Task
 from domiknows_lite.learners.candidates import Filter, Fitting, Offer
 from domiknows_lite.learners.gates import Gates, joint_logits
@@ -44,6 +46,7 @@ class Scored:
     learned: np.ndarray
     barred: np.ndarray | None
     chosen: Chosen | None = None
+    batch: Batch | None = None
 
     @property
     def frame(self) -> Frame:
@@ -74,10 +77,22 @@ class Head(nn.Module):
         self.register_buffer("prior", torch.zeros(len(task.concepts)))
 
 
+class Decoder(nn.Module):
+    """A method of inference. This one is the ILP on the learners' scores."""
+
+    def decode(self, scored: Scored, ilp: Ilp, time_limit: float | None = None) -> Assignment:
+        return decode(ilp, scored.evidence, scored.gains, time_limit)
+
+
 class Network(nn.Module):
-    def __init__(self, schema: Schema, heads: Sequence[Head]) -> None:
+    """`decoder` gives the program's answers, and `decoders` are all those that it names, whose weights are saved."""
+
+    def __init__(
+        self, schema: Schema, heads: Sequence[Head], decoder: Decoder | None = None, decoders: Sequence[Decoder] = ()
+    ) -> None:
         super().__init__()
         self.schema, self.heads, self._heads = schema, nn.ModuleList(heads), list(heads)
+        self.decoders, self.decoder = nn.ModuleList(decoders), decoder or Decoder()
         self.concepts = [name for head in heads for name in head.task.concepts]
         self._columns = {head: schema.columns(head.task.concepts) for head in heads}
         self.gates = {head: Gates(schema, head.task, self.concepts) for head in heads if head.task.arity}
@@ -97,14 +112,19 @@ class Network(nn.Module):
     def each_head(self) -> list[Head]:
         return self._heads
 
+    def extended(self, example: Example, training: bool = False) -> Example:
+        for head in self._heads:
+            example = head.learner.extend(example, training)
+        return example
+
     def prepare(self, examples: Sequence[Example]) -> None:
         for module in self.modules():
             if isinstance(module, Encoder):
                 module.prepare(examples)
 
-    def forward(self, examples: Sequence[Example], chosen: Chosen | None = None) -> Scored:
+    def forward(self, examples: Sequence[Example], chosen: Chosen | None = None, trained_on: bool = False) -> Scored:
         """`chosen` keeps the candidates of an earlier call on the same examples."""
-        batch = Batch(examples, self._heads[0].shift.device)
+        batch = Batch(examples, self._heads[0].shift.device, trained_on)
         everything = np.arange(len(batch.items))[:, None]
         own = {head: head.learner(batch, everything).float() for head in self._heads if not head.task.arity}
         item_logits = self._table(own, len(everything), 0)
@@ -123,14 +143,14 @@ class Network(nn.Module):
                 barred = np.zeros(frame.size, bool) if barred is None else barred
                 table.view(barred)[:, self._columns[head]] = True
                 table.view(barred)[table.find(proposed[head])[:, None], self._columns[head]] = False
-        shifted = {head: logits if self.training else logits + head.shift for head, logits in own.items()}
+        shifted = {head: logits if head.training else logits + head.shift for head, logits in own.items()}
         tables = [self._table(shifted, table.rows, arity).flatten() for arity, table in frame.tables.items()]
         logits = torch.cat([*tables, item_logits.new_zeros(1)])
         if not logits.detach().sum().isfinite() and (broken := ~logits.detach().isfinite()).any():
             atom = int(broken.nonzero()[0])
             example = examples[frame.examples_of(np.array([atom]))[0]]
             raise NotFinite(f"the learner of `{frame.locate(atom)[0]}` gave {logits[atom].item()} on {example.source}")
-        return Scored(evidence, logits, learned if barred is None else learned & ~barred, barred, chosen)
+        return Scored(evidence, logits, learned if barred is None else learned & ~barred, barred, chosen, batch)
 
     def _table(self, logits: dict[Head, Tensor], rows: int, arity: int) -> Tensor:
         """The heads' logits in the schema's columns, with zeros for the concepts that no head scores."""

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from domiknows_lite.data.example import Example
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.inference.ilp import Assignment, Ilp
 from domiknows_lite.inference.results import decode
-from domiknows_lite.learners.network import Network, Scored
+from domiknows_lite.learners.network import Decoder, Network, Scored
 
 
 class Step:
@@ -59,6 +62,13 @@ class Step:
 
 
 class Objective(nn.Module):
+    trains_learners = True
+    """If not, the learners are held as they are, with their thresholds and without dropout."""
+
+    def decoder(self) -> Decoder:
+        """What answers the `dev` data during this stage."""
+        return Decoder()
+
     def forward(self, step: Step) -> Tensor:
         """The loss, summed over the batch."""
         raise NotImplementedError
@@ -69,3 +79,11 @@ class Objective(nn.Module):
 
     def after_step(self, statistics: Tensor) -> None:
         """Update that state from the mean per example, which is the same in every process."""
+
+
+class Fit(Objective):
+    """A stage that takes no gradient steps. It must leave what it learns in the network's buffers or parameters."""
+
+    def fit(self, examples: Sequence[Example], ilp: Ilp, stage: Mapping[str, Any]) -> Iterator[float]:
+        """Yields the summed loss after each round. `stage` holds the options of the `train` statement."""
+        raise NotImplementedError

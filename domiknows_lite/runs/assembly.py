@@ -24,6 +24,9 @@ from domiknows_lite.runs.parameters import Role, Spec
 from domiknows_lite.runs.plan import Plan
 from domiknows_lite.runs.user_code import UserCode
 
+_NOT_PASSED_ON = ("candidates", "exact")
+"""Arguments that the run acts on, and the module never sees."""
+
 
 class Assembly:
     """The `Setup` that modules see. Give it training examples, or the `measurements` that a saved run made of them."""
@@ -50,25 +53,29 @@ class Assembly:
         heads = []
         for learning in self.plan.learnings:
             task = Task(learning.concepts, learning.arity)
+            learner = self._build(learning.learner, task=task)
             heads.append(
-                Head(task, self._build(learning.learner, task=task), self.make(learning.learner["candidates"]))
+                Head(task, learner, self.make(learning.learner.arguments.get("candidates")) or learner.candidates)
             )
-        return Network(self.schema, heads)
+        decoders = [self.make(spec) for spec in self.plan.specs() if spec.builtin.role is Role.INFERENCE]
+        return Network(self.schema, heads, self.make(self.plan.inference), list(filter(None, decoders)))
 
     def make(self, value: Any, **offered: Any) -> Any:
-        """What a value of the plan stands for. An encoder is made once, so that its uses share weights."""
+        """What a value of the plan stands for. What has weights is made once, so that its uses share them."""
         if isinstance(value, list):
             return [self.make(member) for member in value]
         if not isinstance(value, Spec):
             return value
-        if value.builtin.role is not Role.ENCODER:
+        if value.name == "ilp":
+            return None
+        if value.builtin.role not in (Role.ENCODER, Role.SCORER, Role.INFERENCE):
             return self._build(value, **offered)
         if value not in self._made:
             self._made[value] = self._build(value)
         return self._made[value]
 
     def _build(self, spec: Spec, **offered: Any) -> Any:
-        arguments = {name: self.make(value) for name, value in spec.arguments.items() if name != "candidates"}
+        arguments = {name: self.make(value) for name, value in spec.arguments.items() if name not in _NOT_PASSED_ON}
         with self.suggesting_builtin_encoder(), placed(spec.source):
             if spec.name == "python":
                 return self._custom(spec, arguments, offered.get("task"))

@@ -10,7 +10,7 @@ from domiknows_lite.errors import InputError, Source, counted, did_you_mean, lis
 from domiknows_lite.language import syntax
 from domiknows_lite.ontology.model import MAX_NESTING, Ontology
 from domiknows_lite.runs.parameters import ANYTHING, REQUIRED, TEXT, Bare, Builtin, Concepts, Kind, Plain, Role, Spec
-from domiknows_lite.runs.registry import BUILTINS, PYTHON
+from domiknows_lite.runs.registry import BUILTINS, PYTHON, TRAIN
 
 _CONSTANTS = {"true": True, "false": False, "none": None}
 _CODE = re.compile(r".+\.py:[^\W\d]\w*")
@@ -114,7 +114,8 @@ class Binder:
         arguments = {}
         for key, (kind, default) in builtin.parameters.items():
             if key in given:
-                arguments[key] = self._one_set(self.bind(given[key], kind, f"`{key}`", optional=default is None))
+                optional = default is None or (builtin is TRAIN and key == "objective")
+                arguments[key] = self._one_set(self.bind(given[key], kind, f"`{key}`", optional))
             elif default is REQUIRED:
                 wanted = kind.value if isinstance(kind, Role) else getattr(kind, "description", "a concept")
                 raise InputError(f"`{call.name}` needs `{key}`, which is {wanted}", call.source)

@@ -40,6 +40,10 @@ class Checkpoint:
     progress: Progress
     sections: dict[str, Tensors]
 
+    @property
+    def between_stages(self) -> bool:
+        return "network" in self.sections
+
     def restore(self, model: nn.Module, optimizer: torch.optim.Optimizer) -> None:
         restore(model, self.sections["model"])
         state: dict[int, Tensors] = defaultdict(dict)
@@ -75,8 +79,13 @@ class Checkpoints:
         started = time.monotonic()
         state = optimizer.state_dict()["state"]
         moments = {f"{n}/{key}": value for n, own in state.items() for key, value in own.items() if value is not None}
-        sections = {"model": state_of(model), "optimizer": moments, "best": best}
+        self._write(progress, {"model": state_of(model), "optimizer": moments, "best": best})
+        self._save_took = self._saved_at - started
+
+    def save_between_stages(self, progress: Progress, network: nn.Module) -> None:
+        self._write(progress, {"network": state_of(network)})
+
+    def _write(self, progress: Progress, sections: dict[str, Tensors]) -> None:
         tensors = {f"{section}/{name}": tensor for section, own in sections.items() for name, tensor in own.items()}
         write_tensors(self._path, tensors, {"format": FORMAT_VERSION, "progress": asdict(progress)})
         self._saved_at = time.monotonic()
-        self._save_took = self._saved_at - started

@@ -18,7 +18,7 @@ from domiknows_lite.errors import InputError, Source, listing, placed
 from domiknows_lite.runs.binding import PART
 from domiknows_lite.runs.parameters import Role, Spec
 from domiknows_lite.runs.plan import Plan
-from domiknows_lite.runs.registry import READER_OPTIONS
+from domiknows_lite.runs.registry.data import READER_OPTIONS
 from domiknows_lite.runs.user_code import UserCode
 
 log = logging.getLogger(__name__)

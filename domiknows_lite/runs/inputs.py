@@ -18,7 +18,8 @@ from domiknows_lite.files import STANDARD_INPUT, display_name
 from domiknows_lite.runs.datasets import read, readers_of, renamer
 from domiknows_lite.runs.parameters import Spec
 from domiknows_lite.runs.plan import Plan
-from domiknows_lite.runs.registry import BUILTINS, READER_OPTIONS
+from domiknows_lite.runs.registry import BUILTINS
+from domiknows_lite.runs.registry.data import READER_OPTIONS
 from domiknows_lite.runs.user_code import UserCode
 
 log = logging.getLogger(__name__)

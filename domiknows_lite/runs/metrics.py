@@ -28,6 +28,9 @@ def merged_metrics(folds: Sequence[dict[str, Any]]) -> dict[str, Any]:
         **{key: total([fold[key] for fold in folds]) for key in ("violations", "changes", "missed", "seconds")},
         "statuses": {part: total([fold["statuses"][part] for fold in folds]) for part in ("train", "test")},
         "summary": mean_over_folds([{"": fold["summary"]} for fold in folds])[""],
+        "tables": {
+            title: mean_over_folds([fold["tables"][title] for fold in folds]) for title in folds[0].get("tables", ())
+        },
         "constraints": constraints,
         "history": [entry for fold in folds for entry in fold["history"]],
         "folds": [{key: fold[key] for key in ("sizes", "averages")} for fold in folds],

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from domiknows_lite.errors import Source
+
+if TYPE_CHECKING:
+    from domiknows_lite.runs.plan import Plan
 
 
 class Role(Enum):
@@ -19,6 +22,7 @@ class Role(Enum):
     OPTIMIZER = "an optimizer"
     SCHEDULE = "a schedule"
     INFERENCE = "a method of inference"
+    SCORER = "a network that scores a whole output"
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,10 @@ class Builtin:
     parameters: dict[str, tuple[Kind, Any]] = field(default_factory=dict)
     gives: int = 1
     """How many sets of data it makes."""
+    phases: Callable[[Spec], Sequence[str]] | None = None
+    """Of an objective that trains in stages: the `phase` that it is given in each."""
+    check: Callable[[Spec, Plan], None] | None = None
+    """Refuses a use that makes no sense in this program."""
 
 
 @dataclass(frozen=True, eq=False)

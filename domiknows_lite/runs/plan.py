@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from domiknows_lite.errors import InputError, Source, did_you_mean, listing
 from domiknows_lite.grounding.constraints import Constraints
@@ -17,6 +17,7 @@ from domiknows_lite.language.loading import Document
 from domiknows_lite.language.parsing import parse_value
 from domiknows_lite.ontology.model import THING
 from domiknows_lite.runs.binding import Binder
+from domiknows_lite.runs.pairings import refuse_senseless
 from domiknows_lite.runs.parameters import Role, Spec
 from domiknows_lite.runs.registry import BUILTINS, TRAIN
 
@@ -45,25 +46,23 @@ class Plan:
 
     def specs(self) -> list[Spec]:
         """Every call that the program makes, once each."""
-        found: dict[Spec, None] = {}
-        waiting: list[object] = [*self.data.values(), *(learning.learner for learning in self.learnings), *self.stages]
-        for value in waiting:
-            if isinstance(value, Spec) and value not in found:
-                found[value] = None
-                for argument in value.arguments.values():
-                    waiting += argument if isinstance(argument, list) else [argument]
-        return list(found)
+        return calls_in([*self.data.values(), *(own.learner for own in self.learnings), *self.stages, self.inference])
+
+    @property
+    def exact(self) -> Spec:
+        """The ILP: the program's inference, or the one that its inference starts from or rounds with."""
+        return self.inference if self.inference.name == "ilp" else self.inference["exact"]
 
     def outline(self) -> str:
         """The program's meaning as text: the same for two programs that differ only in layout or in names of lets."""
-        specs = [*self.specs(), self.inference]
+        specs = [*(spec for spec in self.specs() if spec is not self.inference), self.inference]
         numbers = {spec: number for number, spec in enumerate(specs)}
         named = [self.data, [(learning.concepts, learning.learner) for learning in self.learnings], self.stages]
         return json.dumps([named, [(spec.name, spec.choices()) for spec in specs]], default=numbers.__getitem__)
 
     def make_ilp(self, solver: str | None = None) -> Ilp:
         """`solver` overrides the program's."""
-        options = self.inference
+        options = self.exact
         return Ilp(
             Constraints(self.schema), Solver(solver or options["solver"]), options["time_limit"], options["presolve"]
         )
@@ -81,6 +80,18 @@ class Plan:
             )
 
 
+def calls_in(values: Sequence[object]) -> list[Spec]:
+    """The calls among these values, and all those in their arguments, once each."""
+    found: dict[Spec, None] = {}
+    waiting = list(values)
+    for value in waiting:
+        if isinstance(value, Spec) and value not in found:
+            found[value] = None
+            for argument in value.arguments.values():
+                waiting += argument if isinstance(argument, list) else [argument]
+    return list(found)
+
+
 def make_plan(document: Document, settings: Mapping[str, str] | None = None) -> Plan:
     statements = document.program
     lets, data = _definitions(statements)
@@ -90,9 +101,10 @@ def make_plan(document: Document, settings: Mapping[str, str] | None = None) -> 
         if isinstance(statement, syntax.Learn):
             plan.learnings += _learnings(statement, binder, plan)
         elif isinstance(statement, syntax.Train):
-            plan.stages.append(
-                binder.call(syntax.Call("train", (statement.value,), statement.options, statement.source), TRAIN)
-            )
+            plan.stages += _stages(statement, binder)
+    if not any(isinstance(statement, syntax.Infer) for statement in statements):
+        trained = calls_in([stage["objective"] for stage in reversed(plan.stages)])
+        plan.inference = next((own for own in trained if own.builtin.role is Role.INFERENCE), plan.inference)
     for name in (name for name in EVALUATED if name in data):
         plan.data[name] = binder.bind(syntax.Name(name, data[name].source), Role.DATA, "`data`")
     for name, statement in data.items():
@@ -109,7 +121,7 @@ def make_plan(document: Document, settings: Mapping[str, str] | None = None) -> 
         if name in plan.settings:
             plan.warnings.append(f"{value.source}: `{name}` is not used, so --set {name} changes nothing")
     plan.let_of = binder.let_of
-    _refuse_senseless(plan)
+    refuse_senseless(plan)
     return plan
 
 
@@ -159,6 +171,16 @@ def _inference(statements: Sequence[syntax.ProgramStatement], binder: Binder) ->
     return binder.bind(told[0].value, Role.INFERENCE, "`infer with`") if told else binder.default("ilp", Source(""))
 
 
+def _stages(statement: syntax.Train, binder: Binder) -> list[Spec]:
+    """None for `train with none`, and one per phase for an objective that has phases."""
+    stage = binder.call(syntax.Call("train", (statement.value,), statement.options, statement.source), TRAIN)
+    if (objective := stage["objective"]) is None:
+        return []
+    if objective.builtin.phases is None:
+        return [stage]
+    return [replace(stage, arguments=stage.arguments | {"phase": own}) for own in objective.builtin.phases(objective)]
+
+
 def _learnings(statement: syntax.Learn, binder: Binder, plan: Plan) -> Iterator[Learning]:
     """A learner per arity. `*` and `tag.*` leave alone what another statement names outright."""
     ontology = plan.schema.ontology
@@ -185,35 +207,9 @@ def _learnings(statement: syntax.Learn, binder: Binder, plan: Plan) -> Iterator[
         concepts |= dict.fromkeys(found)
     learner = binder.bind(statement.value, Role.LEARNER, "`learn ... with`")
     arities = sorted({ontology.arity(name) for name in concepts})
-    if arities == [0] and learner["candidates"].name != "all":
+    if arities == [0] and "candidates" in learner.arguments and learner["candidates"].name != "all":
         raise InputError(
             "`candidates` chooses tuples, and these concepts are about one item", learner["candidates"].source
         )
     for arity in arities:
         yield Learning(tuple(name for name in concepts if ontology.arity(name) == arity), arity, learner)
-
-
-def _refuse_senseless(plan: Plan) -> None:
-    for stage in plan.stages:
-        if stage["data"] is None and "train" not in plan.data:
-            raise InputError("there is no data named `train`", stage.source, 'Add: data train = jsonl("train.jsonl")')
-        for option, asked in (("patience", stage["patience"]), ("thresholds", stage["thresholds"] == "tuned")):
-            if asked and "dev" not in plan.data:
-                hint = "Hold some training data out: data train, dev = split(..., 0.9)"
-                raise InputError(
-                    f"`{option}` needs data named `dev`; it never looks at the test data", stage.source, hint
-                )
-    folds = [spec for spec in plan.specs() if spec.name == "folds"]
-    if len(folds) > 1:
-        raise InputError("a program can have one `folds`", folds[1].source)
-    if folds and (folds[0]["first"] or 0) > folds[0]["count"]:
-        raise InputError(f"`first` is more than the {folds[0]['count']} folds", folds[0].source)
-    scored = {name for learning in plan.learnings for name in learning.concepts}
-    for learning in plan.learnings:
-        choice = learning.learner["candidates"]
-        if learning.arity and choice.name == "likely":
-            parts = [axiom for relation in learning.concepts for axiom in plan.schema.graph.parts(relation)]
-            if not any(scored.issuperset(axiom.concepts) for axiom in parts):
-                raise InputError(
-                    "`likely` ranks items by the concepts of the parts, and none has a learner", choice.source
-                )

@@ -13,7 +13,7 @@ from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.scores import Scores
 from domiknows_lite.inference.ilp import Assignment, Ilp
-from domiknows_lite.inference.results import decode, write_results
+from domiknows_lite.inference.results import write_results
 from domiknows_lite.learners.network import Network, Scored
 from domiknows_lite.runs.scoring import in_chunks, score
 
@@ -26,12 +26,12 @@ def predict(
     would_wait: Callable[[], bool] = bool,
 ) -> Iterator[Record]:
     """Results as `infer` gives them, with the network's `scores`. Of the unlisted tuples, only true ones are shown."""
-    for group in batches(examples, network.schema, would_wait):
+    for group in batches(map(network.extended, examples), network.schema, would_wait):
         network.prepare(group)
         for chunk in in_chunks(group):
             scored = score(network, chunk)
             probabilities = np.where(scored.learned, expit(scored.logits.cpu().numpy().astype(float)), np.nan)
-            assignment = decode(ilp, scored.evidence, scored.gains)
+            assignment = network.decoder.decode(scored, ilp)
             frame = _listing_true_tuples(scored, assignment)
             scores = Scores(Evidence(frame), probabilities)
             scores.gains = scored.gains

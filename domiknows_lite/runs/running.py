@@ -36,6 +36,7 @@ from domiknows_lite.runs.summary import Summary
 from domiknows_lite.runs.team import Team
 from domiknows_lite.runs.training import Trainer, seed_everything
 from domiknows_lite.runs.user_code import UserCode
+from domiknows_lite.runs.weights import restore
 
 log = logging.getLogger(__name__)
 
@@ -163,6 +164,7 @@ class Fold:
         self.assembly = Assembly(plan, run.code, run.files.locate, self.training)
         self.network = self.assembly.network().to(run.team.device)
         started = time.monotonic()
+        self._extend_examples()
         everything = list(dict.fromkeys(e for group in (self.training, *self.sets.values()) for e in group))
         with self.assembly.suggesting_builtin_encoder():
             if run.team.size > 1:  # processes that share a cache share the encoding too
@@ -175,6 +177,15 @@ class Fold:
         self.trainer = Trainer(
             self.assembly, self.network, run.ilp, self.sets.get("dev", ()), run.seed, run.team, Progress(number)
         )
+
+    def _extend_examples(self) -> None:
+        trained_on = {example: self.network.extended(example, training=True) for example in self.training}
+        self.training = list(trained_on.values())
+        self.stage_data = [[trained_on[example] for example in examples] for examples in self.stage_data]
+        self.sets = {
+            name: [(name == "train" and trained_on.get(e)) or self.network.extended(e) for e in examples]
+            for name, examples in self.sets.items()
+        }
 
     def _require_labels(self) -> None:
         plan = self._run.plan
@@ -193,6 +204,9 @@ class Fold:
         if resumed:
             trainer.progress = resumed.progress
             log.info(f"resuming at step {resumed.progress.step + 1:,} of stage {resumed.progress.stage + 1}")
+        if resumed and resumed.between_stages:
+            restore(self.network, resumed.sections["network"])
+            resumed = None
         while (place := trainer.progress.stage) < len(stages):
             trainer.train(stages[place], self.stage_data[place], resumed)
             resumed = None
@@ -209,6 +223,7 @@ class Fold:
             **{view: evaluation.by_concept(view) for view in VIEWS},
             "averages": evaluation.averages(),
             "summary": summary.scores(),
+            "tables": summary.tables(),
             "violations": evaluation.violations,
             "changes": effects.changes,
             "missed": dict(evaluation.missed),

@@ -12,12 +12,10 @@ import torch
 from domiknows_lite.data.example import Example
 from domiknows_lite.evaluation import counts
 from domiknows_lite.evaluation.counts import VIEWS
-from domiknows_lite.evaluation.thresholds import LOWEST_LOGIT, best_threshold
 from domiknows_lite.grounding.constraints import Grounder
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.inference.ilp import Assignment, Ilp
-from domiknows_lite.inference.results import decode
-from domiknows_lite.learners.network import Network, Scored
+from domiknows_lite.learners.network import Decoder, Network, Scored
 
 _ITEMS_AT_ONCE = 800
 
@@ -37,7 +35,7 @@ def in_chunks(examples: Iterable[Example]) -> Iterator[list[Example]]:
 
 
 def score(network: Network, examples: Sequence[Example]) -> Scored:
-    if network.training:
+    if network.training or network.heads.training:
         network.eval()
     with torch.no_grad():
         return network(examples)
@@ -112,36 +110,14 @@ def evaluate(
     examples: Iterable[Example],
     time_limit: float | None = None,
     observers: Sequence[Observer] = (),
+    decoder: Decoder | None = None,
 ) -> Evaluation:
     """The gold labels are read only after the answer is made."""
     evaluation = Evaluation(network, ilp)
     for chunk in in_chunks(examples):
         scored = score(network, chunk)
-        answers = local_labels(scored), decode(ilp, scored.evidence, scored.gains, time_limit)
+        answers = local_labels(scored), (decoder or network.decoder).decode(scored, ilp, time_limit)
         gold = Gold(scored.evidence)
         for observe in (evaluation.add, *observers):
             observe(gold, scored, *answers)
     return evaluation
-
-
-def tune_thresholds(network: Network, examples: Sequence[Example]) -> None:
-    """Shift each concept's logits so that its best threshold on these examples lies at 0, for inference too."""
-    schema = network.schema
-    support: Counter[str] = Counter()
-    kept = defaultdict(list)
-    for chunk in in_chunks(examples):
-        scored = score(network, chunk)
-        gold = Gold(scored.evidence)
-        support += gold.missed
-        for table, rows, columns in gold.frame.split(
-            (gold.counted & (gold.labels | (scored.gains > LOWEST_LOGIT))).nonzero()[0]
-        ):
-            for column in set(columns.tolist()):
-                atoms, name = table.atoms(rows[columns == column], column), schema.names[table.arity][column]
-                kept[name].append((scored.gains[atoms], gold.labels[atoms]))
-                support[name] += int(gold.labels[atoms].sum())
-    for head in network.each_head():
-        for place, name in enumerate(head.task.concepts):
-            if kept[name]:
-                logits, truths = map(np.concatenate, zip(*kept[name], strict=True))
-                head.shift[place] -= best_threshold(logits, truths, support[name])

@@ -1,17 +1,54 @@
-"""Scores of the network's ranking of the concepts about items, which no threshold affects."""
+"""The figures of `summary` and `tables` in `metrics.json`."""
 
 from __future__ import annotations
 
 import numpy as np
 
+from domiknows_lite.evaluation.outputs import OutputScores
 from domiknows_lite.evaluation.ranking import PrecisionRecall
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.inference.ilp import Assignment
+from domiknows_lite.learners.measuring import Figures, Measure, Measuring
 from domiknows_lite.learners.network import Network, Scored
 
 
-class Summary:
-    """`auprc_coherent` first raises each concept's score to the highest below it."""
+class Summary(Measure):
+    """All of the measures, or those that `dev` needs to be scored by one `metric`."""
+
+    def __init__(self, network: Network, metric: str | None = None) -> None:
+        self._measures: list[Measure] = [WholeOutputs()] if metric else [_Ranking(network), WholeOutputs()]
+        for module in network.modules():
+            if isinstance(module, Measuring):
+                self._measures += module.measures(final=not metric)
+
+    def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
+        for measure in self._measures:
+            measure(gold, scored, local, assignment)
+
+    def scores(self) -> dict[str, float]:
+        return {name: value for measure in self._measures for name, value in measure.scores().items()}
+
+    def tables(self) -> dict[str, Figures]:
+        return {title: table for measure in self._measures for title, table in measure.tables().items()}
+
+
+class WholeOutputs(Measure):
+    """Scores of each example's labels as a whole, over the learned concepts about items."""
+
+    def __init__(self) -> None:
+        self._by_suffix = {"": OutputScores(), "_local": OutputScores()}
+
+    def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
+        items, inferred = gold.frame.items, assignment.labels & gold.frame.spread(assignment.answered)
+        for own, labels in zip(self._by_suffix.values(), (inferred, local), strict=True):
+            own.add(items.example, *map(items.view, (labels, gold.labels, gold.counted & scored.learned)))
+
+    def scores(self) -> dict[str, float]:
+        return {name + end: value for end, own in self._by_suffix.items() for name, value in own.scores().items()}
+
+
+class _Ranking(Measure):
+    """Scores that no threshold affects. `auprc_coherent` first raises each concept's score to the highest below it."""
 
     def __init__(self, network: Network) -> None:
         schema = network.schema

@@ -15,13 +15,16 @@ from domiknows_lite.data.example import Example
 from domiknows_lite.errors import InputError, placed
 from domiknows_lite.inference.ilp import Ilp
 from domiknows_lite.learners.network import Network, NotFinite
+from domiknows_lite.objectives.base import Fit, Objective
 from domiknows_lite.progress import progress_bar
 from domiknows_lite.runs.assembly import Assembly
 from domiknows_lite.runs.checkpoints import Checkpoint, Checkpoints, Progress
 from domiknows_lite.runs.epochs import epoch_batches
 from domiknows_lite.runs.parameters import Spec
-from domiknows_lite.runs.scoring import evaluate, tune_thresholds
+from domiknows_lite.runs.scoring import evaluate
+from domiknows_lite.runs.summary import Summary
 from domiknows_lite.runs.team import Team
+from domiknows_lite.runs.tuning import tune_shared_threshold, tune_thresholds
 from domiknows_lite.runs.updating import Updater
 from domiknows_lite.runs.weights import Tensors, copy_of, restore, state_of
 
@@ -49,7 +52,36 @@ class Trainer:
     def train(self, stage: Spec, examples: Sequence[Example], resumed: Checkpoint | None = None) -> None:
         progress = self.progress
         seed_everything(self.seed, progress.fold, progress.stage)
-        updater = self.updater(stage)
+        objective = self.objective(stage)
+        if isinstance(objective, Fit):
+            self._fit(stage, objective, examples)
+        else:
+            self._descend(stage, objective, examples, resumed)
+        if stage["thresholds"] == "tuned":
+            tune_thresholds(self.network, self.dev)
+        elif stage["thresholds"] == "shared":
+            tune_shared_threshold(self.network, self.ilp, self.dev, stage["metric"])
+        progress.stage, progress.step, progress.best_score, progress.best_epoch = progress.stage + 1, 0, -1.0, 0
+        if isinstance(objective, Fit) and self.checkpoints and not self.team.rank:
+            self.checkpoints.save_between_stages(progress, self.network)
+
+    def _fit(self, stage: Spec, objective: Fit, examples: Sequence[Example]) -> None:
+        progress, started, best = self.progress, time.monotonic(), {}
+        with placed(stage.source):
+            for number, progress.loss in enumerate(objective.fit(examples, self.ilp, stage.arguments), start=1):
+                self._end_epoch(stage, objective, number, len(examples))
+                if stage["patience"] and progress.best_epoch == number:
+                    best = copy_of(state_of(self.network))
+                if self._out_of_patience(stage, number):
+                    break
+        if best:
+            restore(self.network, best)
+        progress.seconds += time.monotonic() - started
+
+    def _descend(
+        self, stage: Spec, objective: Objective, examples: Sequence[Example], resumed: Checkpoint | None
+    ) -> None:
+        progress, updater = self.progress, self.updater(stage, objective)
         best: Tensors = {}
         if resumed:
             resumed.restore(updater.model, updater.optimizer)
@@ -66,7 +98,7 @@ class Trainer:
                 with placed(stage.source):
                     self._step(updater, batches[place], steps, epoch)
                 if ended := place + 1 == per_epoch:
-                    entry = self._end_epoch(epoch + 1, len(examples))
+                    entry = self._end_epoch(stage, objective, epoch + 1, len(examples))
                     bar.set_postfix({key: entry[key] for key in ("epoch", "loss", "dev_f1") if key in entry}, False)
                     if stage["patience"] and progress.best_epoch == epoch + 1:
                         best = copy_of(state_of(self.network))
@@ -76,12 +108,13 @@ class Trainer:
                 bar.update()
         if best:
             restore(self.network, best)
-        if stage["thresholds"] == "tuned":
-            tune_thresholds(self.network, self.dev)
-        progress.stage, progress.step, progress.best_score, progress.best_epoch = progress.stage + 1, 0, -1.0, 0
 
-    def updater(self, stage: Spec) -> Updater:
-        return Updater(self.assembly, self.network, self.ilp, self.team, stage)
+    def objective(self, stage: Spec) -> Objective:
+        offered = {"constraints": self.ilp.constraints, "network": self.network, "metric": stage["metric"]}
+        return self.assembly.make(stage["objective"], **offered, phase=stage.arguments.get("phase"))
+
+    def updater(self, stage: Spec, objective: Objective | None = None) -> Updater:
+        return Updater(self.assembly, self.network, self.ilp, self.team, stage, objective or self.objective(stage))
 
     def _step(self, updater: Updater, batch: Sequence[Example], steps: int, epoch: int) -> None:
         progress = self.progress
@@ -103,7 +136,7 @@ class Trainer:
             and epochs - self.progress.best_epoch >= stage["patience"]
         )
 
-    def _end_epoch(self, epoch: int, examples: int) -> dict[str, float]:
+    def _end_epoch(self, stage: Spec, objective: Objective, epoch: int, examples: int) -> dict[str, float]:
         progress = self.progress
         entry = {
             "fold": progress.fold + 1,
@@ -113,14 +146,19 @@ class Trainer:
         }
         progress.loss = 0.0
         if self.dev:
-            averages = evaluate(
-                self.network, self.ilp, self.dev, self.assembly.plan.inference["train_time_limit"]
-            ).averages()
-            averages = self.team.agree(averages)  # a time limit may fall differently in each process
-            entry["dev_local_f1"], entry["dev_f1"] = (
-                averages[view]["all"]["macro_f1"] for view in ("local", "inferred")
-            )
+            entry |= self.team.agree(self._dev_scores(stage, objective))  # a time limit may fall differently in each
             if entry["dev_f1"] >= progress.best_score:
                 progress.best_score, progress.best_epoch = entry["dev_f1"], epoch
         progress.history.append(entry)
         return entry
+
+    def _dev_scores(self, stage: Spec, objective: Objective) -> dict[str, float]:
+        """By the stage's `metric`, whatever that is."""
+        limit, metric = self.assembly.plan.exact["train_time_limit"], stage["metric"]
+        summaries = [] if metric == "macro_f1" else [Summary(self.network, metric)]
+        averages = evaluate(self.network, self.ilp, self.dev, limit, summaries, objective.decoder()).averages()
+        if not summaries:
+            return {"dev_local_f1": averages["local"]["all"][metric], "dev_f1": averages["inferred"]["all"][metric]}
+        if metric not in (scores := summaries[0].scores()):
+            raise InputError(f"`{metric}` does not apply to this program and its `dev` data", stage.source)
+        return {"dev_local_f1": scores.get(f"{metric}_local", scores[metric]), "dev_f1": scores[metric]}

@@ -22,10 +22,12 @@ from domiknows_lite.runs.team import Team
 class Updater:
     """One stage's objective and optimizer."""
 
-    def __init__(self, assembly: Assembly, network: Network, ilp: Ilp, team: Team, stage: Spec) -> None:
+    def __init__(
+        self, assembly: Assembly, network: Network, ilp: Ilp, team: Team, stage: Spec, objective: Objective
+    ) -> None:
         self._network, self._ilp, self._team, self._stage = network, ilp, team, stage
-        self._time_limit = assembly.plan.inference["train_time_limit"]
-        self._objective: Objective = assembly.make(stage["objective"], constraints=ilp.constraints)
+        self._time_limit = assembly.plan.exact["train_time_limit"]
+        self._objective = objective
         self.model = nn.ModuleDict({"network": network, "objective": self._objective}).to(team.device).train()
         if not (groups := parameter_groups(self.model)):
             raise InputError("the learners have no weights to train", stage.source)
@@ -33,7 +35,7 @@ class Updater:
         self._rates = [group["lr"] for group in self.optimizer.param_groups]
         self._parameters = [parameter for group in groups for parameter in group["params"]]
         self._schedule = assembly.make(stage["schedule"])
-        for head in network.each_head():
+        for head in network.each_head() if objective.trains_learners else ():
             head.shift.zero_()
 
     def update(self, batch: Sequence[Example], done: float, epoch: int) -> tuple[float, np.ndarray]:
@@ -57,8 +59,13 @@ class Updater:
         return loss, np.rint(statuses).astype(int)
 
     def _backward(self, examples: Sequence[Example], done: float, weight: float) -> tuple[Tensor, list[Tensor]]:
-        with torch.autocast(self._team.device.type, torch.bfloat16, enabled=self._stage["precision"] == "mixed"):
-            scored = self._network(examples)
+        if held := not self._objective.trains_learners:
+            self._network.heads.eval()
+        with (
+            torch.autocast(self._team.device.type, torch.bfloat16, enabled=self._stage["precision"] == "mixed"),
+            torch.set_grad_enabled(not held),
+        ):
+            scored = self._network(examples, trained_on=held)
         step = Step(scored, self._ilp, self._time_limit, done, self._network)
         loss = self._objective(step)
         if not loss.isfinite():

@@ -1,0 +1,1 @@
+"""The methods of inference that use networks of their own."""

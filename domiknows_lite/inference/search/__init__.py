@@ -1,0 +1,1 @@
+"""Search over the outputs of a batch of examples, guided by any scorer."""

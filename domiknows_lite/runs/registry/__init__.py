@@ -1,0 +1,33 @@
+"""Every call that a program can make: its role, its implementation, and its parameters in order. No torch here."""
+
+from __future__ import annotations
+
+from domiknows_lite.runs.parameters import COUNT, POSITIVE, REQUIRED, SWITCH, TEXT, Bare, Builtin, Role, one_of
+from domiknows_lite.runs.registry.coreference import COREFERENCE
+from domiknows_lite.runs.registry.data import DATA, READER_OPTIONS
+from domiknows_lite.runs.registry.entries import Parameter, entry
+from domiknows_lite.runs.registry.learning import LEARNER_OPTIONS, LEARNING
+from domiknows_lite.runs.registry.multitask import MULTITASK
+from domiknows_lite.runs.registry.search import SEARCH
+
+BUILTINS: dict[str, Builtin] = DATA | LEARNING | SEARCH | COREFERENCE | MULTITASK
+
+# fmt: off
+TRAIN = entry(
+    Role.OBJECTIVE, "runs.training:Trainer", objective=(Role.OBJECTIVE, REQUIRED), epochs=(COUNT, 10), batch=(COUNT, 8),
+    optimizer=(Role.OPTIMIZER, Bare("adam")), schedule=(Role.SCHEDULE, Bare("linear")), clip=(POSITIVE, 5),
+    patience=(COUNT, None), thresholds=(one_of("half", "tuned", "shared"), "half"), data=(Role.DATA, None),
+    least_steps=(COUNT, None), precision=(one_of("full", "mixed"), "full"),
+    metric=(one_of("macro_f1", "example_f1", "item_accuracy", "iou", "conll_f1", "all_tasks"), "macro_f1"),
+)
+"""The options of a `train` statement."""
+# fmt: on
+
+PYTHON: dict[Role, dict[str, Parameter]] = {
+    Role.DATA: {"path": (TEXT, None), **READER_OPTIONS},
+    Role.ENCODER: {"encoder": (Role.ENCODER, None)},
+    Role.LEARNER: {"encoder": (Role.ENCODER, Bare("features")), "given_parts": (SWITCH, True), **LEARNER_OPTIONS},
+    Role.CANDIDATES: {},
+    Role.OBJECTIVE: {},
+}
+"""Where `python("file.py:name", ...)` may stand, and the arguments that are not passed on to the user's code."""
