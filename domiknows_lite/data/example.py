@@ -109,7 +109,7 @@ def row_keys(rows: np.ndarray, base: int) -> np.ndarray:
 
 def bare(entry: Record) -> Record:
     """A copy of a record without the fields of its gold answer."""
-    return {key: value for key, value in entry.items() if key not in ("labels", "unknown", "missed")}
+    return {key: value for key, value in entry.items() if key not in ("labels", "unknown", "missed", "gold_link")}
 
 
 def without_gold(record: Record) -> Record:

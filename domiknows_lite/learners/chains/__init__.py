@@ -1,0 +1,1 @@
+"""Learners of chains: sets of mentions that refer to one thing."""
