@@ -17,7 +17,7 @@ from domiknows_lite.errors import InputError
 FINE, UNMET, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
 _SOLVERS = ("auto", "gurobi", "cbc", "highs")
-_READERS = ("jsonl", "conll04", "conll", "conllu", "spert", "sprl", "csv", "tsv", "arff", "text")
+_READERS = ("jsonl", "conll04", "conll", "conllu", "spert", "sprl", "csv", "tsv", "arff", "text", "letters", "images")
 
 
 def _setting(text: str) -> tuple[str, str]:

@@ -7,10 +7,11 @@ from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
-from domiknows_lite.data import conll, conllu
+from domiknows_lite.data import conll, conllu, letters
 from domiknows_lite.data.csv_rows import USUAL_COLUMNS
 from domiknows_lite.data.decimals import MARKS, is_number
 from domiknows_lite.data.delimited import SEPARATOR_LINE, SEPARATORS, Layout, best_layout
+from domiknows_lite.data.image_files import holds_images
 from domiknows_lite.files import STANDARD_INPUT, read_lines
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 2**20
@@ -55,6 +56,8 @@ def detect_reader(path: Path | str, expected: Collection[str] = (), labels: Coll
     suffix = Path(file.name.lower().removesuffix(".gz")).suffix
     if file.is_fifo() or file.is_char_device():
         return _BY_SUFFIX.get(suffix)
+    if holds_images(path):
+        return "images"
     lines = _sample(path)
     content = [line.strip() for line in lines if line.strip() and not line.lstrip().startswith(("#", "%"))]
     if not content:
@@ -65,6 +68,8 @@ def detect_reader(path: Path | str, expected: Collection[str] = (), labels: Coll
         return _json_reader(joined, suffix)
     if _SPRL.match(joined):
         return "sprl"
+    if all(map(_is_letter, content[1:3] or content)):
+        return "letters"
     rows = [cells for line in content if (cells := conll.split_columns(line)) and not conll.COMMENT.match(line)]
     if reader := _numbered_columns(rows):
         return reader
@@ -109,6 +114,11 @@ def _json_reader(text: str, suffix: str) -> str | None:
     if "tokens" in keys:
         return "spert"
     return "jsonl" if not keys and _BY_SUFFIX.get(suffix) == "jsonl" else None
+
+
+def _is_letter(line: str) -> bool:
+    cells = letters.split_cells(line)
+    return len(cells) == letters.COLUMNS and len(cells[1]) < 2 and not cells[1].isdigit() and cells[4][:1].isdigit()
 
 
 def _numbered_columns(rows: list[list[str]]) -> str | None:

@@ -18,7 +18,7 @@ from domiknows_lite.errors import InputError, Source, listing, placed
 from domiknows_lite.runs.binding import PART
 from domiknows_lite.runs.parameters import Role, Spec
 from domiknows_lite.runs.plan import Plan
-from domiknows_lite.runs.registry.data import READER_OPTIONS
+from domiknows_lite.runs.registry.data import READER_OPTIONS, SELECTING_OPTIONS
 from domiknows_lite.runs.user_code import UserCode
 
 log = logging.getLogger(__name__)
@@ -95,7 +95,8 @@ class Datasets:
         examples = list(read(spec, path, self._plan, self._code))
         if not examples:
             raise InputError("there are no examples in it", Source(str(path)) if path else spec.source)
-        if published and len(examples) != published[1].examples:
+        is_whole = all(spec.arguments.get(option) is None for option in SELECTING_OPTIONS)
+        if published and is_whole and len(examples) != published[1].examples:
             log.warning(f"{path} has {len(examples):,} examples, and the published file has {published[1].examples:,}")
         return examples
 

@@ -19,7 +19,7 @@ from domiknows_lite.runs.datasets import read, readers_of, renamer
 from domiknows_lite.runs.parameters import Spec
 from domiknows_lite.runs.plan import Plan
 from domiknows_lite.runs.registry import BUILTINS
-from domiknows_lite.runs.registry.data import READER_OPTIONS
+from domiknows_lite.runs.registry.data import READER_OPTIONS, SELECTING_OPTIONS
 from domiknows_lite.runs.user_code import UserCode
 
 log = logging.getLogger(__name__)
@@ -95,7 +95,9 @@ class Inputs:
         """The program's own reader of that format, or else a plain one that makes items of the same shape."""
         targets = BUILTINS[name].target if name in BUILTINS else ""
         if own := next((spec for spec in self._own if spec.builtin.target == targets), None):
-            return own
+            return replace(
+                own, arguments=own.arguments | {key: None for key in SELECTING_OPTIONS if key in own.arguments}
+            )
         builtin = BUILTINS[name]
         arguments = {key: default for key, (_, default) in builtin.parameters.items()}
         for key, value in self._own[0].arguments.items() if self._own else ():

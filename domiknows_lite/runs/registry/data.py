@@ -24,6 +24,9 @@ READER_OPTIONS: dict[str, Parameter] = {
     "sample": (TEXT, None),
 }
 
+SELECTING_OPTIONS = ("folds", "part")
+"""They keep some of a file's examples, and apply to no other file."""
+
 _DATA: Parameter = (Role.DATA, REQUIRED)
 _SPANS: Parameter = (COUNT, None)
 _COLUMN = whole(-1000, 1000)
@@ -53,6 +56,9 @@ DATA: dict[str, Builtin] = {
     "tsv": _reader("csv_rows:read_csv", **_TABLE, separator=(TEXT, None)),
     "arff": _reader("arff:read_arff", labels=(ANYTHING, None), text=(TEXT, None)),
     "text": _reader("text:read_text_examples", spans=_SPANS, whole=(SWITCH, False)),
+    "letters": _reader("letters:read_letters", folds=(ANYTHING, None)),
+    "images": _reader("images:read_images", size=(whole(1, 1000), 32), concept=(TEXT, "foreground"),
+                      part=(ANYTHING, None)),
 
     "split": entry(Role.DATA, "data.splits:split", 2, examples=_DATA, size=(SIZE, 0.8), seed=(SEED, 0)),
     "folds": entry(Role.DATA, "data.splits:fold", 2, examples=_DATA, count=(whole(2, 1000), 5), first=(COUNT, None),
