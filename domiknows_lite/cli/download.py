@@ -23,5 +23,6 @@ def command(arguments: Namespace) -> int:
             print(fetch(data, file, folder))
     if by_hand := [f"    {folder / file.path}" for file in data.files if not file.url]:
         hint = "\n".join([f"It is published at {data.published_at}. Save it, gzipped or not, as:", *by_hand])
-        raise InputError(f"{arguments.name} has no fixed file to download", hint=hint)
+        what = arguments.name if len(by_hand) == len(data.files) else f"the rest of {arguments.name}"
+        raise InputError(f"{what} has no fixed file to download", hint=hint)
     return FINE

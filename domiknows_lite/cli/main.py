@@ -17,7 +17,10 @@ from domiknows_lite.errors import InputError
 FINE, UNMET, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
 _SOLVERS = ("auto", "gurobi", "cbc", "highs")
-_READERS = ("jsonl", "conll04", "conll", "conllu", "spert", "sprl", "csv", "tsv", "arff", "text", "letters", "images")
+_READERS = (
+    "jsonl", "conll04", "conll", "conllu", "corefud", "conll2012", "spert", "sprl", "csv", "tsv", "arff", "text",
+    "letters", "images",
+)  # fmt: skip
 
 
 def _setting(text: str) -> tuple[str, str]:

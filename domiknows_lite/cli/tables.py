@@ -7,6 +7,7 @@ from typing import Any
 from domiknows_lite.errors import counted
 from domiknows_lite.evaluation.counts import VIEWS
 from domiknows_lite.ontology.model import Ontology
+from domiknows_lite.runs.figures import cells_of, headline_figure, suited_figures
 
 _MOST_ROWS = 60
 
@@ -31,6 +32,8 @@ def results_table(metrics: dict[str, Any], ontology: Ontology) -> str:
         for average in ("macro", "micro"):
             values = (f"{metrics['averages'][view][group][f'{average}_f1']:.3f}" for view in VIEWS)
             rows.append((f"{average} F1, {group}", "", *values))  # type: ignore[arg-type]
+    for figure in suited_figures(metrics):
+        rows.append((figure.name, "", "" if figure.local is None else f"{figure.local:.3f}", f"{figure.value:.3f}"))
     rows.append(("broken constraints", "", *(f"{metrics['violations'][view]:,}" for view in VIEWS)))  # type: ignore[arg-type]
     heading = "prec.  recall      F1"
     rows = [
@@ -43,7 +46,15 @@ def results_table(metrics: dict[str, Any], ontology: Ontology) -> str:
         f"{name:<{width}}  {support:>7}  {local:>23}  {inferred:>23}".rstrip()
         for name, support, local, inferred in rows
     ]
+    for title, table in metrics.get("tables", {}).items():
+        lines += ["", title, *_aligned(*cells_of(table))] if table else []
     return "\n".join(["", _title(metrics), "", *lines, "", *_notes(metrics), ""])
+
+
+def _aligned(columns: list[str], rows: list[list[str]]) -> list[str]:
+    rows = [["", *columns], *rows]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip() for name, *cells in rows]
 
 
 def _scores(scores: dict[str, float]) -> str:
@@ -59,10 +70,16 @@ def _title(metrics: dict[str, Any]) -> str:
 
 def _notes(metrics: dict[str, Any]) -> list[str]:
     changes, seconds = metrics["changes"], metrics["seconds"]
-    notes = [f"Inference fixed {counted(changes['fixed'], 'label')} and broke {changes['broke']:,}."]
+    notes = []
+    if figure := headline_figure(metrics):
+        local = "" if figure.local is None else f", from {figure.local:.3f} local"
+        notes.append(f"{figure.name[0].upper()}{figure.name[1:]}: {figure.value:.3f} inferred{local}.")
+    notes.append(f"Inference fixed {counted(changes['fixed'], 'label')} and broke {changes['broke']:,}.")
     for part, when in (("test", "Testing"), ("train", "Training")):
         statuses = metrics["statuses"][part]
-        if total := sum(statuses.values()):
+        if (total := sum(statuses.values())) and total == statuses["feasible"]:
+            notes.append(f"{when}: {counted(total, 'answer')} within the constraints, none proven optimal.")
+        elif total:
             others = ", ".join(
                 f"{number:,} {status}" for status, number in statuses.items() if number and status != "optimal"
             )

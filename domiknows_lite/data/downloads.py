@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,8 @@ _SPRL = f"{_GITHUB}/HLR/Inference-Masked-Loss/8ae1d2d28dfe9e8220b6db7304f8f4a13a
 _CELLCYCLE = (
     f"{_GITHUB}/EGiunchiglia/C-HMCNN/e887855ab4b3b8f22e4fafc80a0a33c1d1ac0041/HMC_data/datasets_FUN/cellcycle_FUN"
 )
+_MULAN = f"{_GITHUB}/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label"
+_GUM = f"{_GITHUB}/UniversalDependencies/UD_English-GUM/afb41ee9bca57991125814fa04d96a0e61470c8b"
 
 
 @dataclass(frozen=True)
@@ -23,9 +26,12 @@ class DataFile:
     """`path` is what a program calls it. A file with no `url` has to be prepared by hand."""
 
     path: str
-    examples: int
+    examples: int | None
     url: str | None = None
     sha256: str | None = None
+    """Of the content, which is unzipped first if the `url` ends in `.gz`."""
+    reader: str | None = None
+    """Whose examples are counted, where two readers divide the file differently."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,19 @@ class DataSet:
     credit: str
     published_at: str
     files: tuple[DataFile, ...]
+
+
+def _mulan(name: str, credit: str, labels: str, train: tuple[int, str], test: tuple[int, str]) -> DataSet:
+    """Each split's rows and SHA-256, and that of the XML file that names the label attributes."""
+    files = {".xml": (None, labels), "-train.arff": train, "-test.arff": test}
+    return DataSet(
+        f"{credit}; ARFF by the Mulan project; no licence is stated",
+        f"https://github.com/tsoumakas/mulan (data/multi-label/{name})",
+        tuple(
+            DataFile(f"{name}/{name}{end}", rows, f"{_MULAN}/{name}/{name}{end}", sha256)
+            for end, (rows, sha256) in files.items()
+        ),
+    )
 
 
 DATA_SETS = {
@@ -106,6 +125,75 @@ DATA_SETS = {
         "prefixes and the repeated sentences, and take the first 20,000 sentences as train and the rest as test)",
         (DataFile("fewnerd/fewnerd36_train.txt", 20000), DataFile("fewnerd/fewnerd36_test.txt", 4412)),
     ),
+    "yeast": _mulan(
+        "yeast",
+        "André Elisseeff and Jason Weston, NIPS 2001",
+        "c3056cc26444b5158b1588d1b73bec9c45429e10f0957ad085903423cb81f247",
+        (1500, "e759dc991ff54694a4ff9c4314f3be0d6fd2b1994a4b563f57e416394c6aebbd"),
+        (917, "4aaac102bff9669a765bf0b378602e5cc8c3b181048282e2f003117b496d552a"),
+    ),
+    "bibtex": _mulan(
+        "bibtex",
+        "Katakis, Tsoumakas and Vlahavas, ECML/PKDD 2008 Discovery Challenge, with tags by BibSonomy's users",
+        "08fe20013c1e75dcf1888c185f5187c95e76495b8518ce289b4d3afce38d1232",
+        (4880, "8dcc9de6e0b2cebaec8c1f4fac78431adeeb73cfd3ab879b530a66d366e59174"),
+        (2515, "9b03329cde64d3f994bdf7fbbac3f3b10fe185c311cb9ae725475f59c7f3f922"),
+    ),
+    "delicious": _mulan(
+        "delicious",
+        "Tsoumakas, Katakis and Vlahavas, ECML/PKDD 2008 Workshop on Mining Multidimensional Data, "
+        "with tags by the users of del.icio.us",
+        "4e0c0f93c7d86a39b9fca4aaefaa00e9428f2c80277732dfbf03ca48e2c14da2",
+        (12920, "030186cdb542ebdd32052fcdbb1ebe30115b3a22518c1b4b198c45eb827aebe1"),
+        (3185, "2dfb01723a819914b0ca83361177ed413ce3f2169851d9f228d4692915d63944"),
+    ),
+    "ocr": DataSet(
+        "collected by Rob Kassel at MIT, and prepared by Ben Taskar for Taskar, Guestrin and Koller, NIPS 2003; "
+        "no licence is stated",
+        "http://ai.stanford.edu/~btaskar/ocr/ (letter.data.gz, unzipped)",
+        (
+            DataFile(
+                "ocr/letter.data",
+                6877,
+                f"{_GITHUB}/suwenyu/OCR-cnn-crf-model/45d73449b3279e2079756fbc8fb9a6939a44790a/data/letter.data.gz",
+                "535363d0b7bc34246b1f8731719540f526b6807b12dda5d430d011d160bc7882",
+            ),
+        ),
+    ),
+    "horses": DataSet(
+        "Eran Borenstein and Shimon Ullman, ECCV 2002; no licence is stated",
+        "https://github.com/philqc/deep-value-networks-pytorch (commit 15ec69d: pack the folders images and masks "
+        "of data/weizmann_horse with `tar cf weizmann_horse.tar images masks`)",
+        (DataFile("weizmann_horses/weizmann_horse.tar", 327),),
+    ),
+    "gum": DataSet(
+        "Amir Zeldes and students of Georgetown University, Language Resources and Evaluation 51(3), 2017; "
+        "CC BY-NC-SA 4.0, which is non-commercial",
+        "https://github.com/UniversalDependencies/UD_English-GUM (commit afb41ee, which is release 2.16)",
+        (
+            DataFile("gum/en_gum-ud-train.conllu", 177, reader="corefud"),
+            DataFile(
+                "gum/en_gum-ud-dev.conllu",
+                30,
+                f"{_GUM}/en_gum-ud-dev.conllu",
+                "581997015a2d878ad49619032d265a9753e1b6b03d75ca18b04a00bb9ee8991d",
+                "corefud",
+            ),
+            DataFile(
+                "gum/en_gum-ud-test.conllu",
+                30,
+                f"{_GUM}/en_gum-ud-test.conllu",
+                "fe95c0e744f81cdf2a307ce522604ecc05cd359c7c6d1abaa3a46c85d024f34c",
+                "corefud",
+            ),
+        ),
+    ),
+    "litbank": DataSet(
+        "David Bamman, Olivia Lewke and Anya Mansoor, LREC 2020; CC BY 4.0",
+        "https://github.com/dbamman/litbank (pack its coref/conll, and data/litbank_tenfold_splits of "
+        "https://github.com/dbamman/lrec2020-coref, with `tar cf litbank_coref.tar conll litbank_tenfold_splits`)",
+        (DataFile("litbank/litbank_coref.tar", 100),),
+    ),
 }
 
 
@@ -135,10 +223,19 @@ def fetch(data: DataSet, file: DataFile, folder: Path) -> Path:
             raise InputError("another file is already here", Source(str(target)), "Move it away, and download again.")
     by_hand = f"Get it from {data.published_at}, and save it as {target}."
     with replacing(target) as scratch:
-        scratch.write_bytes(_read(file.url, by_hand))
+        content = _read(file.url, by_hand)
+        scratch.write_bytes(_unzipped(content) if file.url.endswith(".gz") else content)
         if not is_intact(scratch, file):
             raise InputError(f"{file.url} did not give the expected file: its SHA-256 differs", hint=by_hand)
     return target
+
+
+def _unzipped(content: bytearray) -> bytes:
+    """What does not unzip, or is too long, fails the test of its SHA-256."""
+    try:
+        return zlib.decompressobj(wbits=31).decompress(content, _LARGEST_FILE)
+    except zlib.error:
+        return bytes(content)
 
 
 def _read(url: str, hint: str) -> bytearray:

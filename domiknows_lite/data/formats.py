@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
-from domiknows_lite.data import conll, conllu, letters
+from domiknows_lite.data import conll, conllu, letters, mentions
+from domiknows_lite.data.archives import is_archive
 from domiknows_lite.data.csv_rows import USUAL_COLUMNS
 from domiknows_lite.data.decimals import MARKS, is_number
 from domiknows_lite.data.delimited import SEPARATOR_LINE, SEPARATORS, Layout, best_layout
@@ -29,6 +30,8 @@ _BY_SUFFIX = {
     ".arff": "arff",
     ".txt": "text",
 }
+_OF_MENTIONS = {"conllu": "corefud", "conll": "conll2012"}
+_BEGIN_DOCUMENT = re.compile(r"\s*#\s*begin\s+document\b", re.IGNORECASE)
 _ONTOLOGY_SUFFIXES = frozenset({".kb", ".owl", ".owx", ".ofn", ".omn", ".rdf", ".ttl", ".nt", ".n3", ".obo", ".jsonld"})
 _ONTOLOGY = re.compile(
     r"<[?!]|<(?:rdf:RDF|Ontology)\b|<\w+:[^\s>]*>\s+<|@(?:prefix|base)\s|(?:PREFIX|BASE)\s+\S*\s*<|format-version:"
@@ -50,6 +53,14 @@ def detect_reader(path: Path | str, expected: Collection[str] = (), labels: Coll
     suffix counts. A `.txt` file is text unless the evidence is strong, and the readers and the labels that a program
     has, `expected` and `labels`, add to the evidence.
     """
+    found = _detected(path, expected, labels)
+    # A file of mentions is also a file of words, so what the program wants of it decides.
+    of_mentions = _OF_MENTIONS.get(found or "")
+    wants_mentions = of_mentions in expected or (found == "conllu" and mentions.RELATION in labels)
+    return of_mentions if wants_mentions and found not in expected else found
+
+
+def _detected(path: Path | str, expected: Collection[str], labels: Collection[str]) -> str | None:
     file = Path(path)
     if str(path) == STANDARD_INPUT:
         return None
@@ -58,7 +69,11 @@ def detect_reader(path: Path | str, expected: Collection[str] = (), labels: Coll
         return _BY_SUFFIX.get(suffix)
     if holds_images(path):
         return "images"
+    if is_archive(path):
+        return "images" if "images" in expected else "conll2012"
     lines = _sample(path)
+    if suffix != ".kb" and any(map(_BEGIN_DOCUMENT.match, lines)):
+        return "conll2012"
     content = [line.strip() for line in lines if line.strip() and not line.lstrip().startswith(("#", "%"))]
     if not content:
         return _BY_SUFFIX.get(suffix)

@@ -113,7 +113,7 @@ def _colours(image: Image) -> Iterator[np.ndarray]:
 
 
 def _figure(mask: Image, image: Image, here: Source) -> np.ndarray:
-    """How much of each pixel is figure. Masks are saved as 0 and 1, as 0 and 255 or in colour, so the brightest is 1."""
+    """How much of each pixel is figure. A mask may be 0 and 1, 0 and 255 or in colour, so its brightest is 1."""
     if abs(mask.width * image.height - mask.height * image.width) > max(image.size) + max(mask.size):
         shapes = f"{mask.width} by {mask.height}, and its image {image.width} by {image.height}"
         raise InputError(f"the mask is {shapes}", here, "They may differ in scale, but not in shape.")

@@ -67,9 +67,9 @@ class Datasets:
         if absent and absent == sampled:
             self._paths |= {spec: self._folders[0] / spec["sample"] for spec in sampled}
             self.notice = (
-                f"{absent[0]['path']} was not found, so this run uses a small model-labelled sample. Its scores"
+                f"{absent[0]['path']} was not found, so this run uses a small generated or model-labelled sample."
+                f" Its scores say nothing about real data. {self._how_to_get(absent[0])}"
             )
-            self.notice += f" say nothing about real data. {self._how_to_get(absent[0])}"
         elif absent:
             raise InputError(f"there is no file {absent[0]['path']}", absent[0].source, self._how_to_get(absent[0]))
         self._read = {spec: self._load(spec) for spec in readers}
@@ -96,8 +96,9 @@ class Datasets:
         if not examples:
             raise InputError("there are no examples in it", Source(str(path)) if path else spec.source)
         is_whole = all(spec.arguments.get(option) is None for option in SELECTING_OPTIONS)
-        if published and is_whole and len(examples) != published[1].examples:
-            log.warning(f"{path} has {len(examples):,} examples, and the published file has {published[1].examples:,}")
+        expected = published[1].examples if published and published[1].reader in (None, spec.name) else None
+        if expected and is_whole and len(examples) != expected:
+            log.warning(f"{path} has {len(examples):,} examples, and the published file has {expected:,}")
         return examples
 
     def files(self) -> Iterable[list[Example]]:

@@ -2,95 +2,130 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import expit
 
 from domiknows_lite.data.example import Record
-from domiknows_lite.errors import Source
+from domiknows_lite.grounding.arrays import NO_INDICES
 from domiknows_lite.grounding.constraints import Constraints, Grounder
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
-from domiknows_lite.grounding.rows import stacked
-from domiknows_lite.inference.ilp import Assignment
+from domiknows_lite.inference.ilp import Assignment, Status
 from domiknows_lite.inference.wording import statement_record
-from domiknows_lite.learners.network import Scored
+from domiknows_lite.learners.network import Network, Scored
+from domiknows_lite.runs.illustrations import can_illustrate, illustration
 
 _EXAMPLES_OF_EACH_OUTCOME = 8
 _MOST_WORDS, _MOST_DECISIONS = 200, 40
 
 
 class Effects:
-    """A learned label that changes is credited to each statement that it, or an ancestor of it, broke locally."""
+    """A learned label that changes is credited to each statement that it, or an ancestor of it, broke locally.
 
-    def __init__(self, constraints: Constraints) -> None:
+    Where a module of the `network` has a `chain_relation`, the examples show that relation's chains.
+    """
+
+    def __init__(self, constraints: Constraints, network: Network | None = None) -> None:
         self._constraints = constraints
-        self._by_statement = {axiom.source: {"fired": 0, "fixed": 0, "broke": 0} for axiom in constraints.axioms}
+        self._sources = list(dict.fromkeys(axiom.source for axiom in constraints.axioms))
+        numbers = {source: number for number, source in enumerate(self._sources)}
+        self._statement_of = np.array([numbers[axiom.source] for axiom in constraints.axioms], np.intp)
+        self._tallies = {key: np.zeros(len(numbers), int) for key in ("fired", "fixed", "broke")}
         self.changes = {"fixed": 0, "broke": 0}
         self._examples: dict[str, list[Record]] = {"fixed": [], "broke": [], "unchanged": []}
+        relations = (getattr(module, "chain_relation", None) for module in (network.modules() if network else ()))
+        self._chain_relation: str | None = next(filter(None, relations), None)
 
     def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
-        frame = gold.frame
+        frame, judged = gold.frame, gold.counted & scored.learned
         changed = (local != assignment.labels) & gold.counted & frame.spread(assignment.answered)
-        right = assignment.labels == gold.labels
         causes = self._causes(frame, local, changed)
         changed &= scored.learned
-        for table, rows, columns in frame.split(changed.nonzero()[0]):
-            for row, column in zip(rows, columns, strict=True):
-                for above in table.atoms(row, frame.schema.ancestors(frame.schema.names[table.arity][column])):
-                    causes[table.atoms(row, column).item()] |= causes[above]
-        for atom in changed.nonzero()[0].tolist():
-            for tally in (self.changes, *(self._by_statement[source] for source in causes[atom])):
-                tally["fixed" if right[atom] else "broke"] += 1
-        broke, fixed = frame.totals(changed & ~right), frame.totals(changed & right)
-        shown = (gold.counted & scored.learned & (gold.labels | local | assignment.labels)).nonzero()[0]
-        owners = frame.examples_of(shown)
+        causes = _with_ancestors(frame, changed.nonzero()[0]) @ causes
+        right, totals = assignment.labels == gold.labels, {}
+        for key, own in (("fixed", changed & right), ("broke", changed & ~right)):
+            self.changes[key] += int(own.sum())
+            self._tally(key, causes[own.nonzero()[0]].indices)
+            totals[key] = frame.totals(own).astype(int).tolist()
+        views = {"gold": gold.labels, "local": local, "inferred": assignment.labels}
+        shown = (judged & (gold.labels | local | assignment.labels)).nonzero()[0]
+        shown, owners = (own[np.argsort(~changed[shown], kind="stable")] for own in (shown, frame.examples_of(shown)))
         for number in np.unique(owners[assignment.answered[owners]]).tolist():
-            outcome = "broke" if broke[number] else "fixed" if fixed[number] else "unchanged"
+            changes = {key: own[number] for key, own in totals.items()}
+            drawn = can_illustrate(frame.examples[number], self._chain_relation)
+            outcome = _outcome(**changes, on_balance=drawn)
             if len(self._examples[outcome]) < _EXAMPLES_OF_EACH_OUTCOME:
-                atoms = sorted(shown[owners == number].tolist(), key=lambda atom: not changed[atom])[:_MOST_DECISIONS]
-                decisions = [
-                    _decision(frame, atom, scored)
-                    | {
-                        "gold": bool(gold.labels[atom]),
-                        "local": bool(local[atom]),
-                        "inferred": bool(assignment.labels[atom]),
-                    }
-                    | {"because": [statement_record(source) for source in causes[atom]]}
-                    for atom in atoms
-                ]
-                self._examples[outcome].append(_example(frame, number) | {"outcome": outcome, "decisions": decisions})
+                atoms = shown[owners == number][:_MOST_DECISIONS].tolist()
+                self._examples[outcome].append(
+                    _example(frame, number)
+                    | {"outcome": outcome, "changes": changes}
+                    | {"optimal": bool(assignment.status[number] == Status.OPTIMAL)}
+                    | {"decisions": [self._decision(atom, scored, views, causes) for atom in atoms]}
+                    | (illustration(frame, number, views, judged, self._chain_relation) if drawn else {})
+                )
 
-    def _causes(self, frame: Frame, local: np.ndarray, changed: np.ndarray) -> dict[int, dict[Source, None]]:
+    def _causes(self, frame: Frame, local: np.ndarray, changed: np.ndarray) -> csr_array:
+        """By atom and statement: whether the atom changed, having taken part in a local breach of the statement."""
         constraints, grounder = self._constraints, Grounder(self._constraints, frame)
-        for axiom in grounder.breaches(local)[1].tolist():
-            self._by_statement[constraints.axioms[axiom].source]["fired"] += 1
         told = constraints.templates.ground(frame, local.nonzero()[0])
+        broken = told.broken(local)
         everyone, world = np.arange(len(frame.examples)), grounder.world(local, local)
         failing = [grounder.failing(rule, world, everyone) for rule in constraints.rules]
-        ruled, _ = grounder.rule_rows(grounder.world(local & ~changed, local | changed), failing)
-        rows, broken = stacked([told, ruled]), np.append(told.broken(local), np.ones(len(ruled.bound), bool))
-        causes: dict[int, dict[Source, None]] = defaultdict(dict)
-        for term in (broken[rows.row] & changed[np.minimum(rows.atom, frame.absent)]).nonzero()[0]:
-            causes[rows.atom[term]][constraints.axioms[rows.axiom[rows.row[term]]].source] = None
-        return causes
+        self._tally("fired", self._statement_of[told.axiom[broken]])
+        for rule, groundings in zip(constraints.rules, failing, strict=True):
+            self._tallies["fired"][self._statement_of[rule.axiom]] += len(groundings.example)
+        atoms, axioms = told.atom[broken[told.row]], told.axiom[told.row[broken[told.row]]]
+        if changed.any():
+            ruled, _ = grounder.rule_rows(grounder.world(local & ~changed, local | changed), failing)
+            atoms, axioms = np.append(atoms, ruled.atom), np.append(axioms, ruled.axiom[ruled.row])
+        kept = changed[np.minimum(atoms, frame.absent)]
+        return _marks(atoms[kept], self._statement_of[axioms[kept]], (frame.size, len(self._sources)))
+
+    def _tally(self, key: str, statements: np.ndarray) -> None:
+        self._tallies[key] += np.bincount(statements, minlength=len(self._sources))
+
+    def _decision(self, atom: int, scored: Scored, views: dict[str, np.ndarray], causes: csr_array) -> dict[str, Any]:
+        name, items = scored.frame.locate(atom)
+        statements = sorted(causes.indices[causes.indptr[atom] : causes.indptr[atom + 1]])
+        return {
+            "concept": scored.frame.schema.ontology.shown(name),
+            "of": [str(item.get("text", item["id"]))[:60] for item in items],
+            "score": float(expit(scored.gains[atom])),
+            **{view: bool(labels[atom]) for view, labels in views.items()},
+            "because": [statement_record(self._sources[number]) for number in statements],
+        }
 
     def statements(self) -> list[Record]:
-        return [statement_record(source) | tally for source, tally in self._by_statement.items()]
+        return [
+            statement_record(source) | {key: int(tally[number]) for key, tally in self._tallies.items()}
+            for number, source in enumerate(self._sources)
+        ]
 
     def examples(self) -> list[Record]:
         return [example for group in self._examples.values() for example in group]
 
 
-def _decision(frame: Frame, atom: int, scored: Scored) -> dict[str, Any]:
-    name, items = frame.locate(atom)
-    return {
-        "concept": frame.schema.ontology.shown(name),
-        "of": [str(item.get("text", item["id"]))[:60] for item in items],
-        "score": float(expit(scored.gains[atom])) if scored.learned[atom] else None,
-    }
+def _outcome(fixed: int, broke: int, on_balance: bool) -> str:
+    """In a whole picture or document some label nearly always breaks, so there the balance decides."""
+    return "broke" if broke and not (on_balance and fixed > broke) else "fixed" if fixed else "unchanged"
+
+
+def _with_ancestors(frame: Frame, atoms: np.ndarray) -> csr_array:
+    """By atom and atom: each of these, with itself and its ancestors on the same row."""
+    below, above = [NO_INDICES], [NO_INDICES]
+    for table, rows, columns in frame.split(atoms):
+        for column in np.unique(columns).tolist():
+            own, ancestors = rows[columns == column], frame.schema.ancestors(frame.schema.names[table.arity][column])
+            below.append(table.atoms(own, column).repeat(len(ancestors)))
+            above.append(table.atoms(own[:, None], ancestors).ravel())
+    return _marks(np.concatenate(below), np.concatenate(above), (frame.size, frame.size))
+
+
+def _marks(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> csr_array:
+    return csr_array((np.ones(len(rows), bool), (rows, columns)), shape=shape)
 
 
 def _example(frame: Frame, number: int) -> Record:

@@ -24,6 +24,8 @@ from domiknows_lite.runs.user_code import UserCode
 
 log = logging.getLogger(__name__)
 
+_OF_MENTIONS, _OF_PICTURES = {"corefud", "conll2012"}, {"images", "letters"}
+
 
 class Inputs:
     """The other arguments come from a saved model. Without `code`, no user's reader is run."""
@@ -84,6 +86,12 @@ class Inputs:
         yield from read(spec, path, self._plan, self._code or UserCode(lambda _: None))
 
     def _check_finds_items(self, source: Source) -> None:
+        if self._formats and self._formats <= _OF_MENTIONS:
+            hint = "Give CorefUD's CoNLL-U, or CoNLL-2012, with a bracket around each mention."
+            raise InputError("plain text marks no mentions, and this model has not learned to find them", source, hint)
+        if self._formats and self._formats <= _OF_PICTURES:
+            own = listing(f"`{name}`" for name in sorted(self._formats))
+            raise InputError(f"this is plain text, and the model reads {own}", source)
         if any(spec.name == "spert" and spec["spans"] is None for spec in self._own):
             raise InputError(
                 "plain text marks no entities, and a model trained on given entities has not learned to find them",

@@ -24,7 +24,7 @@ READER_OPTIONS: dict[str, Parameter] = {
     "sample": (TEXT, None),
 }
 
-SELECTING_OPTIONS = ("folds", "part")
+SELECTING_OPTIONS = ("folds", "part", "split")
 """They keep some of a file's examples, and apply to no other file."""
 
 _DATA: Parameter = (Role.DATA, REQUIRED)

@@ -27,7 +27,8 @@ def constraint_effects(metrics: Metrics) -> Content:
             note(
                 "A statement fires each time the local labels break it. A label that inference then fixed or broke "
                 "counts for every statement that it took part in breaking, so the columns need not add up to the "
-                "totals above. It helped if it fixed more labels than it broke."
+                "totals above. It helped if it fixed more labels than it broke. A search also changes labels that "
+                "broke no statement, and those count for none."
             ),
             long_table(head, [_fired_row(record) for record in fired[:_MOST_LISTED]], _MOST_ROWS, "constraints"),
             _left_out(fired),

@@ -6,11 +6,12 @@ from collections import defaultdict
 from statistics import fmean
 from typing import Any
 
+from domiknows_lite.runs.figures import figure_name
 from domiknows_lite.runs.report.charts import Point, Series, line_chart
 from domiknows_lite.runs.report.markup import Content, Markup, tag
 from domiknows_lite.runs.report.parts import Metrics, folded, headings, note, row, table
 
-_MEASURES = {"loss": "Loss", "dev_local_f1": "Dev F1, local", "dev_f1": "Dev F1, inferred"}
+_MEASURES = {"loss": "Loss", "dev_local_f1": "Dev score, local", "dev_f1": "Dev score, inferred"}
 
 
 def learning_curves(metrics: Metrics) -> Content:
@@ -24,13 +25,15 @@ def learning_curves(metrics: Metrics) -> Content:
         charts.append(_chart([Series("", _points(entries, "loss"))], "Training loss" + suffix, "loss", True))
         if inferred := _points(entries, "dev_f1"):
             both = [Series("inferred", inferred), Series("local", _points(entries, "dev_local_f1"))]
-            charts.append(_chart(both, "Dev F1" + suffix, "macro F1", False))
+            metric = entries[0].get("metric") or metrics.get("metric", "macro_f1")
+            title = "Dev F1" if metric.endswith("_f1") else "Dev score"
+            charts.append(_chart(both, title + suffix, figure_name(metric), False))
     return (
         note(f"Means over the {folds} folds, or those that reached the epoch. The spread is from lowest to highest.")
         if folds > 1
         else None,
         tag("div", charts, class_="charts"),
-        None if any("dev_f1" in entry for entry in history) else note("There is no dev data, so no F1 per epoch."),
+        None if any("dev_f1" in entry for entry in history) else note("There is no dev data, so no score per epoch."),
         folded("As numbers", _history_table(history)),
     )
 

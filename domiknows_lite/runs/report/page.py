@@ -15,12 +15,14 @@ from domiknows_lite.runs.report.examples import worked_examples
 from domiknows_lite.runs.report.markup import Content, Markup, tag
 from domiknows_lite.runs.report.scores import concept_scores
 from domiknows_lite.runs.report.summary import answers, header, headline
+from domiknows_lite.runs.report.tables import whole_output_scores
 
 
 def report_html(metrics: dict[str, Any], examples: list[dict[str, Any]], graph: ConstraintGraph) -> str:
     """The page for a run's `metrics.json` and the examples of its first fold. Write it as UTF-8."""
     drawing = tag("div", Markup(graph_svg(graph)), class_="scroll drawing", tabindex=0)
     sections: list[tuple[str, str, Content]] = [
+        ("outputs", "Whole outputs", whole_output_scores(metrics)),
         ("scores", "Scores", concept_scores(metrics, graph.ontology)),
         ("learning", "Learning curves", learning_curves(metrics)),
         ("constraints", "Constraints that fired", constraint_effects(metrics)),
@@ -28,6 +30,7 @@ def report_html(metrics: dict[str, Any], examples: list[dict[str, Any]], graph: 
         ("graph", "Constraint graph", drawing),
         ("answers", "Proofs and missed labels", answers(metrics, graph.ontology)),
     ]
+    sections = [section for section in sections if section[2]]
     body = tag(
         "main",
         header(metrics),
@@ -42,8 +45,8 @@ def report_html(metrics: dict[str, Any], examples: list[dict[str, Any]], graph: 
 def _head(title: str) -> Markup:
     style = resources.files(__package__).joinpath("style.css").read_text(encoding="utf-8")
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    # The policy admits this one style sheet and nothing else, not even a `style` attribute.
-    policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
+    # The policy admits this one style sheet and inline pictures. Nothing else passes, not even a `style` attribute.
+    policy = f"default-src 'none'; style-src 'sha256-{digest}'; img-src data:; base-uri 'none'; form-action 'none'"
     return tag(
         "head",
         tag("meta", charset="utf-8"),

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from domiknows_lite.errors import counted
 from domiknows_lite.ontology.model import Ontology
+from domiknows_lite.runs.figures import headline_figure
 from domiknows_lite.runs.report.markup import Content, Markup, tag
 from domiknows_lite.runs.report.parts import VIEWS, Metrics, change, gain, headings, long_table, note, row, table
 
 _STATUS_MEANINGS = {
     "optimal": "proven to be the best answer that keeps the constraints",
-    "feasible": "keeps the constraints, but is not proven to be the best",
+    "feasible": "keeps the constraints, but is not proven to be the best: a search found it, or time ran out",
     "infeasible": "no answer keeps the constraints",
     "unknown": "no answer was found in time",
 }
@@ -38,11 +39,10 @@ def header(metrics: Metrics) -> Markup:
 
 
 def headline(metrics: Metrics) -> Content:
-    figures = []
-    for average in ("macro", "micro"):
-        local, inferred = (metrics["averages"][view]["all"][f"{average}_f1"] for view in VIEWS)
-        detail = change(local, inferred) if gain(local, inferred) else "unchanged", f" from {local:.3f} local"
-        figures.append(_figure(f"{average.title()} F1, inferred", f"{inferred:.3f}", detail))
+    own = headline_figure(metrics)
+    figures = [_score(own.name, own.local, own.value)] if own else []
+    for average in ("macro", "micro")[len(figures) :]:
+        figures.append(_score(f"{average} F1", *(metrics["averages"][view]["all"][f"{average}_f1"] for view in VIEWS)))
     violations, changes = metrics["violations"], metrics["changes"]
     figures += [
         _figure("Broken constraints", f"{violations['inferred']:,}", f"from {violations['local']:,} local"),
@@ -50,9 +50,10 @@ def headline(metrics: Metrics) -> Content:
     ]
     return tag("dl", figures, class_="figures"), note(
         tag("b", "Local"),
-        " is the network's own answer. ",
+        " is the learners' own answer, label by label. ",
         tag("b", "Inferred"),
         " is the answer after inference under the constraints. ",
+        "No answer is proven optimal. " if _none_proven(metrics) else None,
         tag("a", doubts, href="#answers", class_="worse") if (doubts := _doubts(metrics)) else None,
     )
 
@@ -82,11 +83,23 @@ def answers(metrics: Metrics, ontology: Ontology) -> Content:
     )
 
 
+def _none_proven(metrics: Metrics) -> bool:
+    """As is usual with a search, and so no cause for alarm."""
+    return [status for status, number in metrics["statuses"]["test"].items() if number] == ["feasible"]
+
+
 def _doubts(metrics: Metrics) -> str:
     unproven = sum(number for status, number in metrics["statuses"]["test"].items() if status != "optimal")
     missed = sum(metrics["missed"].values())
-    doubts = [f"{counted(unproven, 'answer')} not proven optimal."] if unproven else []
+    doubts = [f"{counted(unproven, 'answer')} not proven optimal."] if unproven and not _none_proven(metrics) else []
     return " ".join(doubts + ([f"{counted(missed, 'gold label')} outside the candidates."] if missed else []))
+
+
+def _score(name: str, local: float | None, inferred: float) -> Markup:
+    detail: Content = None
+    if local is not None:
+        detail = change(local, inferred) if gain(local, inferred) else "unchanged", f" from {local:.3f} local"
+    return _figure(f"{name[0].upper()}{name[1:]}, inferred", f"{inferred:.3f}", detail)
 
 
 def _figure(name: str, value: str, detail: Content) -> Markup:

@@ -1,0 +1,66 @@
+"""Which of a run's `summary` figures to show, what to call them, and its `tables` as text."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+_NAMES = {
+    "macro_f1": "macro F1",
+    "example_f1": "example F1",
+    "item_accuracy": "item accuracy",
+    "iou": "IoU",
+    "conll_f1": "CoNLL F1",
+    "all_tasks": "mean of the tasks",
+    "auprc": "AUPRC",
+    "auprc_coherent": "AUPRC, coherent",
+}
+_WORDS = {"f1": "F1", "conll": "CoNLL", "muc": "MUC", "ceaf": "CEAF"}
+_OF_EVERY_TASK = ("example_f1", "item_accuracy", "iou", "auprc", "auprc_coherent")
+"""Always measured, but they mean little unless the program asks for one."""
+_COMPANIONS = {"iou": "item_accuracy"}
+_LOCAL = "_local"
+
+
+@dataclass(frozen=True)
+class Figure:
+    key: str
+    name: str
+    value: float
+    local: float | None
+
+
+def figure_name(key: str) -> str:
+    return _NAMES.get(key) or " ".join(_WORDS.get(word, word) for word in key.split("_"))
+
+
+def all_figures(metrics: dict[str, Any]) -> list[Figure]:
+    summary = metrics.get("summary") or {}
+    keys = [key for key in summary if not (key.endswith(_LOCAL) and key.removesuffix(_LOCAL) in summary)]
+    return [Figure(key, figure_name(key), summary[key], summary.get(key + _LOCAL)) for key in keys]
+
+
+def suited_figures(metrics: dict[str, Any]) -> list[Figure]:
+    """The program's `metric` first, and then those that its own methods add."""
+    metric = metrics.get("metric", "")
+    wanted = (metric, _COMPANIONS.get(metric))
+    suited = [figure for figure in all_figures(metrics) if figure.key in wanted or figure.key not in _OF_EVERY_TASK]
+    return sorted(suited, key=lambda figure: figure.key != metric)
+
+
+def headline_figure(metrics: dict[str, Any]) -> Figure | None:
+    return next((figure for figure in all_figures(metrics) if figure.key == metrics.get("metric")), None)
+
+
+def cells_of(table: dict[str, dict[str, float]]) -> tuple[list[str], list[list[str]]]:
+    """The columns' names, and each row with its name first. A column of whole numbers that go above 1 holds counts."""
+    columns = list(dict.fromkeys(column for row in table.values() for column in row))
+    texts = [_column([row.get(column) for row in table.values()]) for column in columns]
+    return columns, [list(cells) for cells in zip(table, *texts, strict=True)]
+
+
+def _column(values: list[float | None]) -> list[str]:
+    known = [value for value in values if value is not None and math.isfinite(value)]
+    places = 0 if all(value % 1 == 0 for value in known) and any(abs(value) > 1 for value in known) else 3
+    return [f"{value:,.{places}f}" if value in known else "–" for value in values]
