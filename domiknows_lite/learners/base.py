@@ -26,6 +26,8 @@ class Setup(Protocol):
     """A module's view of its run, the same in training and when a saved run is loaded."""
 
     schema: Schema
+    metric: str
+    """What the last stage is judged by."""
 
     def from_data(self, measure: Callable[[Sequence[Example]], T]) -> T:
         """Measure the training data. The result must be JSON: it is saved, and given back when the run is loaded."""

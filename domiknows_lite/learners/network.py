@@ -47,6 +47,7 @@ class Scored:
     barred: np.ndarray | None
     chosen: Chosen | None = None
     batch: Batch | None = None
+    network: Network | None = None
 
     @property
     def frame(self) -> Frame:
@@ -55,6 +56,15 @@ class Scored:
     @cached_property
     def gains(self) -> np.ndarray:
         return self.gains_from(self.logits.detach().cpu().numpy())
+
+    def priors(self) -> np.ndarray:
+        """The log-odds of each atom's concept in the training data."""
+        assert self.network is not None
+        priors = np.zeros(self.frame.size)
+        for head in self.network.each_head():
+            columns = self.frame.schema.columns(head.task.concepts)
+            self.frame.tables[head.task.arity].view(priors)[:, columns] = head.prior.cpu().numpy()
+        return priors
 
     def gains_from(self, logits: np.ndarray) -> np.ndarray:
         gains = logits.astype(float).clip(-LARGEST_LOGIT, LARGEST_LOGIT)
@@ -150,7 +160,7 @@ class Network(nn.Module):
             atom = int(broken.nonzero()[0])
             example = examples[frame.examples_of(np.array([atom]))[0]]
             raise NotFinite(f"the learner of `{frame.locate(atom)[0]}` gave {logits[atom].item()} on {example.source}")
-        return Scored(evidence, logits, learned if barred is None else learned & ~barred, barred, chosen, batch)
+        return Scored(evidence, logits, learned if barred is None else learned & ~barred, barred, chosen, batch, self)
 
     def _table(self, logits: dict[Head, Tensor], rows: int, arity: int) -> Tensor:
         """The heads' logits in the schema's columns, with zeros for the concepts that no head scores."""

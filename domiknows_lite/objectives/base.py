@@ -29,7 +29,7 @@ class Step:
         self.counted = self.gold.counted & scored.learned
         self.progress = progress
         """From 0 at the start of the stage to 1 at its end."""
-        self.ilp, self._time_limit = ilp, time_limit
+        self.ilp, self.time_limit = ilp, time_limit
         self.statuses: list[np.ndarray] = []
 
     def tensor(self, array: np.ndarray) -> Tensor:
@@ -47,7 +47,7 @@ class Step:
         return scored
 
     def decode(self, gains: np.ndarray) -> Assignment:
-        assignment = decode(self.ilp, self.scored.evidence, gains, self._time_limit)
+        assignment = decode(self.ilp, self.scored.evidence, gains, self.time_limit)
         self.statuses.append(assignment.status)
         return assignment
 

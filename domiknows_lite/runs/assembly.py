@@ -19,6 +19,7 @@ from domiknows_lite.learners.candidates import where
 from domiknows_lite.learners.custom import CustomEncoder, CustomLearner
 from domiknows_lite.learners.network import Head, Network
 from domiknows_lite.learners.transformer import EncoderUnavailable
+from domiknows_lite.learners.whole.custom import CustomScorer
 from domiknows_lite.objectives.custom import CustomObjective
 from domiknows_lite.runs.parameters import Role, Spec
 from domiknows_lite.runs.plan import Plan
@@ -39,7 +40,7 @@ class Assembly:
         examples: Sequence[Example] = (),
         measurements: Sequence[Any] | None = None,
     ) -> None:
-        self.plan, self.schema, self.locate = plan, plan.schema, locate
+        self.plan, self.schema, self.metric, self.locate = plan, plan.schema, plan.metric, locate
         self._code, self._examples, self._saved = code, examples, measurements
         self.measurements: list[Any] = []
         self._made: dict[Spec, Any] = {}
@@ -54,9 +55,7 @@ class Assembly:
         for learning in self.plan.learnings:
             task = Task(learning.concepts, learning.arity)
             learner = self._build(learning.learner, task=task)
-            heads.append(
-                Head(task, learner, self.make(learning.learner.arguments.get("candidates")) or learner.candidates)
-            )
+            heads.append(Head(task, learner, self.make(learning.candidates) or learner.candidates))
         decoders = [self.make(spec) for spec in self.plan.specs() if spec.builtin.role is Role.INFERENCE]
         return Network(self.schema, heads, self.make(self.plan.inference), list(filter(None, decoders)))
 
@@ -75,7 +74,10 @@ class Assembly:
         return self._made[value]
 
     def _build(self, spec: Spec, **offered: Any) -> Any:
-        arguments = {name: self.make(value) for name, value in spec.arguments.items() if name not in _NOT_PASSED_ON}
+        inherited = {"task": offered["task"]} if "task" in offered else {}
+        arguments = {
+            name: self.make(value, **inherited) for name, value in spec.arguments.items() if name not in _NOT_PASSED_ON
+        }
         with self.suggesting_builtin_encoder(), placed(spec.source):
             if spec.name == "python":
                 return self._custom(spec, arguments, offered.get("task"))
@@ -94,13 +96,17 @@ class Assembly:
                 return CustomObjective(self._code.make(spec), {}, guard)
             return CustomObjective(loss, spec["options"], guard)
         offered = {"inputs": encoder.width * max(task.arity if task else 1, 1)} if encoder else {}
-        if task:
+        if role is Role.SCORER:
+            offered["concepts"] = list(self.schema.names[0])
+        elif task:
             offered |= {"outputs": len(task.concepts), "concepts": list(task.concepts)}
         module = self._code.make(spec, **offered)
         if not isinstance(module, nn.Module):
             raise InputError(f"{spec['code']} must give a torch.nn.Module, not a {type(module).__name__}")
         if role is Role.ENCODER:
             return CustomEncoder(self, module, encoder, guard)
+        if role is Role.SCORER:
+            return CustomScorer(module, arguments["encoder"], guard)
         return CustomLearner(task, module, arguments["encoder"], arguments["given_parts"], guard)
 
     @contextmanager

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import torch
 from torch import nn
 
 
-def parameter_groups(model: nn.Module) -> list[dict[str, Any]]:
+def parameter_groups(model: nn.Module, held: Iterable[nn.Parameter] = ()) -> list[dict[str, Any]]:
     """A module with a `learning_rate`, such as a pretrained encoder, is trained at that rate."""
     groups: list[dict[str, Any]] = []
     left = {parameter: None for parameter in model.parameters() if parameter.requires_grad}
+    for parameter in held:
+        left.pop(parameter, None)
     for module in model.modules():
         if hasattr(module, "learning_rate") and (own := [p for p in module.parameters() if p in left]):
             groups.append({"params": own, "lr": module.learning_rate})

@@ -22,7 +22,10 @@ def _stages_have_data(plan: Plan) -> None:
     for stage in plan.stages:
         if stage["data"] is None and "train" not in plan.data:
             raise InputError("there is no data named `train`", stage.source, 'Add: data train = jsonl("train.jsonl")')
-        for option, asked in (("patience", stage["patience"]), ("thresholds", stage["thresholds"] != "half")):
+        for option, asked in (
+            ("patience", stage["patience"]),
+            ("thresholds", stage["thresholds"] in ("tuned", "shared")),
+        ):
             if asked and "dev" not in plan.data:
                 hint = "Hold some training data out: data train, dev = split(..., 0.9)"
                 raise InputError(
@@ -41,7 +44,7 @@ def _folds_fit(plan: Plan) -> None:
 def _likely_has_scores(plan: Plan) -> None:
     scored = {name for learning in plan.learnings for name in learning.concepts}
     for learning in plan.learnings:
-        choice = learning.learner.arguments.get("candidates")
+        choice = learning.candidates
         if learning.arity and choice and choice.name == "likely":
             parts = [axiom for relation in learning.concepts for axiom in plan.schema.graph.parts(relation)]
             if not any(scored.issuperset(axiom.concepts) for axiom in parts):

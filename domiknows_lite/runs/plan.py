@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -31,6 +31,14 @@ class Learning:
     arity: int
     learner: Spec
 
+    @property
+    def candidates(self) -> Spec | None:
+        """The learner's choice of tuples, or that of the learner which it wraps."""
+        learner = self.learner
+        while "candidates" not in learner.arguments and "learner" in learner.arguments:
+            learner = learner["learner"]
+        return learner.arguments.get("candidates")
+
 
 @dataclass
 class Plan:
@@ -47,6 +55,10 @@ class Plan:
     def specs(self) -> list[Spec]:
         """Every call that the program makes, once each."""
         return calls_in([*self.data.values(), *(own.learner for own in self.learnings), *self.stages, self.inference])
+
+    @property
+    def metric(self) -> str:
+        return self.stages[-1]["metric"] if self.stages else "macro_f1"
 
     @property
     def exact(self) -> Spec:
@@ -181,7 +193,7 @@ def _stages(statement: syntax.Train, binder: Binder) -> list[Spec]:
     return [replace(stage, arguments=stage.arguments | {"phase": own}) for own in objective.builtin.phases(objective)]
 
 
-def _learnings(statement: syntax.Learn, binder: Binder, plan: Plan) -> Iterator[Learning]:
+def _learnings(statement: syntax.Learn, binder: Binder, plan: Plan) -> list[Learning]:
     """A learner per arity. `*` and `tag.*` leave alone what another statement names outright."""
     ontology = plan.schema.ontology
     outright = {
@@ -207,9 +219,7 @@ def _learnings(statement: syntax.Learn, binder: Binder, plan: Plan) -> Iterator[
         concepts |= dict.fromkeys(found)
     learner = binder.bind(statement.value, Role.LEARNER, "`learn ... with`")
     arities = sorted({ontology.arity(name) for name in concepts})
-    if arities == [0] and "candidates" in learner.arguments and learner["candidates"].name != "all":
-        raise InputError(
-            "`candidates` chooses tuples, and these concepts are about one item", learner["candidates"].source
-        )
-    for arity in arities:
-        yield Learning(tuple(name for name in concepts if ontology.arity(name) == arity), arity, learner)
+    learnings = [Learning(tuple(n for n in concepts if ontology.arity(n) == own), own, learner) for own in arities]
+    if arities == [0] and (choice := learnings[0].candidates) and choice.name != "all":
+        raise InputError("`candidates` chooses tuples, and these concepts are about one item", choice.source)
+    return learnings

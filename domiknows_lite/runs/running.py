@@ -126,6 +126,7 @@ class Run:
             "sample": bool(self.datasets.notice),
             "notice": self.datasets.notice,
             "evaluated_on": self.evaluated,
+            "metric": self.plan.metric,
         }
 
     def _fingerprint(self) -> dict[str, str]:

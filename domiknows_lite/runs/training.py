@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from scipy.special import logit
 
 from domiknows_lite.data.example import Example
 from domiknows_lite.errors import InputError, placed
@@ -24,7 +25,7 @@ from domiknows_lite.runs.parameters import Spec
 from domiknows_lite.runs.scoring import evaluate
 from domiknows_lite.runs.summary import Summary
 from domiknows_lite.runs.team import Team
-from domiknows_lite.runs.tuning import tune_shared_threshold, tune_thresholds
+from domiknows_lite.runs.tuning import move_item_thresholds, tune_shared_threshold, tune_thresholds
 from domiknows_lite.runs.updating import Updater
 from domiknows_lite.runs.weights import Tensors, copy_of, restore, state_of
 
@@ -61,6 +62,8 @@ class Trainer:
             tune_thresholds(self.network, self.dev)
         elif stage["thresholds"] == "shared":
             tune_shared_threshold(self.network, self.ilp, self.dev, stage["metric"])
+        elif stage["thresholds"] != "half":
+            move_item_thresholds(self.network, float(logit(stage["thresholds"])))
         progress.stage, progress.step, progress.best_score, progress.best_epoch = progress.stage + 1, 0, -1.0, 0
         if isinstance(objective, Fit) and self.checkpoints and not self.team.rank:
             self.checkpoints.save_between_stages(progress, self.network)

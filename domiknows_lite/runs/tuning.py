@@ -56,6 +56,10 @@ def tune_shared_threshold(network: Network, ilp: Ilp, examples: Sequence[Example
         own.averages()["inferred"]["all"][metric] if isinstance(own, Evaluation) else own.scores().get(metric, 0)
         for own in judges
     ]
+    move_item_thresholds(network, best_on_grid(_SHARED_GRID, np.array(scores), np.hanning(7)))
+
+
+def move_item_thresholds(network: Network, logit: float) -> None:
     for head in network.each_head():
         if not head.task.arity:
-            head.shift -= best_on_grid(_SHARED_GRID, np.array(scores), np.hanning(7))
+            head.shift -= logit

@@ -29,7 +29,9 @@ class Updater:
         self._time_limit = assembly.plan.exact["train_time_limit"]
         self._objective = objective
         self.model = nn.ModuleDict({"network": network, "objective": self._objective}).to(team.device).train()
-        if not (groups := parameter_groups(self.model)):
+        if not (
+            groups := parameter_groups(self.model, () if objective.trains_learners else network.heads.parameters())
+        ):
             raise InputError("the learners have no weights to train", stage.source)
         self.optimizer = assembly.make(stage["optimizer"], groups=groups)
         self._rates = [group["lr"] for group in self.optimizer.param_groups]

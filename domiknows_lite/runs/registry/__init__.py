@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from domiknows_lite.runs.parameters import COUNT, POSITIVE, REQUIRED, SWITCH, TEXT, Bare, Builtin, Role, one_of
+from domiknows_lite.runs.parameters import COUNT, POSITIVE, REQUIRED, SWITCH, TEXT, Bare, Builtin, Plain, Role, one_of
 from domiknows_lite.runs.registry.coreference import COREFERENCE
 from domiknows_lite.runs.registry.data import DATA, READER_OPTIONS
 from domiknows_lite.runs.registry.entries import Parameter, entry
@@ -12,11 +12,18 @@ from domiknows_lite.runs.registry.search import SEARCH
 
 BUILTINS: dict[str, Builtin] = DATA | LEARNING | SEARCH | COREFERENCE | MULTITASK
 
+_WAYS = ("half", "tuned", "shared")
+_THRESHOLDS = Plain(
+    f"{', '.join(_WAYS)} or a number between 0 and 1",
+    lambda value: value in _WAYS or (type(value) is float and 0 < value < 1),
+    _WAYS,
+)
+
 # fmt: off
 TRAIN = entry(
     Role.OBJECTIVE, "runs.training:Trainer", objective=(Role.OBJECTIVE, REQUIRED), epochs=(COUNT, 10), batch=(COUNT, 8),
     optimizer=(Role.OPTIMIZER, Bare("adam")), schedule=(Role.SCHEDULE, Bare("linear")), clip=(POSITIVE, 5),
-    patience=(COUNT, None), thresholds=(one_of("half", "tuned", "shared"), "half"), data=(Role.DATA, None),
+    patience=(COUNT, None), thresholds=(_THRESHOLDS, "half"), data=(Role.DATA, None),
     least_steps=(COUNT, None), precision=(one_of("full", "mixed"), "full"),
     metric=(one_of("macro_f1", "example_f1", "item_accuracy", "iou", "conll_f1", "all_tasks"), "macro_f1"),
 )
@@ -27,6 +34,7 @@ PYTHON: dict[Role, dict[str, Parameter]] = {
     Role.DATA: {"path": (TEXT, None), **READER_OPTIONS},
     Role.ENCODER: {"encoder": (Role.ENCODER, None)},
     Role.LEARNER: {"encoder": (Role.ENCODER, Bare("features")), "given_parts": (SWITCH, True), **LEARNER_OPTIONS},
+    Role.SCORER: {"encoder": (Role.ENCODER, Bare("features"))},
     Role.CANDIDATES: {},
     Role.OBJECTIVE: {},
 }

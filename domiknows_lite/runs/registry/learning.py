@@ -18,6 +18,7 @@ from domiknows_lite.runs.parameters import (
     Builtin,
     Concepts,
     Role,
+    number,
     one_of,
     whole,
 )
@@ -31,6 +32,7 @@ _LIKELIHOOD: dict[str, Parameter] = {
     "smoothing": (DROPOUT, 0),
     "weights": (Concepts(values=NOT_NEGATIVE), {}),
 }
+_JITTER = number("a number from 0 to 0.4", lambda value: 0 <= value <= 0.4)
 _WARMUP: Parameter = (DROPOUT, 0.05)
 
 # fmt: off
@@ -45,9 +47,13 @@ LEARNING: dict[str, Builtin] = {
     "bilstm": entry(Role.ENCODER, "learners.layers:BiLstm", encoder=_ENCODER, hidden=(WIDTH, 128),
                      dropout=(DROPOUT, 0.2)),
     "spans": entry(Role.ENCODER, "learners.layers:Spans", encoder=_ENCODER),
+    "convolution": entry(Role.ENCODER, "learners.convolution:Convolution", encoder=(Role.ENCODER, Bare("features")),
+                         width=(WIDTH, 16), levels=(whole(0, 8), 3), jitter=(_JITTER, 0.1)),
 
     "mlp": entry(Role.LEARNER, "learners.mlp:Mlp", encoder=(Role.ENCODER, Bare("features")), hidden=(WIDTH, 128),
                   dropout=(DROPOUT, 0.1), given_parts=(SWITCH, True), **LEARNER_OPTIONS),
+    "crossfit": entry(Role.LEARNER, "learners.crossfit:Crossfit", learner=(Role.LEARNER, REQUIRED),
+                      copies=(whole(2, 20), 5)),
 
     "all": entry(Role.CANDIDATES, "learners.candidates:all_tuples"),
     "listed": entry(Role.CANDIDATES, "learners.candidates:listed"),

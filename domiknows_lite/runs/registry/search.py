@@ -1,7 +1,78 @@
-"""Networks that score a whole output, and the ways to search with them and to train them."""
+"""Networks that score a whole output, and the ways to infer with them and to train them."""
 
 from __future__ import annotations
 
-from domiknows_lite.runs.parameters import Builtin
+from dataclasses import replace
 
-SEARCH: dict[str, Builtin] = {}
+from domiknows_lite.runs import search_pairings as pairings
+from domiknows_lite.runs.parameters import (
+    COUNT,
+    DROPOUT,
+    NOT_NEGATIVE,
+    POSITIVE,
+    REQUIRED,
+    SHARE,
+    WIDTH,
+    Builtin,
+    Role,
+    one_of,
+    whole,
+)
+from domiknows_lite.runs.registry.entries import EXACT, Parameter, entry
+
+_OWN_ENCODER: Parameter = (Role.ENCODER, None)
+_ENERGY: Parameter = (Role.SCORER, REQUIRED)
+_INFERENCE: Parameter = (Role.INFERENCE, REQUIRED)
+_REACH: Parameter = (whole(0, 16), 2)
+_MARGIN: Parameter = (NOT_NEGATIVE, 1)
+_GUIDES: dict[str, Parameter] = {"heuristic": (Role.SCORER, None), "cost": (Role.SCORER, None)}
+_WALK: dict[str, Parameter] = {
+    "depth": (whole(1, 100_000), 10),
+    "flips": (whole(1, 32), 1),
+    "branching": (COUNT, None),
+    "start": (one_of("learned", "random"), "learned"),
+    "restarts": (whole(0, 1000), 0),
+    "stop": (one_of("optimum", "depth"), "optimum"),
+    "exact": EXACT,
+}
+
+
+def _patches(name: str, hidden: int, **reach: Parameter) -> Builtin:
+    options = {"encoder": _OWN_ENCODER, "hidden": (WIDTH, hidden), "dropout": (DROPOUT, 0.1), **reach}
+    return entry(Role.SCORER, f"learners.whole.patches:{name}", **options)
+
+
+def _inference(target: str, **parameters: Parameter) -> Builtin:
+    return replace(entry(Role.INFERENCE, f"decoders.{target}", **parameters), check=pairings.networks_are_trained)
+
+
+def _objective(target: str, **parameters: Parameter) -> Builtin:
+    return replace(entry(Role.OBJECTIVE, f"objectives.{target}", **parameters), check=pairings.objective_fits)
+
+
+# fmt: off
+SEARCH: dict[str, Builtin] = {
+    "label_set": _patches("label_set", 32),
+    "sequence": _patches("sequence", 128, reach=_REACH),
+    "image": _patches("image", 16, reach=_REACH),
+    "nlstruct": entry(Role.SCORER, "learners.whole.nlstruct:NlStruct",
+                      pairs=(one_of("labels", "neighbours", "pixels"), "labels"), hidden=(WIDTH, 32), rank=(WIDTH, 32)),
+
+    "greedy": _inference("search:Beam", **_GUIDES, **_WALK),
+    "beam": _inference("search:Beam", **_GUIDES, width=(whole(1, 100_000), 4), **_WALK),
+    "gradient": _inference("relaxed:Gradient", energy=_ENERGY, steps=(whole(1, 1000), 5), rate=(POSITIVE, 1),
+                           exact=EXACT),
+    "amortised": _inference("relaxed:Amortised", energy=_ENERGY, encoder=_OWN_ENCODER, hidden=(WIDTH, 128),
+                            exact=EXACT),
+
+    "hc_nets": replace(_objective("hc_nets:HcNets", search=_INFERENCE,
+                                  reduction=(one_of("ranking", "regression"), "ranking"), oracle=(SHARE, 0),
+                                  noise=(NOT_NEGATIVE, 0)), phases=pairings.networks_of_search),
+    "search_hinge": _objective("search_hinge:SearchHinge", search=_INFERENCE, margin=_MARGIN),
+    "spen": _objective("spen:Spen", inference=_INFERENCE, margin=_MARGIN),
+    "spen_e2e": _objective("spen:EndToEnd", inference=_INFERENCE),
+    "dvn": _objective("dvn:Dvn", inference=_INFERENCE, adversarial=(SHARE, 0.5)),
+    "infnet": replace(_objective("infnet:InfNet", inference=_INFERENCE, margin=_MARGIN, anchor=(NOT_NEGATIVE, 1)),
+                      phases=lambda _: ("game", "retune")),
+}
+# fmt: on

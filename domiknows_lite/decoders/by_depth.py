@@ -1,0 +1,69 @@
+"""Where a search loses accuracy: in what it generates, or in what it selects."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.inference.ilp import Assignment
+from domiknows_lite.inference.search.beam import top_of_each
+from domiknows_lite.inference.search.states import States
+from domiknows_lite.learners.measuring import Figures, Measure
+from domiknows_lite.learners.network import Decoder, Scored
+from domiknows_lite.learners.whole.accuracy import Accuracy
+from domiknows_lite.learners.whole.outputs import Outputs
+
+_DEPTHS_SHOWN = (0, 1, 2, 3, 5, 10, 20, 50, 100, 200, 500)
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The states that a search generated, with the scores of its guide and of what selects."""
+
+    states: States
+    depths: np.ndarray
+    guidance: np.ndarray
+    costs: np.ndarray
+
+
+@dataclass(slots=True)
+class Searched(Assignment):
+    by: Decoder | None = None
+    outputs: Outputs | None = None
+    candidates: Candidates | None = None
+
+
+class ByDepth(Measure):
+    """`generation` is the accuracy of the best candidate, `real` that of the one selected, and `heuristic` that of
+    the one which the guide likes most.
+    """
+
+    def __init__(self, decoder: Decoder, depth: int, metric: str) -> None:
+        self._decoder, self._metric = decoder, metric
+        self._depths = [*(own for own in _DEPTHS_SHOWN if own < depth), depth]
+        self._sums, self._weight = np.zeros((len(self._depths), 3)), 0.0
+
+    def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
+        if not isinstance(assignment, Searched) or assignment.by is not self._decoder:
+            return
+        assert assignment.outputs and assignment.candidates
+        found, accuracy = assignment.candidates, Accuracy(assignment.outputs, gold, self._metric)
+        truly, examples = accuracy.of_states(found.states), found.states.example
+        weights = accuracy.support if self._metric == "item_accuracy" else accuracy.labelled
+        self._weight += weights.sum()
+        for sums, depth in zip(self._sums, self._depths, strict=True):
+            within = np.flatnonzero(found.depths <= depth)
+            for column, scores in enumerate((truly, found.costs, found.guidance)):
+                best = within[top_of_each(examples[within], scores[within], 1)]
+                sums[column] += truly[best] @ weights[examples[best]]
+
+    def tables(self) -> dict[str, Figures]:
+        if not self._weight:
+            return {}
+        columns, means = ("generation", "real", "heuristic"), (self._sums / self._weight).tolist()
+        rows = {
+            str(depth): dict(zip(columns, own, strict=True)) for depth, own in zip(self._depths, means, strict=True)
+        }
+        return {"Accuracy by search depth": rows}

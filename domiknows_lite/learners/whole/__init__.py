@@ -1,0 +1,1 @@
+"""Networks that score an input together with a whole output."""

@@ -1,0 +1,69 @@
+"""Which methods of inference go with which objectives, among those for whole outputs."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from domiknows_lite.errors import InputError
+from domiknows_lite.runs.parameters import Role, Spec
+
+if TYPE_CHECKING:
+    from domiknows_lite.runs.plan import Plan
+
+_SEARCHES = ("beam", "greedy")
+_TRAINS_THROUGH = {
+    "hc_nets": (_SEARCHES, "learns from the states that a search passes through"),
+    "search_hinge": (_SEARCHES, "finds its rival output by search"),
+    "spen": (("gradient",), "finds its rival output by gradient steps"),
+    "spen_e2e": (("gradient",), "differentiates through gradient steps"),
+    "dvn": (("gradient",), "learns from the outputs that gradient steps pass through"),
+    "infnet": (("amortised",), "trains an inference network"),
+}
+
+
+def networks_of_search(objective: Spec) -> list[str]:
+    return [name for name in ("heuristic", "cost") if objective["search"].arguments.get(name)] or ["heuristic"]
+
+
+def objective_fits(objective: Spec, plan: Plan) -> None:
+    inference, (allowed, reason) = _inference_of(objective), _TRAINS_THROUGH[objective.name]
+    if inference.name not in allowed:
+        hint = (
+            f"Write {objective.name}({allowed[0]}(...)). To answer with `{inference.name}`, add an `infer with` line."
+        )
+        raise InputError(
+            f"`{objective.name}` {reason}, and cannot train through `{inference.name}`", objective.source, hint
+        )
+    if not _trained_by(objective):
+        hint = f"Give `{inference.name}` a `heuristic`, such as label_set()."
+        raise InputError(f"`{objective.name}` has no network to train", inference.source, hint)
+    first = next(place for place, stage in enumerate(plan.stages) if stage["objective"] is objective)
+    if all(stage["objective"].name in _TRAINS_THROUGH for stage in plan.stages[:first]):
+        message = f"`{objective.name}` builds on the learners' scores, and no earlier stage trains the learners"
+        raise InputError(message, plan.stages[first].source, "Put a line such as `train with nll` before it.")
+    if stage := next(
+        (own for own in plan.stages if own["objective"] is objective and own["thresholds"] != "half"), None
+    ):
+        message = f"`thresholds` moves the learners' scores, which `{objective.name}` has learned to read as they are"
+        raise InputError(message, stage.source, "Tune them in the stage before.")
+
+
+def networks_are_trained(inference: Spec, plan: Plan) -> None:
+    objectives = [stage["objective"] for stage in plan.stages if stage["objective"].name in _TRAINS_THROUGH]
+    trained = {network for objective in objectives for network in _trained_by(objective)}
+    if inference.name == "amortised" and inference not in map(_inference_of, objectives):
+        hint = "Name it with `let`, and train it: train with infnet(NAME)"
+        raise InputError("no stage trains this inference network", inference.source, hint)
+    for name, network in inference.arguments.items():
+        if isinstance(network, Spec) and network.builtin.role is Role.SCORER and network not in trained:
+            hint = "Name it with `let`, and give it to an objective too, as in: train with hc_nets(beam(NAME))"
+            raise InputError(f"no stage trains the `{name}` of `{inference.name}`", network.source, hint)
+
+
+def _inference_of(objective: Spec) -> Spec:
+    return objective.arguments.get("search") or objective["inference"]
+
+
+def _trained_by(objective: Spec) -> list[Spec]:
+    names = ("heuristic", "energy", "cost") if objective.name == "hc_nets" else ("heuristic", "energy")
+    return list(filter(None, map(_inference_of(objective).arguments.get, names)))
