@@ -36,6 +36,7 @@ class Effects:
         self._tallies = {key: np.zeros(len(numbers), int) for key in ("fired", "fixed", "broke")}
         self.changes = {"fixed": 0, "broke": 0}
         self._examples: dict[str, list[Record]] = {"fixed": [], "broke": [], "unchanged": []}
+        self._words: set[tuple[str, bytes]] = set()
         relations = (getattr(module, "chain_relation", None) for module in (network.modules() if network else ()))
         self._chain_relation: str | None = next(filter(None, relations), None)
 
@@ -57,7 +58,7 @@ class Effects:
             changes = {key: own[number] for key, own in totals.items()}
             drawn = can_illustrate(frame.examples[number], self._chain_relation)
             outcome = _outcome(**changes, on_balance=drawn)
-            if len(self._examples[outcome]) < _EXAMPLES_OF_EACH_OUTCOME:
+            if len(self._examples[outcome]) < _EXAMPLES_OF_EACH_OUTCOME and self._is_new(gold, number, outcome):
                 atoms = shown[owners == number][:_MOST_DECISIONS].tolist()
                 self._examples[outcome].append(
                     _example(frame, number)
@@ -66,6 +67,14 @@ class Effects:
                     | {"decisions": [self._decision(atom, scored, views, causes) for atom in atoms]}
                     | (illustration(frame, number, views, judged, self._chain_relation) if drawn else {})
                 )
+
+    def _is_new(self, gold: Gold, number: int, outcome: str) -> bool:
+        """A file of handwriting may hold a hundred copies of one word in a row."""
+        if "item_shape" not in gold.frame.examples[number].record:
+            return True
+        items, count = gold.frame.items, len(self._words)
+        self._words.add((outcome, items.view(gold.labels)[slice(*items.starts[number : number + 2])].tobytes()))
+        return len(self._words) > count
 
     def _causes(self, frame: Frame, local: np.ndarray, changed: np.ndarray) -> csr_array:
         """By atom and statement: whether the atom changed, having taken part in a local breach of the statement."""

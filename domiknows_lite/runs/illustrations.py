@@ -97,16 +97,17 @@ def _masks(example: Example, grid: tuple[int, int], own: Views, names: list[str]
     return record
 
 
-def _glyphs(example: Example, shape: tuple[int, int], own: Views, names: list[str]) -> list[Record]:
+def _glyphs(example: Example, shape: tuple[int, int], own: Views, names: list[str]) -> Record:
     features = _features(example.items[:_MOST_GLYPHS])
     assert features is not None
     pixels = _levels(features).reshape(len(features), *shape, -1)
     if pixels.shape[3] == 1:  # ink on paper
         pixels = (255 - pixels).repeat(3, axis=3)
-    return [
+    glyphs = [
         {"image": _raster(glyph)} | {view: _true(labels[place], names) for view, labels in own.items()}
         for place, glyph in enumerate(pixels)
     ]
+    return {"items": glyphs, "length": len(example.items)}
 
 
 def _true(labels: np.ndarray, names: list[str]) -> list[str]:

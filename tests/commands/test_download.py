@@ -1,5 +1,7 @@
+import gzip
 import hashlib
 import threading
+from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
@@ -54,11 +56,24 @@ def test_a_failed_download_leaves_nothing_and_says_where_the_data_is_published(c
 
 
 def test_the_pins_are_those_of_the_real_files(data_folder):
-    import gzip
-
     pinned = [file for data in downloads.DATA_SETS.values() for file in data.files if file.sha256]
     assert pinned
     for file in pinned:
         path = data_folder / file.path
         content = path.read_bytes() if path.exists() else gzip.decompress(Path(f"{path}.gz").read_bytes())
         assert hashlib.sha256(content).hexdigest() == file.sha256, file.path
+
+
+def test_a_zipped_source_is_kept_unzipped_and_what_is_not_pinned_is_left_to_the_user(cli, served, monkeypatch):
+    served.with_suffix(".gz").write_bytes(gzip.compress(SAMPLE))
+    (file,) = downloads.DATA_SETS["conll04"].files
+    files = (downloads.DataFile("conll04/other", 1), replace(file, url=f"{file.url}.gz"))
+    monkeypatch.setitem(downloads.DATA_SETS, "conll04", downloads.DataSet("its makers", "its home", files))
+    done = cli("download", "conll04", "--data", "mine")
+    assert Path(done.out.strip()).read_bytes() == SAMPLE
+    assert (done.status, "the rest of conll04" in done.err, "mine/conll04/other" in done.err) == (2, True, True)
+
+
+def test_each_file_is_named_as_it_lies_among_the_real_data(data_folder):
+    for file in (file for data in downloads.DATA_SETS.values() for file in data.files):
+        assert (data_folder / file.path).exists() or (data_folder / f"{file.path}.gz").exists(), file.path

@@ -59,7 +59,8 @@ def _card(example: _Record) -> Markup:
     changed = [decision for decision in example["decisions"] if decision["local"] != decision["inferred"]]
     kept = [decision for decision in example["decisions"] if decision["local"] == decision["inferred"]]
     wrong = sum(decision["inferred"] != decision["gold"] for decision in kept)
-    place = ", ".join(filter(None, [example["id"] and f"id {example['id']}", example["source"]]))
+    named = example["id"] and f"({example['id']})" not in example["source"] and example["id"] != example["source"]
+    place = f"id {example['id']}, {example['source']}" if named else example["source"]
     # A fold that was saved without these two came from the ILP, and counted only the changes that it listed.
     changes, optimal = example.get("changes", {}), example.get("optimal", True)
     unlisted = sum(changes.values()) - len(changed)

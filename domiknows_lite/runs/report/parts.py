@@ -9,6 +9,7 @@ from domiknows_lite.runs.report.markup import Content, Markup, tag
 
 Metrics = dict[str, Any]
 VIEWS = ("local", "inferred")
+_LONGEST_STATEMENT = 240
 
 
 def note(*content: Content) -> Markup:
@@ -53,4 +54,5 @@ def change(local: float, inferred: float) -> Markup:
 
 def statement(record: dict[str, Any]) -> Content:
     place = record["file"] + (f":{record['line']}" if record["line"] else "")
-    return tag("code", record["text"]), " ", tag("span", place, class_="place")
+    text = record["text"] if len(record["text"]) <= _LONGEST_STATEMENT else f"{record['text'][:_LONGEST_STATEMENT]} …"
+    return tag("code", text), " ", tag("span", place, class_="place")

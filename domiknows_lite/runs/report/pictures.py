@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from domiknows_lite.runs.report.markup import Content, Markup, tag
-from domiknows_lite.runs.report.parts import VIEWS
+from domiknows_lite.runs.report.parts import VIEWS, note
 
 _Record = dict[str, Any]
 
@@ -50,7 +50,7 @@ def mask_pictures(masks: _Record) -> Content:
     return tag("div", figures, class_="masks"), tag("p", keys, class_="legend")
 
 
-def glyph_pictures(glyphs: list[_Record]) -> Markup:
+def glyph_pictures(word: _Record) -> Content:
     def picture(place: int, pixels: np.ndarray) -> Markup:
         width = _GLYPH_HEIGHT * pixels.shape[1] / pixels.shape[0]
         return tag("td", _image(pixels, f"item {place + 1}", width=width, height=_GLYPH_HEIGHT))
@@ -59,11 +59,13 @@ def glyph_pictures(glyphs: list[_Record]) -> Markup:
         text = ", ".join(glyph[view]) or "–"
         return tag("td", text if glyph[view] == glyph["gold"] else tag("mark", text, title="wrong"))
 
+    glyphs = word["items"]
     pictures = tag("tr", tag("td"), (picture(place, _array(glyph["image"])) for place, glyph in enumerate(glyphs)))
     answers = (
         tag("tr", tag("th", view, scope="row"), (answer(glyph, view) for glyph in glyphs)) for view in ("gold", *VIEWS)
     )
-    return tag("div", tag("table", tag("tbody", pictures, answers), class_="glyphs"), class_="scroll")
+    cut = note(f"The first {len(glyphs)} of {word['length']:,} items.") if len(glyphs) < word["length"] else None
+    return tag("div", tag("table", tag("tbody", pictures, answers), class_="glyphs"), class_="scroll"), cut
 
 
 def png(pixels: np.ndarray) -> bytes:

@@ -22,7 +22,7 @@ def whole_output_scores(metrics: Metrics) -> Content:
     return (
         _figures(suited) if suited else None,
         folded("Other figures, which may not suit this task", _figures(others)) if others else None,
-        [(tag("h3", title), _chart(title, own), _table(own)) for title, own in tables.items() if own],
+        [(tag("h3", title), _table(title, own)) for title, own in tables.items() if own],
     )
 
 
@@ -38,9 +38,10 @@ def _figures(figures: list[Figure]) -> Markup:
     return table(headings("Figure", "local", "inferred", "change"), [row(own.name, *cells(own)) for own in figures])
 
 
-def _table(figures: dict[str, dict[str, float]]) -> Content:
+def _table(title: str, figures: dict[str, dict[str, float]]) -> Content:
     columns, rows = cells_of(figures)
-    return long_table(headings("", *columns), [row(*cells) for cells in rows], _MOST_ROWS)
+    numbers = long_table(headings("", *columns), [row(*cells) for cells in rows], _MOST_ROWS)
+    return tag("div", chart, tag("div", numbers), class_="charts") if (chart := _chart(title, figures)) else numbers
 
 
 def _chart(title: str, figures: dict[str, dict[str, float]]) -> Content:
@@ -56,5 +57,5 @@ def _chart(title: str, figures: dict[str, dict[str, float]]) -> Content:
     series = [Series(name, own) for name, own in points.items() if all(0 <= point.y <= 1 for point in own)]
     if not 0 < len(series) <= _MOST_LINES:
         return None
-    chart = line_chart(series, x_label=labels.pop(), y_label="score", title=title, width=460, height=250)
-    return tag("div", chart, class_="charts")
+    x_label = labels.pop() or title.partition(" by ")[2]
+    return line_chart(series, x_label=x_label, y_label="score", title=title, width=460, height=250)
