@@ -15,6 +15,8 @@ _MOST_ROWS = 60
 def results_table(metrics: dict[str, Any], ontology: Ontology) -> str:
     names = list(metrics["inferred"])
     shown = set(sorted(names, key=lambda name: -metrics["inferred"][name]["support"])[:_MOST_ROWS])
+    if len(names) > _MOST_ROWS:
+        shown = {name for name in shown if metrics["inferred"][name]["support"]}
     rows = [
         (
             ontology.shown(name),

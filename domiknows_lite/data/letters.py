@@ -49,7 +49,7 @@ def read_letters(path: Path | str, folds: int | list[int] | None = None) -> Iter
 def split_cells(line: str) -> list[str]:
     """The published file ends each line with a tab, and a spreadsheet may have saved it with commas."""
     separator = next((mark for mark in "\t;," if mark in line), None)
-    cells = line.strip(f" \t\xa0{separator or ''}").split(separator)
+    cells = line.rstrip(f' "\t\xa0{separator or ""}').split(separator)
     return [cell.strip(' "\xa0') for cell in cells] if any(mark in line for mark in ' "\xa0') else cells
 
 
@@ -84,7 +84,8 @@ def _rows(path: Path | str) -> Iterator[_Row]:
     name = display_name(path)
     for number, line in read_lines(path):
         cells = split_cells(line)
-        if not any(cells) or line.lstrip().startswith("#") or [c.lower() for c in cells[:2]] == list(_FIELDS[:2]):
+        is_comment = len(cells) != COLUMNS and line.lstrip().startswith("#")
+        if not any(cells) or is_comment or [cell.lower() for cell in cells[:2]] == list(_FIELDS[:2]):
             continue
         here = Source(name, number)
         if len(cells) != COLUMNS:
@@ -95,7 +96,7 @@ def _rows(path: Path | str) -> Iterator[_Row]:
 
 
 def _whole(field: str, cell: str, here: Source) -> int:
-    digits = cell.removesuffix(".0")
+    digits = cell.removesuffix(".0").replace("−", "-")
     if not (digits.isascii() and digits.removeprefix("-").isdigit() and len(digits) < 18):
         raise InputError(f"the {field} must be a whole number, not {brief(cell)}", here)
     return int(digits)

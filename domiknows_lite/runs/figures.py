@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +17,7 @@ _NAMES = {
     "auprc": "AUPRC",
     "auprc_coherent": "AUPRC, coherent",
 }
-_WORDS = {"f1": "F1", "conll": "CoNLL", "muc": "MUC", "ceaf": "CEAF"}
+_WORDS = {"f1": "F1", "conll": "CoNLL", "muc": "MUC", "b_cubed": "B³", "ceaf_m": "CEAF-m", "ceaf_e": "CEAF-e"}
 _OF_EVERY_TASK = ("example_f1", "item_accuracy", "iou", "auprc", "auprc_coherent")
 """Always measured, but they mean little unless the program asks for one."""
 _COMPANIONS = {"iou": "item_accuracy"}
@@ -32,7 +33,7 @@ class Figure:
 
 
 def figure_name(key: str) -> str:
-    return _NAMES.get(key) or " ".join(_WORDS.get(word, word) for word in key.split("_"))
+    return _NAMES.get(key) or " ".join(_WORDS.get(word, word) for word in re.findall("b_cubed|ceaf_[me]|[^_]+", key))
 
 
 def all_figures(metrics: dict[str, Any]) -> list[Figure]:
@@ -51,6 +52,11 @@ def suited_figures(metrics: dict[str, Any]) -> list[Figure]:
 
 def headline_figure(metrics: dict[str, Any]) -> Figure | None:
     return next((figure for figure in all_figures(metrics) if figure.key == metrics.get("metric")), None)
+
+
+def lacks_local(metrics: dict[str, Any], key: str) -> bool:
+    """Whether this figure is one that only an inferred answer has."""
+    return any(figure.key == key and figure.local is None for figure in all_figures(metrics))
 
 
 def cells_of(table: dict[str, dict[str, float]]) -> tuple[list[str], list[list[str]]]:

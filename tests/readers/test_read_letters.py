@@ -42,7 +42,7 @@ def test_folds_keep_their_words(file_of, folds, words):
         CLEAN.replace("\t\n", "\n"),
         CLEAN.replace("\t", "  "),
         CLEAN.replace("\t", ";"),
-        CLEAN.replace("\t", ", ").replace("o,", '"o",'),
+        "".join('"' + line.replace("\t", '", "') + '"\n' for line in CLEAN.splitlines()),
         CLEAN.replace("\t1\t", "\t1.0\t"),
         "ID\tLetter\tnext_id\n" + CLEAN,
         gzip.compress(CLEAN.encode()),

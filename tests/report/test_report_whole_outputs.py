@@ -68,6 +68,12 @@ def test_a_run_that_is_judged_label_by_label_has_no_such_section():
     assert section(shown(metric="macro_f1", summary={"iou": 0.8})[0], "outputs") is None
 
 
+def test_the_dev_curve_is_named_for_the_metric_and_has_no_local_line_that_was_not_measured():
+    for metric, name, has_local in (("iou", "IoU", True), ("link_accuracy", "link accuracy", False)):
+        curves = words(section(shown(metric=metric, summary=SUMMARY)[0], "learning"))
+        assert (name in curves, "local" in curves) == (True, has_local)
+
+
 def test_every_table_is_shown_and_one_by_steps_is_drawn():
     page, printed = shown(tables=TABLES)
     outputs = section(page, "outputs")

@@ -6,7 +6,7 @@ from collections import defaultdict
 from statistics import fmean
 from typing import Any
 
-from domiknows_lite.runs.figures import figure_name
+from domiknows_lite.runs.figures import figure_name, lacks_local
 from domiknows_lite.runs.report.charts import Point, Series, line_chart
 from domiknows_lite.runs.report.markup import Content, Markup, tag
 from domiknows_lite.runs.report.parts import Metrics, folded, headings, note, row, table
@@ -15,7 +15,7 @@ _MEASURES = {"loss": "Loss", "dev_local_f1": "Dev score, local", "dev_f1": "Dev 
 
 
 def learning_curves(metrics: Metrics) -> Content:
-    history, folds = metrics["history"], len(metrics["folds"])
+    history, folds = [_as_measured(entry, metrics) for entry in metrics["history"]], len(metrics["folds"])
     if not history:
         return note("No epoch was trained.")
     stages, charts = sorted({entry["stage"] for entry in history}), []
@@ -25,9 +25,9 @@ def learning_curves(metrics: Metrics) -> Content:
         charts.append(_chart([Series("", _points(entries, "loss"))], "Training loss" + suffix, "loss", True))
         if inferred := _points(entries, "dev_f1"):
             both = [Series("inferred", inferred), Series("local", _points(entries, "dev_local_f1"))]
-            metric = entries[0].get("metric") or metrics.get("metric", "macro_f1")
+            metric = entries[0]["metric"]
             title = "Dev F1" if metric.endswith("_f1") else "Dev score"
-            charts.append(_chart(both, title + suffix, figure_name(metric), False))
+            charts.append(_chart([own for own in both if own.points], title + suffix, figure_name(metric), False))
     return (
         note(f"Means over the {folds} folds, or those that reached the epoch. The spread is from lowest to highest.")
         if folds > 1
@@ -36,6 +36,14 @@ def learning_curves(metrics: Metrics) -> Content:
         None if any("dev_f1" in entry for entry in history) else note("There is no dev data, so no score per epoch."),
         folded("As numbers", _history_table(history)),
     )
+
+
+def _as_measured(entry: dict[str, Any], metrics: Metrics) -> dict[str, Any]:
+    """Where a metric has no local value, the history repeats the inferred one in its place."""
+    entry = {"metric": metrics.get("metric", "macro_f1")} | entry
+    if lacks_local(metrics, entry["metric"]):
+        entry.pop("dev_local_f1", None)
+    return entry
 
 
 def _chart(series: list[Series], title: str, y_label: str, from_zero: bool) -> Markup:
