@@ -74,7 +74,9 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("folder", type=Path, metavar="RUN_DIR")
     predict.add_argument("input", metavar="INPUT", help="a file, - for standard input, or one sentence")
     predict.add_argument("--sentence", action="store_true", help="INPUT is a sentence, whatever it looks like")
-    predict.add_argument("--brief", action="store_true", help="print only what is true, as text")
+    form = predict.add_mutually_exclusive_group()
+    form.add_argument("--brief", action="store_true", help="print only what is true, as text")
+    form.add_argument("--conll", action="store_true", help="print chains of mentions in the columns of CoNLL-2012")
 
     check = verb("check", "compile a file, and report what is wrong or skipped")
     check.add_argument("file", metavar="FILE")

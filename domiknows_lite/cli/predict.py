@@ -12,6 +12,7 @@ from domiknows_lite.data.example import Record
 from domiknows_lite.data.jsonl import json_line
 from domiknows_lite.errors import InputError, Source
 from domiknows_lite.files import STANDARD_INPUT, waiting
+from domiknows_lite.runs.chain_output import chain_writer
 from domiknows_lite.runs.inputs import Inputs
 from domiknows_lite.runs.prediction import predict
 from domiknows_lite.runs.saved_model import load_model
@@ -30,12 +31,14 @@ def command(arguments: Namespace) -> int:
     ilp.time_limit = arguments.time_limit or ilp.time_limit
     inputs = Inputs(model.plan, model.code, model.one_item, model.feature_names)
     examples = inputs.sentence(text) if is_sentence else inputs.file(text, arguments.reader)
+    chains = chain_writer(model.network) if arguments.conll else None
     statuses: Counter[str] = Counter()
     for result in predict(
         model.network.to(choose_device(arguments.device)), ilp, examples, arguments.explain, waiting(text)
     ):
         statuses[result["status"]] += 1
-        write_out(_brief(result, statuses.total()) if arguments.brief else json_line(result))
+        write = chains or (_brief if arguments.brief else None)
+        write_out(write(result, statuses.total()) if write else json_line(result))
     return report_statuses(statuses)
 
 

@@ -19,9 +19,9 @@ Tensors = dict[str, Tensor]
 
 
 def state_of(module: nn.Module) -> Tensors:
-    """The module's own tensors, with a shared one under its first name only."""
+    """The module's own tensors, with a shared one under its first name only, and none that is still unmade."""
     first = {id(tensor): (name, tensor) for name, tensor in reversed(module.state_dict(keep_vars=True).items())}
-    return {name: tensor.data for name, tensor in reversed(first.values())}
+    return {name: tensor.data for name, tensor in reversed(first.values()) if not nn.parameter.is_lazy(tensor)}
 
 
 def copy_of(tensors: Mapping[str, Tensor]) -> Tensors:

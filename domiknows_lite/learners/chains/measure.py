@@ -10,31 +10,17 @@ from domiknows_lite.data.example import Example
 from domiknows_lite.evaluation.coreference import METRICS, CoreferenceScores, chain_numbers, chains_from
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
-from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.inference.ilp import Assignment
+from domiknows_lite.learners.base import spans_of, words_of
+from domiknows_lite.learners.chains.members import gold_chains, judged_items, mention_places
 from domiknows_lite.learners.measuring import Figures, Measure
 from domiknows_lite.learners.network import Scored
 
 BASELINE = "string match"
 
 
-def gold_chains(example: Example, schema: Schema, relation: str) -> np.ndarray:
-    """A number per item, equal within a chain. The record's own tuples count, whether they are candidates or not."""
-    names, column = schema.ontology.names, schema.column[relation]
-
-    def holds(label: str) -> bool:
-        return label in names and schema.ontology.arity(names[label]) == 2 and column in schema.ancestors(names[label])
-
-    linked = [
-        any(map(holds, [*(entry.get("labels") or ()), *(n for n, true in (entry.get("known") or {}).items() if true)]))
-        for entry in example.tuples.get(2, ())
-    ]
-    pairs = example.members.get(2, np.empty((0, 2), np.intp))
-    return chain_numbers(len(example.items), pairs[np.array(linked, bool)])
-
-
 def predicted_chains(frame: Frame, labels: np.ndarray, relation: str) -> np.ndarray:
-    """The same for all the items of a frame, from the labels of its atoms."""
+    """A number for each item of a frame, equal within a chain, from the labels of its atoms."""
     pairs = frame.tables[2]
     return chain_numbers(frame.items.rows, pairs.members[pairs.view(labels)[:, frame.schema.column[relation]]])
 
@@ -55,15 +41,12 @@ class ChainScores(Measure):
         """Score these labels in a row of the tables. The system's row brings the baseline's with it."""
         predicted = predicted_chains(frame, labels, self._relation)
         for example, start in zip(frame.examples, frame.items.starts, strict=False):
-            if not example.has_labels():
-                continue
-            # Items that a learner has added, such as a knowledge base's entries, are no mentions.
-            mentions = np.array([item.get("kind") == example.items[0].get("kind") for item in example.items])
+            mentions = mention_places(example, frame.schema, self._relation)
+            mentions = mentions[judged_items(example, frame.schema, self._relation)[mentions]]
             key = chains_from(gold_chains(example, frame.schema, self._relation)[mentions])
-            responses = {row: chains_from(predicted[start : start + len(mentions)][mentions])}
+            responses = {row: chains_from(predicted[start + mentions])}
             if row == self._system:
-                texts = [str(item.get("text") or place).casefold() for place, item in enumerate(example.items)]
-                responses = {BASELINE: chains_from(np.array(texts, object)[mentions])} | responses
+                responses = {BASELINE: chains_from(_texts(example, mentions))} | responses
             for name, response in responses.items():
                 for scores in self._rows[name]:
                     scores.add(key, response)
@@ -82,3 +65,9 @@ class ChainScores(Measure):
             }
             for place, which in enumerate(("with", "without"))
         }
+
+
+def _texts(example: Example, mentions: np.ndarray) -> list[str]:
+    """String match makes one chain of the mentions with the same words, whatever their letter case."""
+    words = words_of(example)
+    return [" ".join(words[start:end]).casefold() for start, end in spans_of(example)[mentions].tolist()]

@@ -2,9 +2,45 @@
 
 from __future__ import annotations
 
-from domiknows_lite.runs.parameters import REQUIRED, SWITCH, TEXT, Builtin, Role, whole
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from domiknows_lite.errors import InputError
+from domiknows_lite.runs.parameters import COUNT, REQUIRED, SWITCH, TEXT, Bare, Builtin, Role, Spec, one_of, whole
 from domiknows_lite.runs.registry.data import READER_OPTIONS
-from domiknows_lite.runs.registry.entries import entry
+from domiknows_lite.runs.registry.entries import EXACT, entry
+
+if TYPE_CHECKING:
+    from domiknows_lite.runs.plan import Plan
+
+
+def _check_learner(spec: Spec, plan: Plan) -> None:
+    learnings = [own for own in plan.learnings if own.learner.name == spec.name]
+    if [(len(own.concepts), own.arity) for own in learnings] != [(1, 2)]:
+        hint = "Write: concept corefers has-a later: mention, earlier: mention"
+        raise InputError("`prune_and_score` learns one relation of two parts, once in a program", spec.source, hint)
+    if plan.stages and not any(stage["objective"].name == "imitation" for stage in plan.stages):
+        raise InputError("only `imitation` trains `prune_and_score`", spec.source, "Add: train with imitation")
+    for stage in plan.stages:
+        if len(plan.learnings) == 1 and stage["objective"].name != "imitation":
+            raise InputError(f"`{stage['objective'].name}` has no learner here that it can train", stage.source)
+
+
+def _check_has_policy(spec: Spec, plan: Plan) -> None:
+    if not any(own.learner.name == "prune_and_score" for own in plan.learnings):
+        hint = "Add a line such as: learn corefers with prune_and_score"
+        raise InputError(f"`{spec.name}` needs a relation that is learned with `prune_and_score`", spec.source, hint)
+
+
+def _check_imitation(spec: Spec, plan: Plan) -> None:
+    _check_has_policy(spec, plan)
+    if spec["inference"].name != "left_to_right":
+        raise InputError("`imitation` trains the policy that `left_to_right` follows", spec["inference"].source)
+    if all(stage["objective"].name == spec.name for stage in plan.stages):
+        if other := next((own for own in plan.learnings if own.learner.name != "prune_and_score"), None):
+            hint = "Add a stage before it, such as: train with nll"
+            raise InputError(f"`imitation` does not train `{other.learner.name}`", other.learner.source, hint)
+
 
 # fmt: off
 COREFERENCE: dict[str, Builtin] = {
@@ -12,5 +48,17 @@ COREFERENCE: dict[str, Builtin] = {
                      links=(SWITCH, False), **READER_OPTIONS),
     "conll2012": entry(Role.DATA, "data.conll2012:read_conll2012", path=(TEXT, REQUIRED), split=(TEXT, None),
                        fold=(whole(0, 1000), 0), **READER_OPTIONS),
+
+    "prune_and_score": replace(
+        entry(Role.LEARNER, "learners.chains.prune_and_score:PruneAndScore", keep=(COUNT, 3), prune=(SWITCH, True),
+              ranker=(one_of("neural", "lambdamart"), "neural")),
+        check=_check_learner),
+    "left_to_right": replace(
+        entry(Role.INFERENCE, "decoders.left_to_right:LeftToRight", retries=(whole(0, 1000), 3), exact=EXACT),
+        check=_check_has_policy),
+    "imitation": replace(
+        entry(Role.OBJECTIVE, "objectives.imitation:Imitation", inference=(Role.INFERENCE, Bare("left_to_right")),
+              own_mistakes=(SWITCH, True), hidden=(whole(1, 1024), 64), trees=(whole(1, 10_000), 200)),
+        phases=lambda spec: ("all", "kept"), check=_check_imitation),
 }
 # fmt: on

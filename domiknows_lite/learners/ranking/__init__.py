@@ -1,0 +1,1 @@
+"""Rankers: they learn to put the good rows of a list first."""

@@ -1,0 +1,34 @@
+"""`predict --conll`: results as chains of mentions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from domiknows_lite.data.conll2012_output import conll2012_text
+from domiknows_lite.data.example import Example, Record
+from domiknows_lite.errors import InputError, Source, placed
+from domiknows_lite.evaluation.coreference import chains_from
+from domiknows_lite.learners.base import spans_of, words_of
+from domiknows_lite.learners.chains.members import gold_chains, mention_places
+from domiknows_lite.learners.network import Network
+
+
+def chain_writer(network: Network) -> Callable[[Record, int], str]:
+    """From a result and its number to its text. A document that has no answer is written without mentions."""
+    relation = next(filter(None, (getattr(module, "chain_relation", None) for module in network.modules())), None)
+    if relation is None:
+        raise InputError("--conll prints chains of mentions, and this run's program predicts none")
+
+    def write(result: Record, number: int) -> str:
+        name = str(result.get("id", number))
+        example = Example(result, Source(f"the document {name}"))
+        places = mention_places(example, network.schema, relation)
+        spans = spans_of(example)[places].tolist()
+        groups = chains_from(gold_chains(example, network.schema, relation)[places]) if example.has_labels() else []
+        chains = [[tuple(spans[member]) for member in group] for group in groups]
+        with placed(example.source):
+            return conll2012_text(
+                name, words_of(example), result.get("sentences") or (), result.get("columns") or {}, chains
+            )
+
+    return write
