@@ -33,7 +33,7 @@ def command(arguments: Namespace) -> int:
         raise InputError("--results goes with --to owl")
     path = find_file(arguments.file)
     read = {Path(name).resolve() for name in (path, arguments.results) if name}
-    is_ontology = path.suffix.lower() == ".kb" or not path.is_file() or looks_like_owl(path)
+    is_ontology = not path.is_dir() and (path.suffix.lower() == ".kb" or not path.is_file() or looks_like_owl(path))
     if reader := arguments.reader or (not is_ontology and detect_reader(path)):
         ontology = draft_ontology(resolve_name(BUILTINS[reader].target)(path))
     else:

@@ -34,7 +34,7 @@ class Relaxed(Decoder):
                 f"inference gave a score that is not finite in the batch of {scored.frame.examples[0].source}"
             )
         # Scaling keeps the order of very sure decisions, which clipping would lose.
-        logits = logits / (logits.abs().amax(dim=1, keepdim=True) / 20).clamp(min=1) if logits.numel() else logits
+        logits = logits / (logits.abs().amax(dim=1, keepdim=True) / 20).clamp(min=1)
         answer = decode(ilp, scored.evidence, outputs.as_gains(logits), time_limit)
         # The rounding may be optimal, but the energy's best is not proven.
         answer.status, answer.gap = np.maximum(answer.status, Status.FEASIBLE), np.full(len(answer.gap), np.nan)
@@ -42,7 +42,10 @@ class Relaxed(Decoder):
 
 
 class Gradient(Relaxed):
-    """From the learners' scores, each step adds the score's gradient to the logits (entropic mirror ascent)."""
+    """From the learners' scores, each step adds the score's gradient to the logits (mirror ascent).
+
+    A score that is a log-probability also gets the output's entropy, without which the logits would only saturate.
+    """
 
     def __init__(self, energy: OutputScorer, steps: int, rate: float) -> None:
         super().__init__(energy)
@@ -56,11 +59,12 @@ class Gradient(Relaxed):
     ) -> list[Tensor]:
         """The logits after each step. If `unrolled`, a loss on them reaches the network."""
         logits, path = outputs.logits if start is None else start, []
+        entropy = float(not self.energy.starts_from_overlap)
         with torch.enable_grad():
             for _ in range(self.steps):
                 output = outputs.relaxed(logits).requires_grad_()
                 (slope,) = torch.autograd.grad(score(output).sum(), output, create_graph=unrolled, retain_graph=True)
-                path.append(logits := logits + self._rate * slope)
+                path.append(logits := logits + self._rate * (slope - entropy * logits))
         return path
 
 

@@ -54,6 +54,8 @@ class Beam(Decoder):
         self.heuristic, self.cost, self._metric = heuristic, cost, setup.metric
         self._width, self._depth, self._flips, self._branching = width, depth, flips, branching
         self._random_start, self._restarts, self._stops = start == "random", restarts, stop == "optimum"
+        if stop == "auto":  # a cost function needs outputs to choose among
+            self._stops = cost is None
 
     def measures(self, final: bool) -> list[Measure]:
         return [ByDepth(self, self._depth, self._metric)] if final else []

@@ -27,6 +27,7 @@ class Features(Encoder):
         mean, spread, binary = (np.array(measured[key]) for key in ("mean", "spread", "binary"))
         self._columns = _Columns(measured["feature_names"], len(mean))
         self.width = len(mean)
+        self._prepared: dict[Example, np.ndarray] = {}
         # Scaling a rare 0/1 feature by its spread would blow it up.
         scaled = ~binary & (spread > 1e-12) & standardise
         self.register_buffer("mean", torch.tensor(mean, dtype=torch.float32), persistent=False)
@@ -36,16 +37,11 @@ class Features(Encoder):
         self.register_buffer("scale", torch.tensor(np.where(scaled, spread, 1), dtype=torch.float32), persistent=False)
 
     def prepare(self, examples: Sequence[Example]) -> None:
-        for example in examples:
-            self._columns.matrix(example)
+        self._prepared = {example: self._columns.matrix(example) for example in examples}
 
     def forward(self, batch: Batch) -> Encoded:
-        vectors = np.array([item["features"] for item in batch.items], np.float32).reshape(-1, self.width)
-        for example, start in zip(batch.examples, batch.item_starts, strict=False):
-            if (order := self._columns.order(example)) is not None:
-                rows = slice(start, start + len(example.items))
-                vectors[rows] = vectors[rows, order]
-        values = batch.tensor(vectors)
+        matrices = [self._prepared[e] if e in self._prepared else self._columns.matrix(e) for e in batch.examples]
+        values = batch.tensor(np.concatenate(matrices))
         return Encoded((torch.where(values.isnan(), self.mean, values) - self.get_buffer("shift")) / self.scale)
 
 

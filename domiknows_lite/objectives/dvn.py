@@ -13,8 +13,8 @@ from domiknows_lite.objectives.whole import WholeObjective
 
 
 class Dvn(WholeObjective):
-    """It learns from the outputs that inference passes through, from a random one and, for a share of the examples,
-    from an `adversarial` one, on which the estimate is as wrong as inference can make it.
+    """It learns from the outputs that inference passes through, a random one, the gold one and, in a share of the
+    steps, an `adversarial` one, on which the estimate is as wrong as inference can make it.
     """
 
     inference: Gradient
@@ -38,5 +38,6 @@ class Dvn(WholeObjective):
         samples = [path[-1], path[int(torch.randint(len(path), ()))], 4 * noisy]
         if float(torch.rand(())) < self._adversarial:
             samples.append(self.inference.climb(outputs, lambda output: outputs.size * errors(output), noisy)[-1])
-        losses = torch.stack([errors(outputs.relaxed(logits).detach()) for logits in samples])
+        seen = [outputs.relaxed(logits).detach() for logits in samples]
+        losses = torch.stack([errors(output) for output in (*seen, accuracy.ideal(seen[0]))])
         return losses.mean(dim=0) @ outputs.floats(accuracy.labelled)

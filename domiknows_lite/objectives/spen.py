@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from torch import Tensor
+from torch import Tensor, nn
 
 from domiknows_lite.decoders.relaxed import Gradient
 from domiknows_lite.learners.whole.accuracy import Accuracy
@@ -40,5 +40,16 @@ class EndToEnd(WholeObjective):
         outputs = Outputs(step.scored)
         judge, accuracy = self.inference.energy.given(outputs), Accuracy(outputs, step.gold, self.metric)
         path = self.inference.climb(outputs, judge.of_each, unrolled=True)
-        losses = [(1 - accuracy.of_relaxed(outputs.relaxed(logits))).sum() for logits in reversed(path)]
-        return sum((loss / place for place, loss in enumerate(losses[1:], start=2)), losses[0])
+        loss = _shortfall if self.inference.energy.starts_from_overlap else _cross_entropy
+        losses = [loss(accuracy, outputs.relaxed(logits)) for logits in reversed(path)]
+        return sum((own / place for place, own in enumerate(losses[1:], start=2)), losses[0])
+
+
+def _shortfall(accuracy: Accuracy, output: Tensor) -> Tensor:
+    return (1 - accuracy.of_relaxed(output)).sum()
+
+
+def _cross_entropy(accuracy: Accuracy, output: Tensor) -> Tensor:
+    return nn.functional.binary_cross_entropy(
+        output.clamp(1e-6, 1 - 1e-6), accuracy.true, accuracy.counted, reduction="sum"
+    )

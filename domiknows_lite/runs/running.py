@@ -214,7 +214,7 @@ class Fold:
 
     def results(self) -> dict[str, Any]:
         run, progress, started = self._run, self.trainer.progress, time.monotonic()
-        examples, effects = self.sets[run.evaluated], Effects(run.ilp.constraints)
+        examples, effects = self.sets[run.evaluated], Effects(run.ilp.constraints, self.network)
         summary = Summary(self.network)
         with progress_bar("testing", len(examples), "example") as bar:
             observers: list[Observer] = [effects, summary, lambda gold, *_: bar.update(len(gold.frame.examples))]

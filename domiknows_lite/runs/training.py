@@ -7,6 +7,7 @@ import time
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -139,12 +140,13 @@ class Trainer:
             and epochs - self.progress.best_epoch >= stage["patience"]
         )
 
-    def _end_epoch(self, stage: Spec, objective: Objective, epoch: int, examples: int) -> dict[str, float]:
+    def _end_epoch(self, stage: Spec, objective: Objective, epoch: int, examples: int) -> dict[str, Any]:
         progress = self.progress
-        entry = {
+        entry: dict[str, Any] = {
             "fold": progress.fold + 1,
             "stage": progress.stage + 1,
             "epoch": epoch,
+            "metric": stage["metric"],
             "loss": progress.loss / examples,
         }
         progress.loss = 0.0

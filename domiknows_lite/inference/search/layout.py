@@ -15,7 +15,7 @@ class Layout:
         blocks = []
         for table in frame.tables.values():
             sizes = np.diff(table.starts) * table.width
-            places = np.arange(sizes.max(initial=0))
+            places = np.arange(sizes.max(initial=0 if table.arity else table.width))
             blocks.append(np.where(places < sizes[:, None], table.atoms(table.starts[:-1, None], places), frame.absent))
         self.atoms = np.concatenate(blocks, axis=1)
         self.examples, self.places = self.atoms.shape

@@ -40,7 +40,7 @@ class OutputScorer(nn.Module):
     def __init__(self, dimensions: int, reach: int, starts_from_overlap: bool) -> None:
         """The items lie in so many `dimensions`, and the energy ties each to those within `reach`."""
         super().__init__()
-        self.dimensions, self.reach = dimensions, reach
+        self.dimensions, self.reach, self.starts_from_overlap = dimensions, reach, starts_from_overlap
         self._first = [float(not starts_from_overlap), float(starts_from_overlap), 1.0, 0.0, 1.0, 0.0, 0.0, 0.0]
         self.dials = nn.Parameter(torch.zeros(len(self._first)))
 

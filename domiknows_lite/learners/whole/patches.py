@@ -72,7 +72,7 @@ class _PatchEnergy(Energy):
         before = self._by_item(tensor(states.example), hidden)
         touched, weights, signs = self._touched(states, moves)
         heads = np.flatnonzero(run_heads(touched))
-        move, item = np.divmod(touched[heads], max(outputs.most_items, 1))
+        move, item = np.divmod(touched[heads], outputs.most_items)
         table = self._layer.weight.permute(2, 3, 1, 0).flatten(0, 2).contiguous()
         change = nn.functional.embedding_bag(
             tensor(weights), table, tensor(heads), mode="sum", per_sample_weights=outputs.floats(signs)
@@ -107,7 +107,7 @@ def window_layer(inputs: int, outputs: int, dimensions: int, reach: int) -> nn.C
 
 def over_items(layer: nn.Conv2d, vectors: Tensor, shape: tuple[int, int]) -> Tensor:
     """From `[outputs, items, inputs]` to `[outputs, items, hidden]`."""
-    if layer.kernel_size == (1, 1) or not vectors.shape[1]:
+    if layer.kernel_size == (1, 1):
         return nn.functional.linear(vectors, layer.weight[:, :, 0, 0], layer.bias)
     return layer(vectors.unflatten(1, shape).permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1, 2)
 

@@ -32,7 +32,7 @@ _WALK: dict[str, Parameter] = {
     "branching": (COUNT, None),
     "start": (one_of("learned", "random"), "learned"),
     "restarts": (whole(0, 1000), 0),
-    "stop": (one_of("optimum", "depth"), "optimum"),
+    "stop": (one_of("auto", "optimum", "depth"), "auto"),
     "exact": EXACT,
 }
 
@@ -60,7 +60,7 @@ SEARCH: dict[str, Builtin] = {
 
     "greedy": _inference("search:Beam", **_GUIDES, **_WALK),
     "beam": _inference("search:Beam", **_GUIDES, width=(whole(1, 100_000), 4), **_WALK),
-    "gradient": _inference("relaxed:Gradient", energy=_ENERGY, steps=(whole(1, 1000), 5), rate=(POSITIVE, 1),
+    "gradient": _inference("relaxed:Gradient", energy=_ENERGY, steps=(whole(1, 1000), 5), rate=(POSITIVE, 0.5),
                            exact=EXACT),
     "amortised": _inference("relaxed:Amortised", energy=_ENERGY, encoder=_OWN_ENCODER, hidden=(WIDTH, 128),
                             exact=EXACT),

@@ -1,0 +1,177 @@
+"""The networks that score a whole output, and the pieces that train them."""
+
+import random
+
+import numpy as np
+import pytest
+import torch
+from support import examples_of, ilp_of
+
+from domiknows_lite.errors import InputError
+from domiknows_lite.evaluation.outputs import OutputScores
+from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.inference.search.flips import FlipSpace
+from domiknows_lite.language.loading import load_document
+from domiknows_lite.learners.base import Batch
+from domiknows_lite.learners.whole.accuracy import Accuracy
+from domiknows_lite.learners.whole.outputs import Outputs
+from domiknows_lite.runs.assembly import Assembly
+from domiknows_lite.runs.plan import make_plan
+from domiknows_lite.runs.user_code import UserCode
+
+ONTOLOGY = "partition thing: a, b, c\nconcept d\nconcept r has-a x: a, y: thing\n"
+NETWORKS = [
+    "label_set(features)",
+    "sequence(features, reach = 2)",
+    "image(features, reach = 1)",
+    "nlstruct(labels)",
+    "nlstruct(neighbours)",
+    "nlstruct(pixels)",
+]
+
+
+def records(sizes, shape=None):
+    rng = random.Random(0)
+    items = lambda size: [  # noqa: E731
+        {"id": n, "features": [rng.random(), rng.random()], "labels": [rng.choice("abc")]} for n in range(size)
+    ]
+    return [
+        {"id": number, "items": items(size)} | ({"shape": shape} if shape else {}) for number, size in enumerate(sizes)
+    ]
+
+
+def network_of(examples, scorer="label_set()", learner="mlp()", inference="beam(e)", objective="hc_nets"):
+    text = f"""{ONTOLOGY}let e = {scorer}\ndata train = jsonl("x")\nlearn * with {learner}
+train with nll\ntrain with {objective}({inference})\n"""
+    torch.manual_seed(0)
+    network = Assembly(make_plan(load_document("test.kb", text)), UserCode(bool), bool, examples).network().eval()
+    for parameter in network.decoders.parameters():
+        parameter.data.add_(0.1 * torch.randn_like(parameter))
+    return network
+
+
+def searching(scorer, flips=1):
+    examples = examples_of(
+        records([6, 6], [2, 3]) if "image" in scorer or "pixels" in scorer else records([4, 1, 0, 3])
+    )
+    network, ilp = network_of(examples, scorer), ilp_of(ONTOLOGY)
+    with torch.no_grad():
+        scored = network(examples)
+    start = network.decoder.start(scored, ilp, None)
+    space = FlipSpace(ilp.constraints, start.outputs.layout, scored.gains, scored.learned, flips)
+    return network, start, space.moves(start.states)
+
+
+@pytest.mark.parametrize("flips", [1, 2])
+@pytest.mark.parametrize("scorer", NETWORKS)
+def test_a_move_scores_as_the_state_that_it_leads_to(scorer, flips, monkeypatch):
+    network, start, moves = searching(scorer, flips)
+    judge = network.decoder.heuristic.given(start.outputs)
+    whole = judge.of_states(moves.applied(start.states))
+    assert len(np.unique(whole.round(3))) > 20
+    assert judge.of_moves(start.states, moves) == pytest.approx(whole, abs=1e-3)
+    monkeypatch.setattr("domiknows_lite.learners.whole.base._FLOATS_AT_ONCE", 20_000)
+    assert judge.of_moves(start.states, moves) == pytest.approx(whole, abs=1e-3)
+
+
+@pytest.mark.parametrize("scorer", NETWORKS)
+def test_a_score_does_not_depend_on_the_batch(scorer):
+    network, start, _ = searching(scorer)
+    together = network.decoder.heuristic.given(start.outputs).of_states(start.states)
+    for example, score in zip(start.outputs.batch.examples, together, strict=True):
+        with torch.no_grad():
+            alone = network.decoder.start(network([example]), ilp_of(ONTOLOGY), None)
+        assert network.decoder.heuristic.given(alone.outputs).of_states(alone.states) == pytest.approx(
+            [score], abs=1e-3
+        )
+
+
+@pytest.mark.parametrize("inference", ["greedy(e, start = random, restarts = 2, depth = 1)", "beam(e, restarts = 1)"])
+def test_an_answer_from_random_starts_does_not_depend_on_the_batch(inference):
+    examples, ilp = examples_of(records([4, 2, 3])), ilp_of(ONTOLOGY)
+    network = network_of(examples, inference=inference)
+    with torch.no_grad():
+        scored = network(examples)
+        together = network.decoder.decode(scored, ilp).labels
+        for number, example in enumerate(examples):
+            assert (
+                network.decoder.decode(network([example]), ilp).labels == together[scored.frame.part([number])[1]]
+            ).all()
+
+
+def test_a_relaxed_output_keeps_evidence_and_shares_a_partition():
+    told = records([2])
+    told[0]["items"][1]["known"] = {"d": True}
+    examples = examples_of(told)
+    with torch.no_grad():
+        outputs = Outputs(network_of(examples)(examples))
+    values = outputs.of_items(outputs.relaxed(torch.zeros_like(outputs.logits)))[0]
+    names = outputs.scored.frame.schema.names[0]
+    assert dict(zip(names, values[0].tolist(), strict=True)) == pytest.approx(
+        {"thing": 1, "a": 1 / 3, "b": 1 / 3, "c": 1 / 3, "d": 0.5}
+    )
+    assert values[1, names.index("d")] == 1
+
+
+def test_gradient_steps_raise_the_score():
+    examples = examples_of(records([4, 3]))
+    network = network_of(examples, "sequence()", inference="gradient(e, steps = 6, rate = 0.05)", objective="dvn")
+    with torch.no_grad():
+        outputs = Outputs(network(examples))
+        judge = network.decoder.energy.given(outputs)
+        path = [outputs.logits, *network.decoder.climb(outputs, judge.of_each)]
+        assert (torch.stack([judge.of_each(outputs.relaxed(own)) for own in path]).diff(dim=0) > 0).all()
+
+
+@pytest.mark.parametrize("metric", ["example_f1", "iou"])
+def test_true_accuracy_is_that_of_the_sets(metric):
+    _, start, moves = searching("label_set()")
+    gold, successors = Gold(start.outputs.scored.evidence), moves.applied(start.states)
+    expected = []
+    for example, values in zip(successors.example, successors.values, strict=True):
+        atoms = start.outputs.layout.atoms[example]
+        said, true = ({a for a in own if gold.counted[a]} for own in (atoms[values], atoms[gold.labels[atoms]]))
+        expected.append(len(said & true) / (len(said | true) if metric == "iou" else (len(said) + len(true)) / 2))
+    assert Accuracy(start.outputs, gold, metric).of_moves(start.states, moves) == pytest.approx(expected)
+
+
+def test_summary_scores_worked_by_hand():
+    scores = OutputScores()
+    predicted = np.array([[1, 1, 0], [0, 0, 1], [0, 0, 0], [1, 1, 1]], bool)
+    gold = np.array([[1, 0, 0], [0, 0, 1], [0, 0, 0], [0, 0, 0]], bool)
+    scores.add(np.array([0, 0, 1, 2]), predicted, gold, np.array([[True] * 3] * 3 + [[False] * 3]))
+    assert scores.scores() == pytest.approx(
+        {"example_f1": (4 / 5 + 1) / 2, "item_accuracy": 2 / 3, "iou": (2 / 3 + 1) / 2}
+    )
+
+
+def test_a_later_stage_gets_scores_from_a_copy_that_never_learned_from_the_example():
+    examples = examples_of(records([2, 3, 1, 2, 4, 2]))
+    network = network_of(examples, learner="crossfit(mlp(dropout = 0), 3)")
+    for head in network.each_head():
+        learner, arity = head.learner, head.task.arity
+        for parameter in learner.parameters():
+            parameter.data.add_(torch.randn_like(parameter))
+        batch = Batch(examples, torch.device("cpu"), trained_on=True)
+        members = network(examples).frame.tables[arity].members
+        held, each = learner.eval()(batch, members), [copy(batch, members) for copy in learner.copies]
+        for row in range(len(members)):
+            learner.train().zero_grad()
+            for _ in range(20):
+                learner(batch, members)[row].sum().backward()
+            taught = [
+                bool(copy.output.bias.grad is not None and copy.output.bias.grad.any()) for copy in learner.copies
+            ]
+            assert sum(taught) == 2
+            assert held[row].tolist() == pytest.approx(each[taught.index(False)][row].tolist(), abs=1e-4)
+        assert torch.allclose(learner.eval()(Batch(examples, batch.device), members), sum(each) / 3, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("shapes", "message"),
+    [([None], "has no `shape`"), ([[2, 2]], "rows and columns of the 6 items"), ([[2, 3], [3, 2]], "this image is")],
+)
+def test_an_image_needs_its_shape(shapes, message):
+    examples = examples_of([records([6], shape)[0] for shape in shapes])
+    with pytest.raises(InputError, match=message):
+        network_of(examples, learner="mlp(convolution)").prepare(examples)
