@@ -38,7 +38,7 @@ def write_results(ilp: Ilp, scores: Scores, assignment: Assignment, explained: b
     """A field that a record came with, and that a result would replace, is kept with `input_` before its name."""
     frame = scores.frame
     objectives = scores.log_likelihoods(assignment.labels) - _penalties(ilp, frame, assignment)
-    _write_labels(scores.evidence, assignment.labels)
+    _write_labels(scores.evidence, assignment.labels & frame.spread(assignment.answered))
     outcomes = zip(
         frame.examples, assignment.status.tolist(), objectives.tolist(), assignment.gap.tolist(), strict=True
     )
