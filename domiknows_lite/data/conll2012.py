@@ -21,7 +21,7 @@ _END = re.compile(r"#\s*end\s+document", re.IGNORECASE)
 _NAME = re.compile(r"\((.*)\);?(?:\s*part\s+([0-9]{1,9}))?", re.IGNORECASE)
 _BRACKET = re.compile(r"(\()?([0-9]+)(\))?\|?")
 _NOTHING = ("", "-", "_")
-_WORD, _TAG, _SPEAKER, _FULL_WIDTH = 3, 4, 9, 12
+_WORD, _TAG, _SPEAKER, _FULL_WIDTH = 3, 4, 9, 11
 
 
 def read_conll2012(path: Path | str, *, split: str | None = None, fold: int = 0) -> Iterator[Example]:
@@ -68,7 +68,8 @@ def _is_hash_word(line: str) -> bool:
 
 
 def _read_word(document: Document, here: Source) -> None:
-    cells = [cell.strip() for cell in here.text.strip().split("\t")] if "\t" in here.text else here.text.split()
+    text = here.text.strip()
+    cells = [cell.strip() for cell in text.split("\t")] if "\t" in text else text.split()
     numbered = len(cells) > _WORD and cells[1].isdigit() and cells[2].isdigit()
     if not numbered and len(cells) > 2:
         hint = "The columns are the document, its part, the word's number, the word, any others, and the brackets."

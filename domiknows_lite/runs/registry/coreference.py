@@ -36,10 +36,10 @@ def _check_imitation(spec: Spec, plan: Plan) -> None:
     _check_has_policy(spec, plan)
     if spec["inference"].name != "left_to_right":
         raise InputError("`imitation` trains the policy that `left_to_right` follows", spec["inference"].source)
-    if all(stage["objective"].name == spec.name for stage in plan.stages):
-        if other := next((own for own in plan.learnings if own.learner.name != "prune_and_score"), None):
-            hint = "Add a stage before it, such as: train with nll"
-            raise InputError(f"`imitation` does not train `{other.learner.name}`", other.learner.source, hint)
+    other = next((own.learner for own in plan.learnings if own.learner.name != "prune_and_score"), None)
+    if other and all(stage["objective"].name == spec.name for stage in plan.stages):
+        hint = "Add a stage before it, such as: train with nll"
+        raise InputError(f"`imitation` does not train `{other.name}`", other.source, hint)
 
 
 # fmt: off
