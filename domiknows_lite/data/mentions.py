@@ -80,7 +80,7 @@ class Document:
             record["columns"] = {name: self._filled(name) for name in sorted(self._columns)}
         items, tuples, latest = [], [], dict[str, str]()
         for span, mention in sorted(self._by_span().items(), key=lambda pair: (pair[0][0], -pair[0][1])):
-            item = span_item(self.tokens, *span) | {"kind": KIND, "labels": []} | mention.fields
+            item: Record = span_item(self.tokens, *span) | {"kind": KIND, "labels": []} | mention.fields
             if mention.chain in latest:
                 tuples.append({"of": [item["id"], latest[mention.chain]], "labels": [RELATION]})
             latest[mention.chain] = item["id"]

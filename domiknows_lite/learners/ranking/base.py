@@ -61,7 +61,7 @@ class Ranker(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("model", nn.UninitializedBuffer(dtype=torch.uint8))
+        self.register_buffer("model", nn.UninitializedBuffer(dtype=torch.uint8))  # type: ignore[call-arg]
         self._loaded: tuple[bytes, Rank] | None = None
 
     def fit(self, lists: Lists, effort: Effort) -> float:

@@ -50,7 +50,7 @@ COREFERENCE: dict[str, Builtin] = {
                        fold=(whole(0, 1000), 0), **READER_OPTIONS),
 
     "prune_and_score": replace(
-        entry(Role.LEARNER, "learners.chains.prune_and_score:PruneAndScore", keep=(COUNT, 3), prune=(SWITCH, True),
+        entry(Role.LEARNER, "learners.chains.prune_and_score:PruneAndScore", keep=(COUNT, 5), prune=(SWITCH, True),
               ranker=(one_of("neural", "lambdamart"), "neural")),
         check=_check_learner),
     "left_to_right": replace(
