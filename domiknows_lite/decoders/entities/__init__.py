@@ -1,0 +1,1 @@
+"""The architectures that put the tasks of entity analysis together."""

@@ -1,0 +1,1 @@
+"""The best antecedent, type and link for all the mentions of a document at once."""

@@ -1,0 +1,120 @@
+"""The search and the ILP over complete outputs, against enumeration, and how the ontology's rules are read."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from support import ilp_of
+
+from domiknows_lite.inference.entities.agreement import Vocabulary, read_agreement
+from domiknows_lite.inference.entities.exact import prove
+from domiknows_lite.inference.entities.potentials import BARRED, Edges, Labelling, Potentials
+from domiknows_lite.inference.entities.searching import search, search_one_task
+
+RULES = {"tied": 1.0, "partly tied": 0.5, "loose": 0.0}
+
+
+def random_potentials(seed, rules, mentions=3):
+    random = np.random.default_rng(seed)
+    edges = Edges(*np.array([(i, j) for i in range(mentions) for j in range(i, -1, -1)]).T)
+
+    def labelling(column):
+        between = random.normal(size=(len(column),) * 2)
+        between[random.random(between.shape) < RULES[rules]] = BARRED
+        np.fill_diagonal(between, 0)
+        own, along = random.normal(size=(mentions, len(column))), random.normal(size=(4, max(column) + 2)) / 2
+        return Labelling(own, np.array(column), random.integers(4, size=len(edges)), along, between)
+
+    types, links = labelling([0, 1]), labelling([0, 1, 1])
+    return Potentials(edges, random.normal(size=len(edges)), types, links, random.normal(size=(2, 3)) / 2)
+
+
+def score_by_hand(potentials, output):
+    total, (edges, types, links) = 0.0, output
+    for mention, edge in enumerate(edges):
+        total += potentials.edge[edge] + potentials.cross[types[mention], links[mention]]
+        for scores, values in ((potentials.types, types), (potentials.links, links)):
+            own, theirs = values[mention], values[potentials.edges.earlier[edge]]
+            total += scores.own[mention, own] + scores.between[own, theirs]
+            total += scores.along[scores.context[edge], scores.column[own] if own == theirs else -1]
+    return total
+
+
+def choices(potentials):
+    mentions = range(len(potentials.types.own))
+    edges = product(*(np.flatnonzero(potentials.edges.later == mention).tolist() for mention in mentions))
+    return [list(edges), *(list(product(range(size), repeat=len(mentions))) for size in potentials.cross.shape)]
+
+
+@pytest.mark.parametrize("rules", RULES)
+def test_the_ilp_finds_the_best_output_and_the_search_nearly_always_does(rules):
+    hits = 0
+    for seed in range(15):
+        potentials = random_potentials(seed, rules)
+        best = max(score_by_hand(potentials, output) for output in product(*choices(potentials)))
+        poor = np.array([potentials.edges.loops, [0] * 3, [0] * 3])
+        proof = prove(potentials, poor, 10)
+        assert proof.proven
+        assert score_by_hand(potentials, proof.output) == pytest.approx(best)
+        hits += score_by_hand(potentials, search(potentials, 4)) == pytest.approx(best)
+    assert hits >= 11
+
+
+@pytest.mark.parametrize("rules", RULES)
+def test_from_any_start_no_change_of_one_variable_beats_the_search(rules):
+    for seed in range(4):
+        potentials = random_potentials(seed, rules, mentions=12)
+        output = search(potentials, 1, np.random.default_rng(seed))
+        found = score_by_hand(potentials, output)
+        assert BARRED / 2 < found == pytest.approx(potentials.score(output))
+        for mention in range(12):
+            for task, values in enumerate((np.flatnonzero(potentials.edges.later == mention), range(2), range(3))):
+                for value in values:
+                    changed = output.copy()
+                    changed[task, mention] = value
+                    assert score_by_hand(potentials, changed) <= found + 1e-6
+
+
+@pytest.mark.parametrize(("rules", "task"), [("tied", 0), ("loose", 0), ("tied", 1), ("tied", 2)])
+def test_one_tasks_turn_is_its_best_answer_to_the_others(rules, task):
+    for seed in range(10):
+        potentials = random_potentials(seed, rules)
+        given = np.array([[0, 2, 3 + seed % 3], [1, 1, 1], [2, 2, 2]])
+        rivals = ([*given[:task], own, *given[task + 1 :]] for own in choices(potentials)[task])
+        best = max(rivals, key=lambda output: score_by_hand(potentials, output))
+        assert search_one_task(potentials, given, task, 1).tolist() == np.array(best).tolist()
+
+
+def allowed(rule):
+    ontology = f"""
+        concept mention, page, famous
+        disjoint mention, page
+        partition mention: person, place, time
+        concept corefers has-a anaphor: mention, antecedent: mention
+        concept links_to has-a source: mention, target: page
+        {rule}
+    """
+    words = Vocabulary("corefers", ("person", "place", "time"), "links_to", "page")
+    agreement = read_agreement(ilp_of(ontology).constraints, words)
+    return {name: (own == 0).astype(int).tolist() for name, own in vars(agreement).items() if own.any()}
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        ("", {}),
+        ("rule corefers(x, y) -> (person(x) <-> person(y))", {"types": [[1, 0, 0], [0, 1, 1], [0, 1, 1]]}),
+        ("rule not (place(b) and corefers(a, b) and time(a))", {"types": [[1, 1, 1], [1, 1, 1], [1, 0, 1]]}),
+        ("rule corefers(x, y) -> not time(x)", {"types": [[1, 1, 1], [1, 1, 1], [0, 0, 0]]}),
+        ("rule corefers(x, y) -> (links_to(x, p) <-> links_to(y, p))", {"links": [1, 1, 0, 0, 0]}),
+        ("rule corefers(x, y) and links_to(y, p) -> links_to(x, p)", {"links": [1, 1, 1, 0, 0]}),
+        ("rule links_to(x, p) -> not time(x)", {"cross": [[1, 1], [1, 1], [1, 0]]}),
+        # A tiny document would break each of these where a real one need not.
+        ("rule corefers(x, y) -> count(z: person(z)) >= 3", {}),
+        ("rule corefers(x, y) -> x.start < y.start + 50", {}),
+        ("rule corefers(x, y) -> famous(x)", {}),
+        ("rule corefers(x, y) -> person(x) weight 2", {}),
+    ],
+)
+def test_agreement_is_read_from_what_a_rule_means(rule, expected):
+    assert allowed(rule) == expected
