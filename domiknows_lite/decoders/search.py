@@ -83,7 +83,7 @@ class Beam(Decoder):
         for number in range(self._restarts + 1):
             answer, spread = exact, 1.0 if number or self._random_start else noise
             if spread:
-                centre = scored.priors() if self._random_start else scored.gains
+                centre = scored.by_concept("prior") if self._random_start else scored.gains
                 sample = centre[outputs.layout.atoms] + spread * self._logistic_noise(outputs, number)
                 answer = ilp.decode(scored.frame, outputs.as_gains(torch.from_numpy(sample)), time_limit)
             labels = np.where(scored.frame.spread(answer.answered), answer.labels, exact.labels)

@@ -57,14 +57,14 @@ class Scored:
     def gains(self) -> np.ndarray:
         return self.gains_from(self.logits.detach().cpu().numpy())
 
-    def priors(self) -> np.ndarray:
-        """The log-odds of each atom's concept in the training data."""
+    def by_concept(self, buffer: str) -> np.ndarray:
+        """For each atom, the `prior` or the `shift` of its concept."""
         assert self.network is not None
-        priors = np.zeros(self.frame.size)
+        values = np.zeros(self.frame.size)
         for head in self.network.each_head():
             columns = self.frame.schema.columns(head.task.concepts)
-            self.frame.tables[head.task.arity].view(priors)[:, columns] = head.prior.cpu().numpy()
-        return priors
+            self.frame.tables[head.task.arity].view(values)[:, columns] = head.get_buffer(buffer).cpu().numpy()
+        return values
 
     def gains_from(self, logits: np.ndarray) -> np.ndarray:
         gains = logits.astype(float).clip(-LARGEST_LOGIT, LARGEST_LOGIT)

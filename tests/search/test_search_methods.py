@@ -31,7 +31,7 @@ train with method, epochs = 2, batch = 16, optimizer = adam(lr = 0.05)
 """
 METHODS = [
     "hc_nets(beam(e, c, width = 2, depth = 3, stop = depth))",
-    "hc_nets(greedy(e, c, depth = 3, flips = 2, branching = 4, start = random, restarts = 1), regression, oracle = 0.5)",
+    "hc_nets(greedy(e, c, depth = 3, flips = 2, branching = 4, start = random, restarts = 1), regression, 0.5)",
     "search_hinge(greedy(nlstruct(neighbours), depth = 3))",
     "spen(gradient(e))",
     "spen_e2e(gradient(e))",
@@ -210,7 +210,9 @@ def test_a_lower_threshold_finds_labels_that_never_reach_a_half(cli, thresholds)
     rows = [{"items": [{"id": 0, "features": [0], "labels": rng.sample("abcdefgh", 3)}]} for _ in range(200)]
     write_jsonl(Path("all.jsonl"), rows)
     Path("task.kb").write_text(
-        f"""concept a, b, c, d, e, f, g, h\ndata train, dev = split(jsonl("all.jsonl"), 0.8)\nlearn * with mlp(hidden = 2)
+        f"""concept a, b, c, d, e, f, g, h
+data train, dev = split(jsonl("all.jsonl"), 0.8)
+learn * with mlp(hidden = 2)
 train with nll, epochs = 1, metric = example_f1, thresholds = {thresholds}"""
     )
     assert cli("run", "task.kb", "--out", "out").status == 0

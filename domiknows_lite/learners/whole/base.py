@@ -41,7 +41,7 @@ class OutputScorer(nn.Module):
         """The items lie in so many `dimensions`, and the energy ties each to those within `reach`."""
         super().__init__()
         self.dimensions, self.reach, self.starts_from_overlap = dimensions, reach, starts_from_overlap
-        self._first = [float(not starts_from_overlap), float(starts_from_overlap), 1.0, 0.0, 1.0, 0.0, 0.0, 0.0]
+        self._first = [float(not starts_from_overlap), float(starts_from_overlap), 1.0, 0.0, 0.0, 0.0, 1.0, 0.0]
         self.dials = nn.Parameter(torch.zeros(len(self._first)))
 
     def energy(self, outputs: Outputs) -> Energy:
@@ -61,14 +61,14 @@ class Judge:
     overlap_weight: Tensor
     sharpness: Tensor
     bias: Tensor
-    slope: Tensor
+    log_slope: Tensor
     offset: Tensor
-    doubt_weight: Tensor
+    sureness_weight: Tensor
     log_padding: Tensor
 
     def __post_init__(self) -> None:
         outputs = self.outputs
-        chances = outputs.relaxed(self.sharpness * outputs.logits + self.bias) * outputs.open
+        chances = outputs.relaxed(self.sharpness * outputs.unshifted + self.bias) * outputs.open
         self._addends = torch.stack([outputs.logits, chances, outputs.open], dim=2)
         self._expected = chances.sum(dim=1) + 0.1 * self.log_padding.exp()
 
@@ -94,15 +94,16 @@ class Judge:
 
     def accuracy_logits(self, example: Tensor, values: Tensor) -> Tensor:
         """Scores as the log-odds of an accuracy. Within an example, the order stays."""
-        anchor, doubt = self._anchors
+        anchor, level = self._anchors
         relative = (values - anchor[example]) / self.outputs.size[example]
-        return nn.functional.softplus(self.slope) * relative + self.offset + self.doubt_weight * doubt[example]
+        return self.log_slope.exp() * relative + level[example]
 
     @cached_property
     def _anchors(self) -> tuple[Tensor, Tensor]:
-        """The score of the learners' own probabilities, and how unsure they are."""
-        outputs, chances = self.outputs, self.outputs.probabilities
-        return self.of_each(chances), (chances * (1 - chances)).sum(dim=1) / outputs.size
+        """The score of the learners' own probabilities, and their accuracy, which is higher the surer they are."""
+        chances = self.outputs.probabilities * self.outputs.open
+        sureness = (chances * chances).sum(dim=1) / chances.sum(dim=1).clamp(min=1e-3)
+        return self.of_each(self.outputs.probabilities), self.offset + self.sureness_weight * (4 * sureness - 2)
 
     def _sums(self, example: Tensor, output: Tensor) -> Tensor:
         return (output[:, None] @ self._addends.index_select(0, example))[:, 0]

@@ -31,7 +31,9 @@ class Outputs:
         self.open = self.floats(self.decided)
         self.given = self.floats(self.gains == np.inf)
         self.logits = self.floats(np.where(self.decided, self.gains.clip(-_SUREST_LOGIT, _SUREST_LOGIT), 0))
-        self.probabilities = self.relaxed(self.logits)
+        self.unshifted = self.logits - self.floats(scored.by_concept("shift")[self.layout.atoms])
+        """The logits as they were before a threshold moved them."""
+        self.probabilities = self.relaxed(self.unshifted)
         self.size = (self.probabilities * self.open).sum(dim=1) + 1
         """About how many labels each example has. Scores and margins grow with it."""
         self.concepts = scored.frame.items.width

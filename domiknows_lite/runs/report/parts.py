@@ -8,7 +8,6 @@ from typing import Any
 from domiknows_lite.runs.report.markup import Content, Markup, tag
 
 Metrics = dict[str, Any]
-VIEWS = ("local", "inferred")
 _LONGEST_STATEMENT = 240
 
 

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from domiknows_lite.evaluation.counts import VIEWS
 from domiknows_lite.runs.report.markup import Content, Markup, tag
-from domiknows_lite.runs.report.parts import VIEWS, note
+from domiknows_lite.runs.report.parts import note
 
 _Record = dict[str, Any]
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from domiknows_lite.evaluation.counts import VIEWS
 from domiknows_lite.ontology.model import Ontology
 from domiknows_lite.runs.report.markup import Content, Markup, tag
-from domiknows_lite.runs.report.parts import VIEWS, Metrics, change, folded, gain, long_table, note, row, table
+from domiknows_lite.runs.report.parts import Metrics, change, folded, gain, long_table, note, row, table
 
 _MOST_ROWS = 25
 _BAR = 110

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from domiknows_lite.errors import counted
+from domiknows_lite.evaluation.counts import VIEWS
 from domiknows_lite.ontology.model import Ontology
 from domiknows_lite.runs.figures import headline_figure
 from domiknows_lite.runs.report.markup import Content, Markup, tag
-from domiknows_lite.runs.report.parts import VIEWS, Metrics, change, gain, headings, long_table, note, row, table
+from domiknows_lite.runs.report.parts import Metrics, change, gain, headings, long_table, note, row, table
 
 _STATUS_MEANINGS = {
     "optimal": "proven to be the best answer that keeps the constraints",
