@@ -41,13 +41,13 @@ def write_out(content: str | bytes) -> None:
     sys.stdout.buffer.flush()
 
 
-def report_statuses(statuses: Counter[str]) -> int:
-    """Warn of the answers that are not proven optimal, and give the exit status."""
+def report_statuses(statuses: Counter[str], exact: bool = True) -> int:
+    """Warn of the answers that are not proven optimal, and give the exit status. Only `exact` inference proves any."""
     for status, meaning in (
         ("infeasible", "cannot meet the constraints; see `conflict`"),
         ("feasible", "reached the time limit with labels that are allowed, but not proven the best"),
         ("unknown", "reached the time limit with no labels"),
     ):
-        if statuses[status]:
+        if statuses[status] and (exact or status != "feasible"):
             log.warning(f"{statuses[status]:,} of {counted(statuses.total(), 'example')} {meaning}")
     return UNMET if statuses["infeasible"] else FINE

@@ -27,6 +27,10 @@ def command(arguments: Namespace) -> int:
     if is_sentence and not arguments.sentence and _LIKE_A_PATH.fullmatch(text):
         raise InputError("there is no such file", Source(text), "If it is a sentence to label, add --sentence.")
     model = load_model(arguments.folder)
+    exact = model.plan.inference.name == "ilp"
+    if arguments.explain and not exact:
+        message = f"--explain tells why the ILP changed a label, and this model answers with `{model.plan.inference.name}`"
+        raise InputError(message, Source(str(arguments.folder)), "Give its results to `infer --explain` to see the ILP's.")
     ilp = model.plan.make_ilp(arguments.solver)
     ilp.time_limit = arguments.time_limit or ilp.time_limit
     inputs = Inputs(model.plan, model.code, model.one_item, model.feature_names)
@@ -39,7 +43,7 @@ def command(arguments: Namespace) -> int:
         statuses[result["status"]] += 1
         write = chains or (_brief if arguments.brief else None)
         write_out(write(result, statuses.total()) if write else json_line(result))
-    return report_statuses(statuses)
+    return report_statuses(statuses, exact)
 
 
 def _brief(result: Record, number: int) -> str:
