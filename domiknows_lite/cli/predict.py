@@ -29,8 +29,12 @@ def command(arguments: Namespace) -> int:
     model = load_model(arguments.folder)
     exact = model.plan.inference.name == "ilp"
     if arguments.explain and not exact:
-        message = f"--explain tells why the ILP changed a label, and this model answers with `{model.plan.inference.name}`"
-        raise InputError(message, Source(str(arguments.folder)), "Give its results to `infer --explain` to see the ILP's.")
+        message = (
+            f"--explain tells why the ILP changed a label, and this model answers with `{model.plan.inference.name}`"
+        )
+        raise InputError(
+            message, Source(str(arguments.folder)), "Give its results to `infer --explain` to see the ILP's."
+        )
     ilp = model.plan.make_ilp(arguments.solver)
     ilp.time_limit = arguments.time_limit or ilp.time_limit
     inputs = Inputs(model.plan, model.code, model.one_item, model.feature_names)

@@ -104,9 +104,7 @@ class Beam(Decoder):
 
     def levels(self, start: Start, guide: Scorer) -> Iterator[tuple[int, Level]]:
         """Each depth and its beams, for as many starting states at a time as fit in memory."""
-        step = max(
-            _MOVES_AT_ONCE // (self._width * max(start.space.most_moves, start.outputs.layout.places // 8, 1)), 1
-        )
+        step = max(_MOVES_AT_ONCE // (self._width * start.space.load), 1)
         for first in range(0, len(start.states), step):
             states = start.states.take(np.arange(first, min(first + step, len(start.states))))
             yield from enumerate(beam_search(start.space, guide, states, self._width, self._depth, self._stops))

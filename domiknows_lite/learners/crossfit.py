@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import zlib
+from pathlib import PurePath
 
 import numpy as np
 import torch
@@ -50,6 +51,7 @@ class Crossfit(Learner):
         return torch.cat(pieces)[batch.tensor(np.concatenate(rows).argsort())]
 
     def _kept_from(self, example: Example) -> int:
-        """By its place in its file, and never by the file's folder, which may move."""
-        name = (example.record.get("id"), example.source.line)
+        """By its id and line or, with neither, by the name of its source, whose folder may move."""
+        place = (example.record.get("id"), example.source.line)
+        name = place if place != (None, 0) else PurePath(example.source.file).name
         return zlib.crc32(repr(name).encode()) % len(self._copies)

@@ -91,7 +91,10 @@ def test_no_method_breaks_a_constraint_or_evidence(cli, method):
     told = [{"items": [{"id": n, "features": [n / 3], "known": own} for n, own in enumerate(known)]}]
     impossible = {"items": [{"id": n, "features": [0], "known": {"dog": True}} for n in range(2)]}
     write_jsonl(Path("new.jsonl"), [*told, impossible, {"items": []}])
-    results = read_jsonl(cli("predict", "out", "new.jsonl").out)
+    done = cli("predict", "out", "new.jsonl")
+    results = read_jsonl(done.out)
+    assert "time limit" not in done.err
+    assert "this model answers with" in cli("predict", "out", "new.jsonl", "--explain").err
     assert [result["status"] for result in results] == ["feasible", "infeasible", "feasible"]
     assert BruteForce(ontology_of(TAXONOMY), told[0]).objective(true_atoms(results[0])) == 0
     assert all(("living" in item["labels"]) == ("animal" in item["labels"]) for item in results[0]["items"])

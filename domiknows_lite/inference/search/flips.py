@@ -40,10 +40,10 @@ class FlipSpace:
         most = int(self._movable.sum(axis=1).max(initial=0))
         self._choices = min(branching or most, most)
         self._flips = min(flips, self._choices)
-        self.most_moves = 0
+        most_moves = 0
         for size in range(1, self._flips + 1):
-            self.most_moves += comb(self._choices, size)
-            if self.most_moves > MAX_MOVES:
+            most_moves += comb(self._choices, size)
+            if most_moves > MAX_MOVES:
                 example = layout.frame.examples[self._movable.sum(axis=1).argmax()]
                 raise InputError(
                     f"a search of this example has more than {MAX_MOVES:,} moves from each state",
@@ -52,6 +52,8 @@ class FlipSpace:
                 )
         rows, helpers = Grounder(constraints, layout.frame).all_rows(gains)
         self._repairer = Repairer(layout, rows, self._gains)
+        self.load = max(most_moves, (layout.places + self._repairer.most_rows) // 8, 1)
+        """About how much memory a state's successors take, counted in moves."""
         # The rows of a nested formula need helper atoms, which states lack. Such a rule is checked, not repaired.
         self._checks_rules = bool((helpers == 0).any())
         self._has_soft_rules = bool((helpers != 0).any())

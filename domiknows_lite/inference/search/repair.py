@@ -26,20 +26,20 @@ class Repairer:
         counts = np.bincount(rows.example[order], minlength=layout.examples)
         number = np.zeros(len(plain), np.intp)
         number[order] = ranges(np.zeros_like(counts), counts)[1]
-        self._most_rows = int(counts.max(initial=0))
-        self._bounds = np.zeros((layout.examples, self._most_rows), np.float32)
+        self.most_rows = int(counts.max(initial=0))
+        self._bounds = np.zeros((layout.examples, self.most_rows), np.float32)
         self._bounds[rows.example[order], number[order]] = rows.bound[order]
         terms = plain[rows.row] & (rows.atom != frame.absent)
         row, cell, weight = rows.row[terms], layout.cells()[rows.atom[terms]], rows.coefficient[terms].astype("f")
-        self._by_cell = sparse.csr_array((weight, (cell, number[row])), (gains.size, self._most_rows))
+        self._by_cell = sparse.csr_array((weight, (cell, number[row])), (gains.size, self.most_rows))
         self._by_row = sparse.csr_array(
-            (weight, (rows.example[row] * self._most_rows + number[row], cell % layout.places)),
+            (weight, (rows.example[row] * self.most_rows + number[row], cell % layout.places)),
             (self._bounds.size, layout.places),
         )
 
     def repaired(self, states: States, moves: Moves) -> Moves:
         """The states must break no row."""
-        if not self._most_rows:
+        if not self.most_rows:
             return moves
         holders, true = states.values.nonzero()
         used = self._row_sums(holders, states.example[holders], true, np.ones(len(true), "f"), len(states))
@@ -83,7 +83,7 @@ class Repairer:
     def _cheapest_flips(
         self, states: States, parents: np.ndarray, broken: np.ndarray, rows: np.ndarray, changes: np.ndarray
     ) -> np.ndarray:
-        starts, rows = self._by_row.indptr, states.example[parents[broken]] * self._most_rows + rows
+        starts, rows = self._by_row.indptr, states.example[parents[broken]] * self.most_rows + rows
         owners, terms = ranges(starts[rows], starts[rows + 1] - starts[rows])
         move, place = broken[owners], self._by_row.indices[terms]
         true = states.values[parents[move], place]
