@@ -36,6 +36,7 @@ OTHERS = [
     "joint(start = random)",
     "joint(pruning = agnostic)",
     "joint(pruning = sensitive)",
+    "joint(optimal = true)",
 ]
 
 
@@ -61,6 +62,16 @@ def figures(network, ilp, examples):
         for row, columns in table.items():
             rows[row] |= {"CoNLL, no singletons": columns["CoNLL"]} if "without singletons" in title else columns
     return rows
+
+
+def spread(values):
+    return f"{values.mean():.2f}" + (f" ±{values.std(ddof=1):.2f}" if len(values) > 1 else "")
+
+
+def with_known_types(example):
+    """What a perfect model of types would tell coreference."""
+    items = [item | {"known": dict.fromkeys(item["labels"], True)} for item in example.items]
+    return Example(example.record | {"items": items}, example.source)
 
 
 def joined(examples):
@@ -113,11 +124,15 @@ def main():
         print(f"\n{architecture}: {np.mean(seconds):.0f} s of training; seeds: {len(found)}")
         for row, columns in found[0].items():
             values = {name: 100 * np.array([own[row][name] for own in found]) for name in columns}
-            print(f"  {row}:", "; ".join(f"{n} {v.mean():.2f} ±{v.std():.2f}" for n, v in values.items()), flush=True)
+            print(f"  {row}:", "; ".join(f"{name} {spread(own)}" for name, own in values.items()), flush=True)
             if row == architecture:
                 means[row] = values["CoNLL"].mean(), np.mean(seconds)
         if architecture == "joint":
             show_growth(fold.network, ilp, fold.sets[options.on])
+            told = map(with_known_types, run.datasets.examples(plan.data[options.on], 0))
+            before = found[-1]["joint"]["CoNLL"]
+            after = figures(fold.network, ilp, map(fold.network.extended, told))["joint"]["CoNLL"]
+            print(f"  last seed: CoNLL {100 * before:.2f}, and {100 * after:.2f} given the gold types")
     if means.keys() >= set(COMPARED):
         (single, _), (joint, joint_time), (cyclic, cyclic_time) = (means[name] for name in COMPARED)
         detail = f"{single:.2f} single, {joint:.2f} joint, {cyclic:.2f} cyclic"

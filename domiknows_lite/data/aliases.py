@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from domiknows_lite.data.options import folded
 from domiknows_lite.errors import InputError, Source, listing
 
 _COLUMNS = ("alias", "title", "count")
-_MOST_DIGITS = 15
+_COUNT = re.compile(r"[0-9]{1,15}(\.0)?|[0-9](\.[0-9]{1,15})?[eE]\+?[0-9]{1,2}")
+"""Not 1.200 or 1,200, which mean different numbers in different countries."""
 
 
 def read_aliases(path: Path | str) -> Iterator[tuple[str, str, int]]:
@@ -24,12 +26,12 @@ def read_aliases(path: Path | str) -> Iterator[tuple[str, str, int]]:
     line = 0
     for line, cells in table.rows():
         row = dict(zip(header, cells, strict=True))
-        alias, title, count = row["alias"], row["title"], (row.get("count") or "1").removesuffix(".0")
+        alias, title, count = row["alias"], row["title"], row.get("count") or "1"
         if not alias or not title:
             raise InputError(f"this row has no `{'title' if alias else 'alias'}`", Source(table.name, line))
-        if not (count.isdecimal() and len(count) <= _MOST_DIGITS and int(count)):
-            message = f"`count` takes a whole number above 0, in digits alone, not `{row['count'][:40]}`"
+        if not _COUNT.fullmatch(count) or float(count) < 1:
+            message = f"`count` takes a whole number above 0, in digits alone, not `{count[:40]}`"
             raise InputError(message, Source(table.name, line))
-        yield alias, title, int(count)
+        yield alias, title, round(float(count))
     if not line:
         raise InputError("the alias table has no rows", table.source)

@@ -50,9 +50,10 @@ class AveragedSteps:
     @contextmanager
     def averaged(self) -> Iterator[None]:
         """The weights stay averaged if the block is never left normally, as when training stops inside it."""
-        latest = {weights: weights.array.copy() for weights in self._squares}
-        for weights, changes in self._timed_changes.items():
-            weights.array.ravel()[:] -= changes / self._steps
+        moved = {weights: np.flatnonzero(squares > 0) for weights, squares in self._squares.items()}
+        latest = {weights: weights.array.ravel()[places] for weights, places in moved.items()}
+        for weights, places in moved.items():
+            weights.array.ravel()[places] -= self._timed_changes[weights][places] / self._steps
         yield
-        for weights, values in latest.items():
-            weights.array[:] = values
+        for weights, places in moved.items():
+            weights.array.ravel()[places] = latest[weights]

@@ -50,6 +50,8 @@ def _weights_of(architecture: Spec) -> tuple[object, ...]:
 
 def learner_fits(learner: Spec, plan: Plan) -> None:
     name, graph = learner.name, plan.schema.graph
+    if not any(own.learner is learner for own in plan.learnings):
+        raise InputError(f"`{name}` cannot stand inside another learner", learner.source)
     learning, *others = (own for own in plan.learnings if own.learner.name == name)
     if others:
         raise InputError(f"a program may use `{name}` once, on concepts of one arity", others[0].learner.source)

@@ -152,6 +152,12 @@ def test_a_rule_that_the_search_cannot_use_is_obeyed_all_the_same(predict):
     assert [own[0] for own in found.values()].count(["time"]) == 1
 
 
+@pytest.mark.parametrize(("weight", "antecedents"), [(0.01, ["m0"]), (100, [])])
+def test_a_soft_rule_is_weighed(predict, weight, antecedents):
+    (result,) = predict(document(TEXT), edit=lambda text: f"rule not corefers(x, y) weight {weight}\n{text}")[1]
+    assert answers(result)["m2"][1] == antecedents
+
+
 def test_documents_with_no_mention_or_with_mentions_out_of_order(predict):
     backwards = document(TEXT)
     backwards["items"].reverse()
@@ -208,6 +214,7 @@ def test_coreference_alone_is_a_program_too_and_dev_is_scored(cli):
         ("= joint ", '= pipeline(["types", "types"]) ', "each once"),
         ("learn corefers with antecedents", "", "needs a relation that is learned with `antecedents`"),
         ("learn mention.*", "learn person, mention", "are not disjoint"),
+        ("with mention_types", "with crossfit(mention_types)", "inside another learner"),
         ("disjoint mention, page", "", "disjoint from the first"),
         ("train with", "infer with cyclic\ntrain with", "needs other weights"),
     ],

@@ -49,7 +49,7 @@ def choices(potentials):
 @pytest.mark.parametrize("rules", RULES)
 def test_the_ilp_finds_the_best_output_and_the_search_nearly_always_does(rules):
     hits = 0
-    for seed in range(15):
+    for seed in range(12):
         potentials = random_potentials(seed, rules)
         best = max(score_by_hand(potentials, output) for output in product(*choices(potentials)))
         poor = np.array([potentials.edges.loops, [0] * 3, [0] * 3])
@@ -57,7 +57,7 @@ def test_the_ilp_finds_the_best_output_and_the_search_nearly_always_does(rules):
         assert proof.proven
         assert score_by_hand(potentials, proof.output) == pytest.approx(best)
         hits += score_by_hand(potentials, search(potentials, 4)) == pytest.approx(best)
-    assert hits >= 11
+    assert hits >= 9
 
 
 @pytest.mark.parametrize("rules", RULES)

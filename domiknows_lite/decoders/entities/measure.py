@@ -61,8 +61,8 @@ class EntityScores(Measure):
         frame, model = gold.frame, Model(scored.network)
         relation = model.vocabulary.chain
         chains = self._chains.setdefault(relation, ChainScores(relation, self._system))
-        rows = {f"{self._system}, {name}": labels for name, labels in assignment.rows.items()}
-        rows[self._system] = assignment.labels & frame.spread(assignment.answered)
+        rows = {self._system: assignment.labels & frame.spread(assignment.answered)}
+        rows |= {f"{self._system}, {name}": labels for name, labels in assignment.rows.items()}
         for name, labels in rows.items():
             chains.add(name, frame, labels)
         self._searches += assignment.searches

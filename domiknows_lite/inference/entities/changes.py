@@ -20,8 +20,8 @@ def promising_outputs(potentials: Potentials, output: np.ndarray) -> np.ndarray:
     tasks = [_Followers(potentials, output, task) for task in LABEL_TASKS if potentials.labelling(task).size > 1]
     gains = potentials.edge.copy()
     for task in LABEL_TASKS:
-        if (own := potentials.labelling(task)).size == 1:
-            gains += own.along[own.context, 0]
+        if (fixed := potentials.labelling(task)).size == 1:
+            gains += fixed.along[fixed.context, 0]
     ways = [own.ways_to_attach() for own in tasks]
     present = potentials.edges_given(output, output[COREFERENCE])
 

@@ -68,19 +68,14 @@ def search_one_task(potentials: Potentials, output: np.ndarray, task: int, width
     if task == COREFERENCE:
         found[task] = edges.best(potentials.edges_given(output))
         return found
-    if edges.is_loop[output[COREFERENCE]].all():
-        found[task] = (potentials.values_given(task, output) + potentials.labelling(task).agreeing(edges.loops)).argmax(
-            1
-        )
+    free, chosen = replace(potentials.labelling(task), own=potentials.values_given(task, output)), output[COREFERENCE]
+    if free.tied or edges.is_loop[chosen].all():
+        found[task] = _best_for_chains(free, edges, chosen)
         return found
-    rows = np.union1d(edges.loops, output[COREFERENCE])
-    part, scores = potentials.with_edges(rows), potentials.values_given(task, output)
-    free, edge = replace(part.labelling(task), own=scores), np.where(np.isin(rows, output[COREFERENCE]), 0, BARRED)
-    if free.tied:
-        found[task] = _best_for_chains(free, part.edges, rows.searchsorted(output[COREFERENCE]))
-    else:
-        nothing = Labelling.alone(np.zeros((len(scores), 1)), len(rows))
-        found[task] = search(Potentials(part.edges, edge, free, nothing, np.zeros((free.size, 1))), width)[TYPES]
+    nothing, edge = Labelling.alone(np.zeros((len(chosen), 1)), len(edges)), np.full(len(edges), BARRED)
+    edge[chosen] = 0
+    alone = Potentials(edges, edge, free, nothing, np.zeros((free.size, 1)))
+    found[task] = search(alone.with_edges(np.union1d(edges.loops, chosen)), width)[TYPES]
     return found
 
 
@@ -129,7 +124,9 @@ class _Outputs:
         relied_on = np.zeros_like(touched)
         relied_on[numbers, potentials.edges.earlier[proposed[numbers, COREFERENCE, mentions]]] = True
         order = np.argsort(-gains, kind="stable")[: (gains > LEAST_GAIN).sum()]
-        bundles = _bundles(*(_as_bits(own[order]) for own in (touched, relabelled, relied_on)), self.width)
+        bundles = _bundles(
+            _as_bits(touched[order]), _as_bits(relabelled[order]), _as_bits(relied_on[order]), self.width
+        )
         return [output + (proposed[order[bundle]] - output).sum(axis=0) for bundle in bundles]
 
 

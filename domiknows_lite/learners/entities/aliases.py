@@ -6,13 +6,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from domiknows_lite.data.example import Example, brief, describe
 from domiknows_lite.learners.chains import lexicon
 from domiknows_lite.learners.entities.base import mention_places
 
 GOLD_FIELD = "gold_link"
-_WORD, _ASIDE = re.compile(r"[^\W_]+"), re.compile(r"[ _]\(.*\)$")
+_WORD, _ASIDE = re.compile(r"[^\W_]+"), re.compile(r"_\(.*\)$")
 _POSSESSIVE = re.compile(r"\s?['’]s?$")
 
 Counts = dict[str, dict[str, int]]
@@ -29,8 +30,13 @@ class Entry(NamedTuple):
 
 def key_of(text: str) -> str:
     """Case, punctuation, a leading "the" and a trailing possessive make no difference."""
-    words = _WORD.findall(_POSSESSIVE.sub("", text).casefold())
+    words = _WORD.findall(_POSSESSIVE.sub("", normalize("NFKC", text)).casefold())
     return " ".join(words[1:] if len(words) > 1 and words[0] == "the" else words)
+
+
+def spelled(title: str) -> str:
+    """As in Wikipedia's addresses, so that titles from two sources match."""
+    return title.replace(" ", "_")
 
 
 def title_key(title: str) -> str:
@@ -41,7 +47,7 @@ def gold_title(example: Example, item: dict[str, Any]) -> str | None:
     title = item.get(GOLD_FIELD)
     if title is not None and not isinstance(title, str):
         raise example.error(f"`{GOLD_FIELD}` of {describe(item)} must be a page's title, or null, not {brief(title)}")
-    return title or None
+    return spelled(title) if title else None
 
 
 def mention_texts(example: Example) -> list[str]:
@@ -85,7 +91,7 @@ class AliasTable:
         if rows is not None:
             self._given = defaultdict[str, Counter[str]](Counter)
             for alias, title, count in rows:
-                self._given[key_of(alias)][title] += count
+                self._given[key_of(alias)][spelled(title)] += count
 
     def entries(self, text: str, without: dict[str, Counts]) -> list[Entry]:
         """The likeliest first. `without` holds the counts of a document that must not vouch for itself."""

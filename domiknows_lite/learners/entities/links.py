@@ -11,7 +11,6 @@ from torch import nn
 from domiknows_lite.data.aliases import read_aliases
 from domiknows_lite.data.example import Example, Record, brief, describe
 from domiknows_lite.errors import InputError
-from domiknows_lite.grounding.frame import refuse_if_too_large
 from domiknows_lite.learners.base import Setup, Task
 from domiknows_lite.learners.candidates import Offer
 from domiknows_lite.learners.chains.document import codes
@@ -23,8 +22,9 @@ from domiknows_lite.learners.entities.base import LABEL_WEIGHT, Analysed, TaskLe
 from domiknows_lite.learners.entities.mention_types import PAGE_BITS
 
 BITS = 16
-MAX_LINK_CANDIDATES = 2_000_000
-"""Mentions times pages, in one document."""
+MAX_PAGES, MAX_LINK_CANDIDATES = 2_000, 2_000_000
+"""Of one document. The second counts mentions times pages."""
+_OF_MENTIONS = ("sort", "form", "role", "depth")
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Links(TaskLearner):
 
     def __init__(self, setup: Setup, task: Task, file: str | None, most: int) -> None:
         super().__init__()
-        (self.relation,), self._most, self._schema = task.concepts, most, setup.schema
+        (self.relation,), self._most = task.concepts, most
         self.page = next(axiom.concepts[0] for axiom in setup.schema.graph.parts(self.relation) if axiom.position == 1)
         path = setup.locate(file) if file else None
         if file and not path:
@@ -58,10 +58,9 @@ class Links(TaskLearner):
         entries = [self._table.entries(text, own)[: self._most] for text in texts]
         Example.__init__(document, self._with_pages(document, entries), example.source)
         pages = _pages_of(document)
-        if len(texts) * len(pages) > MAX_LINK_CANDIDATES:
-            message = f"{len(texts):,} mentions with {len(pages):,} pages make over {MAX_LINK_CANDIDATES:,} candidates"
+        if len(pages) > (limit := min(MAX_PAGES, MAX_LINK_CANDIDATES // max(len(texts), 1))):
+            message = f"the document has {len(pages):,} pages, and with {len(texts):,} mentions the limit is {limit:,}"
             raise example.error(message, "Split the document, or lower the alias table's `most`.")
-        refuse_if_too_large(self._schema, document, {2: len(texts) * len(pages)})
         titles = ["", *pages]
         columns = _link_columns(document, texts, titles, entries)
         about_pages = {name: own[:1].ravel() for name, own in columns.items() if name in ("linked", "page_is_title")}
@@ -113,7 +112,7 @@ def _pages_of(document: Analysed) -> dict[str, int]:
     pages: dict[str, int] = {}
     for place in np.setdiff1d(np.arange(len(document.items)), document.places).tolist():
         item = document.items[place]
-        if not isinstance(title := item["title"], str) or pages.setdefault(title, place) != place:
+        if not isinstance(title := item["title"], str) or pages.setdefault(aliases.spelled(title), place) != place:
             raise document.error(f"{describe(item)} needs a `title` that is text, and its own, not {brief(title)}")
     return pages
 
@@ -164,6 +163,3 @@ def _link_columns(
         "since_offered": np.where(latest < 0, 0, 1 + bucket(numbers - latest)),
         "head_offered": head_offered[heads],
     }
-
-
-_OF_MENTIONS = ("sort", "form", "role", "depth")

@@ -45,11 +45,11 @@ MULTITASK: dict[str, Builtin] = {
     "pipeline": _architecture("in_turn:Pipeline", order=(_ORDER, list(TASK_NAMES))),
     "cyclic": _architecture("in_turn:Cyclic", order=(_ORDER, list(TASK_NAMES)), cycles=(whole(1, 100), 2)),
     "joint": _architecture("joint:Joint", start=(one_of("good", "random"), "good"),
-                           pruning=(one_of("agnostic", "sensitive"), None), keep=(whole(1, 1000), 5)),
+                           pruning=(one_of("agnostic", "sensitive"), None), keep=(whole(1, 1000), 10)),
 
     "structured_svm": Builtin(
         Role.OBJECTIVE, "domiknows_lite.objectives.structured_svm:StructuredSvm",
-        {"architecture": (Role.INFERENCE, Bare("joint")), "rate": (POSITIVE, 0.1), "penalty": (NOT_NEGATIVE, 3),
+        {"architecture": (Role.INFERENCE, Bare("joint")), "rate": (POSITIVE, 0.1), "penalty": (NOT_NEGATIVE, 1),
          "dropout": (DROPOUT, 0.2), "width": (whole(1, 100), 1)},
         phases=pairings.phases, check=pairings.objective_fits,
     ),
