@@ -123,7 +123,9 @@ def test_predict_writes_conll2012(cli, trained, tmp_path):
     source = SAMPLES / "entities_test.conllu"
     (tmp_path / "out.conll").write_text(cli("predict", trained, source, "--conll").out)
     written = [example.record for example in read_conll2012(tmp_path / "out.conll")]
-    results = read_jsonl(cli("predict", trained, source).out)
+    done = cli("predict", trained, source)
+    results = read_jsonl(done.out)
+    assert "time limit" not in done.err
     assert [(own["id"], own["tokens"], chains(own)) for own in written] == [
         (own["id"], own["tokens"], chains(own)) for own in results
     ]
