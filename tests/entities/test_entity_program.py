@@ -88,6 +88,9 @@ def test_each_architecture_beats_the_baselines_and_breaks_nothing(cli, architect
     metrics = metrics_in(Path("out"))
     summary, status = metrics["summary"], "optimal" if "optimal" in architecture else "feasible"
     assert (metrics["violations"]["inferred"], metrics["statuses"]["test"][status]) == (0, 4)
+    if architecture == "single":  # each task's own best choice is the local one
+        unruled = metrics["tables"]["Accuracy of types and links, mentions given"]["single, without the rules"]
+        assert metrics["averages"]["local"]["concepts"]["micro_f1"] == pytest.approx(unruled["type"])
     # String match scores 0.44, the commonest type 0.33, and never linking 0.63.
     assert min(summary["conll_f1"], summary["type_accuracy"], summary["link_accuracy"]) > 0.7
 

@@ -13,7 +13,7 @@ from domiknows_lite.learners.candidates import Offer
 from domiknows_lite.learners.chains.features import hashed, pair_traits, sides, words_between
 from domiknows_lite.learners.chains.mentions import Columns, Form, Mentions
 from domiknows_lite.learners.entities import templates
-from domiknows_lite.learners.entities.base import Analysed, TaskLearner, Weights, as_logits
+from domiknows_lite.learners.entities.base import Analysed, TaskLearner, Weights, margins
 
 BITS, CONTEXT_BITS = 20, 14
 
@@ -48,9 +48,7 @@ class Antecedents(TaskLearner):
     def local_logits(self, document: Analysed) -> tuple[np.ndarray, np.ndarray]:
         own: EdgeFeatures = document.features[self]
         edges, scores = own.edges, self.weights.sums(own.indicators)[:, 0]
-        odds = np.exp(scores - scores[edges.best(scores)][edges.later])
-        shares = odds / np.bincount(edges.later, odds)[edges.later]
-        return document.pairs(edges), as_logits(shares[~edges.is_loop, None])
+        return document.pairs(edges), margins(scores, edges.later)[~edges.is_loop, None]
 
 
 def _candidates(document: Analysed, most: int) -> Edges:

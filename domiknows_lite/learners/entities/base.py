@@ -7,12 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from scipy.special import logit, softmax
 from torch import Tensor, nn
 
 from domiknows_lite.data.example import Example, describe
-from domiknows_lite.grounding.scores import LEAST_PROBABILITY
+from domiknows_lite.grounding.arrays import run_heads
+from domiknows_lite.grounding.scores import LARGEST_LOGIT
 from domiknows_lite.inference.entities.potentials import Edges
+from domiknows_lite.inference.search.beam import top_of_each
 from domiknows_lite.learners.base import Batch, Learner, spans_of
 from domiknows_lite.learners.chains.mentions import Mentions
 
@@ -88,7 +89,7 @@ def copies(rows: int, columns: int) -> tuple[Weights, Weights]:
 
 
 class TaskLearner(Learner):
-    """Its logits are those of a softmax over a mention's choices, by the features within the task alone."""
+    """A choice's logit is its lead over the mention's best other choice, by the features within the task alone."""
 
     def local_logits(self, document: Analysed) -> tuple[np.ndarray, np.ndarray]:
         """Rows of item numbers, and their logits."""
@@ -98,16 +99,22 @@ class TaskLearner(Learner):
         found = [self.local_logits(Analysed.of(example)) for example in batch.examples]
         scored = np.concatenate([rows + start for (rows, _), start in zip(found, batch.item_starts, strict=False)])
         logits = np.concatenate([own for _, own in found])
-        everyone = np.full((len(members), logits.shape[1]), logit(LEAST_PROBABILITY), np.float32)
+        everyone = np.full((len(members), logits.shape[1]), -LARGEST_LOGIT, np.float32)
         keys = (np.ravel_multi_index(own.T, [len(batch.items) or 1] * own.shape[1]) for own in (members, scored))
         _, wanted, known = np.intersect1d(*keys, assume_unique=True, return_indices=True)  # type: ignore[call-overload]
         everyone[wanted] = logits[known]
         return batch.tensor(everyone)
 
 
-def as_logits(probabilities: np.ndarray) -> np.ndarray:
-    return logit(probabilities.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY))
+def margins(scores: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """How far each score lies above the best other one of its group. The groups are numbered from 0, in order."""
+    best = top_of_each(groups, scores, 1)
+    others = scores.copy()
+    others[best] = -np.inf
+    rivals = scores[best][groups]
+    rivals[best] = np.maximum.reduceat(others, np.flatnonzero(run_heads(groups)))
+    return (scores - rivals).clip(-LARGEST_LOGIT, LARGEST_LOGIT)
 
 
-def softmax_logits(scores: np.ndarray) -> np.ndarray:
-    return as_logits(softmax(scores, axis=1))
+def margins_by_row(scores: np.ndarray) -> np.ndarray:
+    return margins(scores.ravel(), np.arange(len(scores)).repeat(scores.shape[1])).reshape(scores.shape)

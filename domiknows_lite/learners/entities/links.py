@@ -18,7 +18,7 @@ from domiknows_lite.learners.chains.features import hashed
 from domiknows_lite.learners.chains.mentions import Columns, bucket
 from domiknows_lite.learners.entities import aliases, templates
 from domiknows_lite.learners.entities.antecedents import CONTEXT_BITS, mention_columns
-from domiknows_lite.learners.entities.base import LABEL_WEIGHT, Analysed, TaskLearner, Weights, copies, softmax_logits
+from domiknows_lite.learners.entities.base import LABEL_WEIGHT, Analysed, TaskLearner, Weights, copies, margins_by_row
 from domiknows_lite.learners.entities.mention_types import PAGE_BITS
 
 BITS = 16
@@ -104,7 +104,7 @@ class Links(TaskLearner):
 
     def local_logits(self, document: Analysed) -> tuple[np.ndarray, np.ndarray]:
         scores = self.weights.sums(document.features[self].indicators)[:, :, 0]
-        return self._pairs(document), softmax_logits(scores)[:, 1:].reshape(-1, 1)
+        return self._pairs(document), margins_by_row(scores)[:, 1:].reshape(-1, 1)
 
 
 def _pages_of(document: Analysed) -> dict[str, int]:

@@ -12,7 +12,7 @@ from domiknows_lite.learners.chains.features import hashed
 from domiknows_lite.learners.chains.mentions import Mentions
 from domiknows_lite.learners.entities import templates
 from domiknows_lite.learners.entities.antecedents import CONTEXT_BITS, mention_columns
-from domiknows_lite.learners.entities.base import LABEL_WEIGHT, Analysed, TaskLearner, Weights, copies, softmax_logits
+from domiknows_lite.learners.entities.base import LABEL_WEIGHT, Analysed, TaskLearner, Weights, copies, margins_by_row
 
 BITS, PAGE_BITS = 17, 12
 _WORDS_READ = 4
@@ -36,7 +36,7 @@ class MentionTypes(TaskLearner):
         return document
 
     def local_logits(self, document: Analysed) -> tuple[np.ndarray, np.ndarray]:
-        return document.places[:, None], softmax_logits(self.weights.sums(document.features[self]))
+        return document.places[:, None], margins_by_row(self.weights.sums(document.features[self]))
 
 
 def _word_indicators(mentions: Mentions) -> list[np.ndarray]:
