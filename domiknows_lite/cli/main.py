@@ -95,7 +95,7 @@ def _parser() -> argparse.ArgumentParser:
         "--vary", type=_setting, action="append", default=[], metavar="NAME=A,B,C", help="a let, and its values"
     )
     sweep.add_argument("--seeds", type=_seeds, default=[0], metavar="A,B,C", help="default: 0")
-    sweep.add_argument("--metric", action="append", metavar="NAME", help="what to show (default: all.macro_f1)")
+    sweep.add_argument("--metric", action="append", metavar="NAME", help="what to show (default: the program's metric)")
     sweep.add_argument(
         "--out", type=Path, metavar="DIR", help="default: runs/PROGRAM-sweep; finished runs there are kept"
     )

@@ -16,7 +16,7 @@ from domiknows_lite.errors import InputError, Source, counted, listing
 from domiknows_lite.files import write_file
 from domiknows_lite.progress import progress_bar
 from domiknows_lite.runs.plan import make_plan
-from domiknows_lite.runs.sweep_results import DEFAULT_METRIC, SweepResults
+from domiknows_lite.runs.sweep_results import SweepResults, default_metric
 from domiknows_lite.runs.sweeping import Cell, CellRunner, grid
 from domiknows_lite.runs.workers import Workers
 
@@ -43,7 +43,7 @@ def command(arguments: Namespace) -> int:
     )
     results = _run(runner, cells, Workers(arguments.jobs, arguments.ray))
     if results:
-        summary = SweepResults(list(varied), results, arguments.metric or [DEFAULT_METRIC])
+        summary = SweepResults(list(varied), results, arguments.metric or [default_metric(results.values())])
         first = next(iter(results.values()))
         title = f"{document.path.name}, {first['evaluated_on']} data" + (" of the SAMPLE" if first["sample"] else "")
         write_file(folder / "sweep.csv", summary.csv())

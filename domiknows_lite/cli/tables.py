@@ -74,8 +74,9 @@ def _notes(metrics: dict[str, Any]) -> list[str]:
     changes, seconds = metrics["changes"], metrics["seconds"]
     notes = []
     if figure := headline_figure(metrics):
-        local = "" if figure.local is None else f", from {figure.local:.3f} local"
-        notes.append(f"{figure.name[0].upper()}{figure.name[1:]}: {figure.value:.3f} inferred{local}.")
+        before, name = figure.baseline
+        origin = "" if before is None else f", from {before:.3f} {name}"
+        notes.append(f"{figure.name[0].upper()}{figure.name[1:]}: {figure.value:.3f} inferred{origin}.")
     notes.append(f"Inference fixed {counted(changes['fixed'], 'label')} and broke {changes['broke']:,}.")
     for part, when in (("test", "Testing"), ("train", "Training")):
         statuses = metrics["statuses"][part]

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from domiknows_lite.evaluation.outputs import OutputScores
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.inference.ilp import Assignment
 from domiknows_lite.inference.search.beam import top_of_each
 from domiknows_lite.inference.search.states import States
-from domiknows_lite.learners.measuring import Figures, Measure
+from domiknows_lite.learners.measuring import Figures, Measure, Revised
 from domiknows_lite.learners.network import Decoder, Scored
 from domiknows_lite.learners.whole.accuracy import Accuracy
 from domiknows_lite.learners.whole.outputs import Outputs
@@ -29,7 +30,7 @@ class Candidates:
 
 
 @dataclass(slots=True)
-class Searched(Assignment):
+class Searched(Revised):
     by: Decoder | None = None
     outputs: Outputs | None = None
     candidates: Candidates | None = None
@@ -41,9 +42,9 @@ class ByDepth(Measure):
     """
 
     def __init__(self, decoder: Decoder, depth: int, metric: str) -> None:
-        self._decoder, self._metric = decoder, metric
+        self._decoder, self._metric = decoder, metric if metric in ("item_accuracy", "iou") else "example_f1"
         self._depths = [*(own for own in _DEPTHS_SHOWN if own < depth), depth]
-        self._sums, self._weight = np.zeros((len(self._depths), 3)), 0.0
+        self._rows = [{column: OutputScores() for column in ("generation", "real", "heuristic")} for _ in self._depths]
 
     def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
         if not isinstance(assignment, Searched) or assignment.by is not self._decoder:
@@ -51,19 +52,22 @@ class ByDepth(Measure):
         assert assignment.outputs and assignment.candidates
         found, accuracy = assignment.candidates, Accuracy(assignment.outputs, gold, self._metric)
         truly, examples = accuracy.of_states(found.states), found.states.example
-        weights = accuracy.support if self._metric == "item_accuracy" else accuracy.labelled
-        self._weight += weights.sum()
-        for sums, depth in zip(self._sums, self._depths, strict=True):
+        layout, items = assignment.outputs.layout, gold.frame.items
+        for row, depth in zip(self._rows, self._depths, strict=True):
             within = np.flatnonzero(found.depths <= depth)
-            for column, scores in enumerate((truly, found.costs, found.guidance)):
-                best = within[top_of_each(examples[within], scores[within], 1)]
-                sums[column] += truly[best] @ weights[examples[best]]
+            for own, scores in zip(row.values(), (truly, found.costs, found.guidance), strict=True):
+                best = found.states.take(within[top_of_each(examples[within], scores[within], 1)])
+                values = np.zeros(layout.atoms.shape, bool)
+                values[best.example] = best.values
+                own.add(
+                    items.example, *map(items.view, (layout.flat(values), gold.labels, gold.counted & scored.learned))
+                )
 
     def tables(self) -> dict[str, Figures]:
-        if not self._weight:
+        if not self._rows[0]["real"].scores():
             return {}
-        columns, means = ("generation", "real", "heuristic"), (self._sums / self._weight).tolist()
         rows = {
-            str(depth): dict(zip(columns, own, strict=True)) for depth, own in zip(self._depths, means, strict=True)
+            str(depth): {column: own.scores()[self._metric] for column, own in row.items()}
+            for depth, row in zip(self._depths, self._rows, strict=True)
         }
         return {"Accuracy by search depth": rows}

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from domiknows_lite.inference.ilp import Assignment, Ilp, Status
 from domiknows_lite.inference.results import decode
 from domiknows_lite.learners.base import Encoder, Setup
+from domiknows_lite.learners.measuring import Revised
 from domiknows_lite.learners.network import Decoder, NotFinite, Scored
 from domiknows_lite.learners.whole.base import OutputScorer
 from domiknows_lite.learners.whole.outputs import Outputs
@@ -37,8 +38,8 @@ class Relaxed(Decoder):
         logits = logits / (logits.abs().amax(dim=1, keepdim=True) / 20).clamp(min=1)
         answer = decode(ilp, scored.evidence, outputs.as_gains(logits), time_limit)
         # The rounding may be optimal, but the energy's best is not proven.
-        answer.status, answer.gap = np.maximum(answer.status, Status.FEASIBLE), np.full(len(answer.gap), np.nan)
-        return answer
+        status, gaps = np.maximum(answer.status, Status.FEASIBLE), np.full(len(answer.gap), np.nan)
+        return Revised(answer.labels, status, gaps, answer.solver_calls, super().decode(scored, ilp, time_limit))
 
 
 class Gradient(Relaxed):

@@ -74,7 +74,7 @@ class Beam(Decoder):
         labels = _with_fewest_unscored(ilp, scored, start.outputs.layout.flat(values), time_limit)
         status = np.maximum(start.exact.status, Status.FEASIBLE)
         gaps = np.full(len(status), np.nan)
-        return Searched(labels, status, gaps, start.exact.solver_calls, self, start.outputs, found)
+        return Searched(labels, status, gaps, start.exact.solver_calls, start.exact, self, start.outputs, found)
 
     def start(self, scored: Scored, ilp: Ilp, time_limit: float | None, noise: float = 0) -> Start:
         """A learned start is the ILP's answer. Any other is its answer to a sample of the labels."""
@@ -120,9 +120,9 @@ class Beam(Decoder):
 
 
 def _with_fewest_unscored(ilp: Ilp, scored: Scored, labels: np.ndarray, time_limit: float | None) -> np.ndarray:
-    """A repair may have needed a decision that has no score, and a later move may have left it needless."""
+    """The decisions that have no score follow the others, as in the ILP: true only where the constraints need them."""
     unscored = np.isfinite(scored.gains) & ~scored.learned
-    if not (labels & unscored).any():
+    if not unscored.any():
         return labels
     answer = ilp.decode(scored.frame, np.where(unscored, 0, np.where(labels, np.inf, -np.inf)), time_limit)
     return np.where(scored.frame.spread(answer.answered), answer.labels, labels)

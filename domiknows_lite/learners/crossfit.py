@@ -23,9 +23,10 @@ class Crossfit(Learner):
     def __init__(self, learner: Learner, copies: int) -> None:
         super().__init__()
         self.given_parts = learner.given_parts
-        # What has nothing to learn, such as a frozen encoder, is shared.
+        # What has nothing to learn, such as a frozen encoder, is shared. The original is no copy, because
+        # another learner may train its encoder on every example.
         fixed = {id(own): own for own in learner.modules() if not any(p.requires_grad for p in own.parameters())}
-        self._copies = [learner, *(copy.deepcopy(learner, dict(fixed)) for _ in range(copies - 1))]
+        self._copies = [copy.deepcopy(learner, dict(fixed)) for _ in range(copies)]
         self.copies = nn.ModuleList(self._copies)
 
     def start_at(self, prior_logits: Tensor) -> None:

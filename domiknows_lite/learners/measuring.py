@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -12,6 +13,13 @@ from domiknows_lite.learners.network import Scored
 
 Figures = dict[str, dict[str, float]]
 """A table, by row and then by column."""
+
+
+@dataclass(slots=True)
+class Revised(Assignment):
+    """An answer that set out from the ILP's, and so is measured against it."""
+
+    exact: Assignment | None = None
 
 
 class Measure:

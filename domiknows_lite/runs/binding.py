@@ -86,6 +86,8 @@ class Binder:
         if call.name not in known:
             if call.name in BUILTINS:
                 message = f"{what} takes {role.value}, and `{call.name}` is {BUILTINS[call.name].role.value}"
+                if role is Role.INFERENCE and BUILTINS[call.name].role is Role.SCORER:
+                    raise InputError(message, call.source, "Put it inside `beam`, `greedy`, `gradient` or `amortised`.")
             elif call.name in self._lets:
                 message = f"`{call.name}` is a `let`, which takes no arguments"
             else:

@@ -21,7 +21,7 @@ _WORDS = {"f1": "F1", "conll": "CoNLL", "muc": "MUC", "b_cubed": "B³", "ceaf_m"
 _OF_EVERY_TASK = ("example_f1", "item_accuracy", "iou", "auprc", "auprc_coherent")
 """Always measured, but they mean little unless the program asks for one."""
 _COMPANIONS = {"iou": "item_accuracy"}
-_LOCAL = "_local"
+_LOCAL, _ILP = "_local", "_ilp"
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,12 @@ class Figure:
     name: str
     value: float
     local: float | None
+    ilp: float | None
+
+    @property
+    def baseline(self) -> tuple[float | None, str]:
+        """What inference set out from, and its name."""
+        return (self.local, "local") if self.ilp is None else (self.ilp, "by the ILP")
 
 
 def figure_name(key: str) -> str:
@@ -38,8 +44,12 @@ def figure_name(key: str) -> str:
 
 def all_figures(metrics: dict[str, Any]) -> list[Figure]:
     summary = metrics.get("summary") or {}
-    keys = [key for key in summary if not (key.endswith(_LOCAL) and key.removesuffix(_LOCAL) in summary)]
-    return [Figure(key, figure_name(key), summary[key], summary.get(key + _LOCAL)) for key in keys]
+    views = {key + end for key in summary for end in (_LOCAL, _ILP)}
+    return [
+        Figure(key, figure_name(key), value, summary.get(key + _LOCAL), summary.get(key + _ILP))
+        for key, value in summary.items()
+        if key not in views
+    ]
 
 
 def suited_figures(metrics: dict[str, Any]) -> list[Figure]:

@@ -40,6 +40,8 @@ from domiknows_lite.runs.weights import restore
 
 log = logging.getLogger(__name__)
 
+_LEARN_WITHOUT_LABELS = ("primal_dual", "self_training", "python")
+
 
 @dataclass
 class Run:
@@ -190,13 +192,15 @@ class Fold:
 
     def _require_labels(self) -> None:
         plan = self._run.plan
-        for name, examples in {**self.sets, "train": self.training}.items():
+        needing = [(f"`{name}`", own, plan.data[name].source) for name, own in self.sets.items() if name != "train"]
+        needing.append(("the training data", self.training, plan.training_data(plan.stages[0]).source))
+        for stage, own in zip(plan.stages, self.stage_data, strict=True):
+            if stage["objective"].name not in _LEARN_WITHOUT_LABELS:
+                needing.append((f"the data of `{stage['objective'].name}`", own, stage.source))
+        for name, examples, source in needing:
             if not any(example.has_labels() for example in examples):
-                source = plan.data.get(name, plan.stages[0]).source
                 hint = "An item's gold answer is its `labels` list. To label new data, use `predict`."
-                raise InputError(
-                    f"none of the {counted(len(examples), 'example')} in `{name}` has labels", source, hint
-                )
+                raise InputError(f"none of the {counted(len(examples), 'example')} in {name} has labels", source, hint)
 
     def train(self, checkpoints: Checkpoints | None = None) -> None:
         trainer, stages = self.trainer, self._run.plan.stages

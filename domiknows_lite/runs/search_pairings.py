@@ -38,7 +38,7 @@ def objective_fits(objective: Spec, plan: Plan) -> None:
         hint = f"Give `{inference.name}` a `heuristic`, such as label_set()."
         raise InputError(f"`{objective.name}` has no network to train", inference.source, hint)
     first = next(place for place, stage in enumerate(plan.stages) if stage["objective"] is objective)
-    if all(stage["objective"].name in _TRAINS_THROUGH for stage in plan.stages[:first]):
+    if all(map(_is_whole, plan.stages[:first])):
         message = f"`{objective.name}` builds on the learners' scores, and no earlier stage trains the learners"
         raise InputError(message, plan.stages[first].source, "Put a line such as `train with nll` before it.")
     if stage := next(
@@ -48,15 +48,23 @@ def objective_fits(objective: Spec, plan: Plan) -> None:
         raise InputError(message, stage.source, "Tune them in the stage before.")
 
 
+def _is_whole(stage: Spec) -> bool:
+    return stage["objective"].name in _TRAINS_THROUGH
+
+
 def networks_are_trained(inference: Spec, plan: Plan) -> None:
-    objectives = [stage["objective"] for stage in plan.stages if stage["objective"].name in _TRAINS_THROUGH]
+    objectives = [stage["objective"] for stage in plan.stages if _is_whole(stage)]
+    if objectives and not _is_whole(last := plan.stages[-1]):
+        message = f"this stage changes the learners' scores, after `{objectives[-1].name}` has learned to read them"
+        raise InputError(message, last.source, "Train the learners first.")
     trained = {network for objective in objectives for network in _trained_by(objective)}
     if inference.name == "amortised" and inference not in map(_inference_of, objectives):
         hint = "Name it with `let`, and train it: train with infnet(NAME)"
         raise InputError("no stage trains this inference network", inference.source, hint)
     for name, network in inference.arguments.items():
         if isinstance(network, Spec) and network.builtin.role is Role.SCORER and network not in trained:
-            hint = "Name it with `let`, and give it to an objective too, as in: train with hc_nets(beam(NAME))"
+            trainer = next(key for key, (allowed, _) in _TRAINS_THROUGH.items() if inference.name in allowed)
+            hint = f"Name it with `let`, and train it, as in: train with {trainer}({inference.name}(NAME))"
             raise InputError(f"no stage trains the `{name}` of `{inference.name}`", network.source, hint)
 
 

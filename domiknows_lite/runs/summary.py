@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+
 import numpy as np
 
 from domiknows_lite.evaluation.outputs import OutputScores
 from domiknows_lite.evaluation.ranking import PrecisionRecall
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.inference.ilp import Assignment
-from domiknows_lite.learners.measuring import Figures, Measure, Measuring
+from domiknows_lite.learners.measuring import Figures, Measure, Measuring, Revised
 from domiknows_lite.learners.network import Network, Scored
 
 
@@ -36,12 +38,17 @@ class WholeOutputs(Measure):
     """Scores of each example's labels as a whole, over the learned concepts about items."""
 
     def __init__(self) -> None:
-        self._by_suffix = {"": OutputScores(), "_local": OutputScores()}
+        self._by_suffix: dict[str, OutputScores] = defaultdict(OutputScores)
 
     def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
-        items, inferred = gold.frame.items, assignment.labels & gold.frame.spread(assignment.answered)
-        for own, labels in zip(self._by_suffix.values(), (inferred, local), strict=True):
-            own.add(items.example, *map(items.view, (labels, gold.labels, gold.counted & scored.learned)))
+        items, answers = gold.frame.items, {"": assignment}
+        if isinstance(assignment, Revised) and assignment.exact:
+            answers["_ilp"] = assignment.exact
+        views = {end: own.labels & gold.frame.spread(own.answered) for end, own in answers.items()} | {"_local": local}
+        for end, labels in views.items():
+            self._by_suffix[end].add(
+                items.example, *map(items.view, (labels, gold.labels, gold.counted & scored.learned))
+            )
 
     def scores(self) -> dict[str, float]:
         return {name + end: value for end, own in self._by_suffix.items() for name, value in own.scores().items()}

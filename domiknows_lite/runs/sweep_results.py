@@ -6,7 +6,7 @@ import csv
 import io
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean, stdev
 from typing import Any
 
@@ -15,9 +15,13 @@ from domiknows_lite.evaluation.counts import VIEWS
 from domiknows_lite.runs.report.charts import Point, Series, line_chart
 from domiknows_lite.runs.sweeping import Cell
 
-DEFAULT_METRIC = "all.macro_f1"
-
 Values = tuple[tuple[str, str], ...]
+
+
+def default_metric(runs: Collection[Mapping[str, Any]]) -> str:
+    """The program's own `metric`, if every run has measured it."""
+    told = (own["metric"] for own in runs if "metric" in own)
+    return next((f"summary.{name}" for name in told if all(name in own["summary"] for own in runs)), "all.macro_f1")
 
 
 def figures(metrics: Mapping[str, Any]) -> dict[str, dict[str, float]]:
@@ -40,7 +44,7 @@ class SweepResults:
         for cell, own in results.items():
             self._runs[cell.values].append(known := figures(own))
             if missing := [metric for metric in metrics if metric not in known]:
-                hint = did_you_mean(missing[0], known, f"Try {DEFAULT_METRIC}.")
+                hint = did_you_mean(missing[0], known, "Try all.macro_f1.")
                 raise InputError(f"the runs have no figure `{missing[0]}`", hint=f"{hint} The finished runs are kept.")
 
     def _columns(self, metrics: Sequence[str]) -> list[tuple[str, str]]:

@@ -149,6 +149,8 @@ class Trainer:
             "metric": stage["metric"],
             "loss": progress.loss / examples,
         }
+        if phase := stage.arguments.get("phase"):
+            entry["phase"] = phase
         progress.loss = 0.0
         if self.dev:
             entry |= self.team.agree(self._dev_scores(stage, objective))  # a time limit may fall differently in each

@@ -118,7 +118,7 @@ def test_each_method_learns_what_independent_labels_cannot_and_is_saved(cli, met
     longer = ("--set", "epochs=20", "--set", "lr=0.05") * ("regression" in method)
     assert cli("run", "task.kb", "--set", f"method={method}", *longer, "--out", "out").status == 0
     summary = metrics_in(Path("out"))["summary"]
-    assert summary["item_accuracy"] > summary["item_accuracy_local"] + 0.05
+    assert summary["item_accuracy"] > summary["item_accuracy_ilp"] + 0.05
     items = [item for result in read_jsonl(cli("predict", "out", "test.jsonl").out) for item in result["items"]]
     right = sum(item["labels"] == item["input_labels"] for item in items)
     assert right / len(items) == pytest.approx(summary["item_accuracy"])
@@ -175,7 +175,7 @@ class Agreement(torch.nn.Module):
     settings = ("--set", 'e=python("nets.py:Agreement")', "--set", "method=hc_nets(greedy(e, depth = 3))")
     assert cli("run", "task.kb", *settings, "--out", "out").status == 0
     summary = metrics_in(Path("out"))["summary"]
-    assert summary["item_accuracy"] > summary["item_accuracy_local"] + 0.05
+    assert summary["item_accuracy"] > summary["item_accuracy_ilp"] + 0.05
 
 
 @pytest.mark.parametrize(
@@ -189,6 +189,8 @@ class Agreement(torch.nn.Module):
         ("train with nll\ntrain with search_hinge(beam(e, label_set))", "no stage trains the `cost`"),
         ("train with nll\ntrain with dvn(gradient(e))\ninfer with amortised(e)", "no stage trains this inference"),
         ("train with nll\ntrain with dvn(gradient(e)), thresholds = 0.3", "Tune them in the stage before"),
+        ("train with nll\ntrain with dvn(gradient(e))\ntrain with nll", "changes the learners' scores, after `dvn`"),
+        ("train with nll\ntrain with dvn(e)", "Put it inside"),
         ("train with nll\ninfer with beam(exact = greedy)", "`greedy` is not exact"),
         ("train with nll\ntrain with dvn(gradient(mlp))", "takes a network that scores a whole output"),
     ],
@@ -198,6 +200,38 @@ def test_check_refuses_a_pairing_that_makes_no_sense(cli, lines, message):
     done = cli("check", "task.kb")
     assert done.status == 2
     assert message in done.err and "task.kb:" in done.err
+
+
+def test_a_stage_without_labels_is_refused_at_its_line(cli):
+    write_chains()
+    Path("task.kb").write_text(
+        CHAIN_PROGRAM.replace("with method,", "with dvn(gradient(e)), data = unlabelled(train),")
+    )
+    assert "task.kb:10:1: none of the 128 examples in the data of `dvn` has labels" in cli("run", "task.kb").err
+
+
+@pytest.mark.parametrize("rule", ["left(x) -> u(x) weight 50", "left(x) -> (u(x) and v(x)) or (v(x) and w(x))"])
+def test_a_wide_beam_equals_the_ilp_where_a_rule_needs_a_concept_with_no_learner(cli, rule):
+    rng = random.Random(0)
+    sides = [rng.choice([-1, 1]) for _ in range(40)]
+    items = [{"id": 0, "features": [side], "labels": ["left"] * (side < 0), "unknown": list("uvw")} for side in sides]
+    write_jsonl(Path("all.jsonl"), [{"items": [item]} for item in items])
+    Path("task.kb").write_text(
+        f"""concept left, u, v, w\nrule {rule}\ndata train = jsonl("all.jsonl")\nlearn left with mlp(hidden = 4)
+train with nll, epochs = 3, optimizer = adam(0.1)\ninfer with beam(width = 16, start = random, stop = depth)"""
+    )
+    assert cli("run", "task.kb", "--out", "out").status == 0
+    summary = metrics_in(Path("out"))["summary"]
+    assert summary["item_accuracy"] == summary["item_accuracy_ilp"] == 1
+
+
+def test_the_headline_compares_with_the_ilp_and_the_table_agrees_with_it(cli):
+    write_taxonomy(TAXONOMY_PROGRAM.replace("0.05)", "0.05), metric = item_accuracy"))
+    assert cli("run", "task.kb", "--out", "plain").status == 0
+    done = cli("run", "task.kb", "--set", f"method={METHODS[0]}", "--out", "out")
+    metrics, plain = metrics_in(Path("out")), metrics_in(Path("plain"))["summary"]["item_accuracy"]
+    assert f"inferred, from {plain:.3f} by the ILP" in done.out
+    assert metrics["tables"]["Accuracy by search depth"]["3"]["real"] == metrics["summary"]["item_accuracy"]
 
 
 def test_a_network_trained_one_way_can_answer_another_way(cli):

@@ -19,7 +19,7 @@ METHODS = ["none", "hc_nets", "hc_regression", "spen", "spen_e2e", "dvn", "infne
         ("bibtex", 44, "example_f1", 0.5),
         ("delicious", 24, "example_f1", 0.4),
         ("words", 120, "item_accuracy", 0.6),
-        ("horses", 10, "iou", 0.6),
+        ("horses", 30, "iou", 0.6),
     ],
 )
 def test_each_program_learns_its_sample_by_search(cli, name, epochs, metric, least):

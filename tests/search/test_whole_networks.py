@@ -175,3 +175,11 @@ def test_an_image_needs_its_shape(shapes, message):
     examples = examples_of([records([6], shape)[0] for shape in shapes])
     with pytest.raises(InputError, match=message):
         network_of(examples, learner="mlp(convolution)").prepare(examples)
+
+
+def test_no_copy_shares_an_encoder_that_another_learner_trains():
+    text = """concept a, b\nlet enc = dense(features)\ndata train = jsonl("x")
+learn a with crossfit(mlp(enc), 2)\nlearn b with mlp(enc)\ntrain with nll"""
+    plan = make_plan(load_document("test.kb", text))
+    crossed, other = Assembly(plan, UserCode(bool), bool, examples_of(records([2]))).network().each_head()
+    assert not set(crossed.parameters()) & set(other.parameters())

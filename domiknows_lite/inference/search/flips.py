@@ -11,6 +11,7 @@ import numpy as np
 
 from domiknows_lite.errors import InputError
 from domiknows_lite.grounding.constraints import Constraints, Grounder
+from domiknows_lite.grounding.rows import Rows
 from domiknows_lite.inference.search.layout import Layout
 from domiknows_lite.inference.search.repair import Repairer
 from domiknows_lite.inference.search.states import Moves, Scorer, States
@@ -36,7 +37,8 @@ class FlipSpace:
         branching: int | None = None,
     ) -> None:
         self._constraints, self._layout, self._gains = constraints, layout, gains[layout.atoms]
-        self._movable = (movable & np.isfinite(gains))[layout.atoms]
+        rows, helpers = Grounder(constraints, layout.frame).all_rows(gains)
+        self._movable = ((movable | _in_rows_with_helpers(rows, len(gains))) & np.isfinite(gains))[layout.atoms]
         most = int(self._movable.sum(axis=1).max(initial=0))
         self._choices = min(branching or most, most)
         self._flips = min(flips, self._choices)
@@ -50,7 +52,6 @@ class FlipSpace:
                     example.source,
                     "Give the search fewer `flips`, or a smaller `branching`.",
                 )
-        rows, helpers = Grounder(constraints, layout.frame).all_rows(gains)
         self._repairer = Repairer(layout, rows, self._gains)
         self.load = max(most_moves, (layout.places + self._repairer.most_rows) // 8, 1)
         """About how much memory a state's successors take, counted in moves."""
@@ -105,6 +106,12 @@ class _Penalised:
 
     def of_moves(self, states: States, moves: Moves) -> np.ndarray:
         return self.scorer.of_moves(states, moves) - self.space.penalties_after(states, moves)
+
+
+def _in_rows_with_helpers(rows: Rows, atoms: int) -> np.ndarray:
+    """No repair flips these, so a move must be able to."""
+    helped = np.bincount(rows.row, rows.atom >= atoms, len(rows.bound)) > 0
+    return np.bincount(rows.atom[helped[rows.row]], minlength=atoms)[:atoms] > 0
 
 
 @cache

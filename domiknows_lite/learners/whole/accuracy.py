@@ -22,17 +22,17 @@ class Accuracy:
         self._counted = gold.counted[outputs.layout.atoms] & outputs.decided
         self._true = gold.labels[outputs.layout.atoms] & self._counted
         self._sums = [LinearScorer(own.astype(np.float32)) for own in (self._true, self._counted)]
-        self.support = self._true.sum(axis=1)
+        self._support = self._true.sum(axis=1)
         self.labelled = self._counted.any(axis=1)
         self.counted, self.true = outputs.floats(self._counted), outputs.floats(self._true)
 
     def of_states(self, states: States) -> np.ndarray:
         right, predicted = (own.of_states(states) for own in self._sums)
-        return self._overlap(right, predicted, self.support[states.example])
+        return self._overlap(right, predicted, self._support[states.example])
 
     def of_moves(self, states: States, moves: Moves) -> np.ndarray:
         right, predicted = (own.of_moves(states, moves) for own in self._sums)
-        return self._overlap(right, predicted, self.support[states.example[moves.parent]])
+        return self._overlap(right, predicted, self._support[states.example[moves.parent]])
 
     def of_relaxed(self, output: Tensor) -> Tensor:
         """For one output per example, which may lie between 0 and 1."""

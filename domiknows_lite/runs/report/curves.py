@@ -22,6 +22,7 @@ def learning_curves(metrics: Metrics) -> Content:
     for stage in stages:
         entries = [entry for entry in history if entry["stage"] == stage]
         suffix = f", stage {stage}" if len(stages) > 1 else ""
+        suffix += f" ({entries[0]['phase']})" if "phase" in entries[0] else ""
         charts.append(_chart([Series("", _points(entries, "loss"))], "Training loss" + suffix, "loss", True))
         if inferred := _points(entries, "dev_f1"):
             both = [Series("inferred", inferred), Series("local", _points(entries, "dev_local_f1"))]

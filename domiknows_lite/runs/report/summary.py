@@ -41,7 +41,7 @@ def header(metrics: Metrics) -> Markup:
 
 def headline(metrics: Metrics) -> Content:
     own = headline_figure(metrics)
-    figures = [_score(own.name, own.local, own.value)] if own else []
+    figures = [_score(own.name, own.baseline[0], own.value, own.baseline[1])] if own else []
     for average in ("macro", "micro")[len(figures) :]:
         figures.append(_score(f"{average} F1", *(metrics["averages"][view]["all"][f"{average}_f1"] for view in VIEWS)))
     violations, changes = metrics["violations"], metrics["changes"]
@@ -96,10 +96,10 @@ def _doubts(metrics: Metrics) -> str:
     return " ".join(doubts + ([f"{counted(missed, 'gold label')} outside the candidates."] if missed else []))
 
 
-def _score(name: str, local: float | None, inferred: float) -> Markup:
+def _score(name: str, before: float | None, inferred: float, origin: str = "local") -> Markup:
     detail: Content = None
-    if local is not None:
-        detail = change(local, inferred) if gain(local, inferred) else "unchanged", f" from {local:.3f} local"
+    if before is not None:
+        detail = change(before, inferred) if gain(before, inferred) else "unchanged", f" from {before:.3f} {origin}"
     return _figure(f"{name[0].upper()}{name[1:]}, inferred", f"{inferred:.3f}", detail)
 
 
