@@ -9,7 +9,7 @@ from domiknows_lite.data.example import Example, Record
 from domiknows_lite.errors import InputError, Source, placed
 from domiknows_lite.evaluation.coreference import chains_from
 from domiknows_lite.learners.base import spans_of, words_of
-from domiknows_lite.learners.chains.members import gold_chains, mention_places
+from domiknows_lite.learners.chains.members import gold_chains, relatable_places
 from domiknows_lite.learners.network import Network
 
 
@@ -22,7 +22,7 @@ def chain_writer(network: Network) -> Callable[[Record, int], str]:
     def write(result: Record, number: int) -> str:
         name = str(result.get("id", number))
         example = Example(result, Source(f"the document {name}"))
-        places = mention_places(example, network.schema, relation)
+        places = relatable_places(example, network.schema, relation)
         spans = spans_of(example)[places].tolist()
         groups = chains_from(gold_chains(example, network.schema, relation)[places]) if example.has_labels() else []
         chains = [[tuple(spans[member]) for member in group] for group in groups]

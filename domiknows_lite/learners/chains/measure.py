@@ -12,7 +12,7 @@ from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.inference.ilp import Assignment
 from domiknows_lite.learners.base import spans_of, words_of
-from domiknows_lite.learners.chains.members import gold_chains, judged_items, mention_places
+from domiknows_lite.learners.chains.members import gold_chains, judged_items, relatable_places
 from domiknows_lite.learners.measuring import Figures, Measure
 from domiknows_lite.learners.network import Scored
 
@@ -41,7 +41,7 @@ class ChainScores(Measure):
         """Score these labels in a row of the tables. The system's row brings the baseline's with it."""
         predicted = predicted_chains(frame, labels, self._relation)
         for example, start in zip(frame.examples, frame.items.starts, strict=False):
-            mentions = mention_places(example, frame.schema, self._relation)
+            mentions = relatable_places(example, frame.schema, self._relation)
             mentions = mentions[judged_items(example, frame.schema, self._relation)[mentions]]
             key = chains_from(gold_chains(example, frame.schema, self._relation)[mentions])
             responses = {row: chains_from(predicted[start + mentions])}

@@ -10,7 +10,7 @@ from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.ontology.model import THING
 
 
-def mention_places(example: Example, schema: Schema, relation: str) -> np.ndarray:
+def relatable_places(example: Example, schema: Schema, relation: str) -> np.ndarray:
     """The items whose kinds lie above or below the concepts of the relation's parts."""
     graph, names = schema.graph, schema.ontology.names
 

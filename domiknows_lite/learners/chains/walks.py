@@ -17,7 +17,7 @@ from domiknows_lite.learners.chains.members import (
     gold_chains,
     judged_items,
     known_pairs,
-    mention_places,
+    relatable_places,
 )
 from domiknows_lite.learners.chains.mentions import Mentions
 from domiknows_lite.learners.chains.policy import Limits, Policy, follow
@@ -30,7 +30,7 @@ UNLINKED = -20.0
 
 def in_text_order(example: Example, schema: Schema, relation: str) -> np.ndarray:
     """The places of the mentions among the items: by start, and the longer first."""
-    places = mention_places(example, schema, relation)
+    places = relatable_places(example, schema, relation)
     if len(places) > MAX_MENTIONS:
         message = f"the document has {len(places):,} mentions, and the limit is {MAX_MENTIONS:,}"
         raise example.error(message, "Split the document.")

@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 from domiknows_lite.data.example import Example, brief, describe
 from domiknows_lite.learners.chains import lexicon
-from domiknows_lite.learners.entities.base import mention_places
+from domiknows_lite.learners.entities.base import span_places
 
 GOLD_FIELD = "gold_link"
 _WORD, _ASIDE = re.compile(r"[^\W_]+"), re.compile(r"_\(.*\)$")
@@ -51,7 +51,7 @@ def gold_title(example: Example, item: dict[str, Any]) -> str | None:
 
 
 def mention_texts(example: Example) -> list[str]:
-    items = (example.items[place] for place in mention_places(example))
+    items = (example.items[place] for place in span_places(example))
     return [" ".join(example.record["tokens"][item["start"] : item["end"]]) for item in items]
 
 
@@ -59,7 +59,7 @@ def count_documents(examples: Sequence[Example]) -> dict[str, Counts]:
     """In how many documents each alias names each page, is a mention at all, and each page has each type."""
     counts: dict[str, Any] = {name: defaultdict(Counter) for name in ("titles", "uses", "types")}
     for example in examples:
-        facts, items = set(), [example.items[place] for place in mention_places(example)]
+        facts, items = set(), [example.items[place] for place in span_places(example)]
         for item, text in zip(items, mention_texts(example), strict=True):
             if item.get("labels") is None:
                 continue

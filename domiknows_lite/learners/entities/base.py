@@ -30,7 +30,7 @@ class Analysed(Example):
 
     def __init__(self, example: Example) -> None:
         super().__init__(example.record, example.source)
-        self.places = mention_places(example)
+        self.places = span_places(example)
         self.mentions = Mentions(example, self.places)
         self.features: dict[Learner, Any] = {}
 
@@ -47,7 +47,7 @@ class Analysed(Example):
         return example if isinstance(example, Analysed) else Analysed(example)
 
 
-def mention_places(example: Example) -> np.ndarray:
+def span_places(example: Example) -> np.ndarray:
     """The items that are spans of the text, in its order."""
     if example.record.get("tokens") is None:
         raise example.error("entity analysis needs the document's `tokens`, and each mention's `start` and `end`")
