@@ -33,5 +33,9 @@ class InfNet(WholeObjective):
         (slope,) = torch.autograd.grad(payoffs.sum(), seen, retain_graph=True)
         # Nothing in value, so that the loss shown is the hinge and the anchor; its gradient is the proposer's.
         pull = ((seen.detach() - proposal) * slope).sum()
-        nll = nn.functional.binary_cross_entropy_with_logits(logits, accuracy.true, accuracy.counted, reduction="sum")
+        # The anchor must not undo the learners' threshold.
+        unshifted = logits - outputs.logits + outputs.unshifted
+        nll = nn.functional.binary_cross_entropy_with_logits(
+            unshifted, accuracy.true, accuracy.counted, reduction="sum"
+        )
         return pull + self._anchor * nll + (payoffs.sum() if self._plays else 0)

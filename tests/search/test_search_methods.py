@@ -256,3 +256,18 @@ train with nll, epochs = 1, metric = example_f1, thresholds = {thresholds}"""
     metrics = json.loads(Path("out/metrics.json").read_text())
     assert metrics["history"][0]["dev_f1"] == 0
     assert metrics["summary"]["example_f1"] == pytest.approx(2 * 3 / (8 + 3))
+
+
+def test_an_inference_networks_anchor_keeps_the_learners_threshold(cli):
+    rng = random.Random(0)
+    write_jsonl(
+        Path("all.jsonl"),
+        [{"items": [{"id": 0, "features": [0], "labels": rng.sample("abcdefgh", 3)}]} for _ in range(100)],
+    )
+    Path("task.kb").write_text(
+        """concept a, b, c, d, e, f, g, h\ndata train = jsonl("all.jsonl")\nlearn * with mlp(hidden = 2)
+train with nll, epochs = 1, thresholds = 0.15
+train with infnet(amortised(label_set, hidden = 4), anchor = 100), epochs = 4, batch = 20, optimizer = adam(0.05)"""
+    )
+    assert cli("run", "task.kb", "--out", "out").status == 0
+    assert metrics_in(Path("out"))["summary"]["example_f1"] == pytest.approx(2 * 3 / (8 + 3))
