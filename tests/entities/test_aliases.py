@@ -42,6 +42,18 @@ def test_aliases_are_names_and_titles_counted_by_document():
     assert offered("the city") == offered("It") == offered("us") == []
 
 
+def test_a_document_that_tells_no_links_is_not_counted():
+    silent = examples_of([{"tokens": ["Paris"], "items": [{"id": 0, "labels": [], "start": 0, "end": 1}]}])
+    assert count_documents([*DOCUMENTS, *silent]) == count_documents(DOCUMENTS)
+
+
+def test_a_title_may_be_escaped_or_an_address_and_a_misnamed_count_is_warned_of(tmp_path, caplog):
+    titles = ["Paris%2C_Texas", "https://en.wikipedia.org/wiki/Paris%2C_Texas", "100%_Paris"]
+    (tmp_path / "a.tsv").write_text("alias\ttitle\tcounts\n" + "".join(f"Paris\t{own}\t3\n" for own in titles))
+    assert [title for _, title, _ in read_aliases(tmp_path / "a.tsv")] == ["Paris,_Texas", "Paris,_Texas", titles[2]]
+    assert "Not read: `counts`" in caplog.text
+
+
 def test_a_training_document_does_not_vouch_for_itself():
     assert offered("Paris", DOCUMENTS[2:3]) == [("Paris", 2, 2 / 3)]
     assert offered("Big Apple", DOCUMENTS[1:2]) == []
@@ -63,6 +75,7 @@ def test_a_file_as_people_save_it(tmp_path, text):
     ("text", "message"),
     [
         ("Paris\tParis_(city)\nNYC\tNew_York\n", r"a.tsv:1.*no column `alias`"),
+        ("Paris\tParis\nNYC\tNew_York\n", "starts with the header `alias`"),
         ("alias\ttitle\n", "no rows"),
         ("alias\ttitle\nParis\t\n", r"a.tsv:2.*no `title`"),
         ("alias\ttitle\tcount\nParis\tParis\t-2\n", r"a.tsv:2.*not `-2`"),

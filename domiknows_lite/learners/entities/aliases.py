@@ -60,6 +60,8 @@ def count_documents(examples: Sequence[Example]) -> dict[str, Counts]:
     counts: dict[str, Any] = {name: defaultdict(Counter) for name in ("titles", "uses", "types")}
     for example in examples:
         facts, items = set(), [example.items[place] for place in span_places(example)]
+        if not any(GOLD_FIELD in item for item in items):
+            continue
         for item, text in zip(items, mention_texts(example), strict=True):
             if item.get("labels") is None:
                 continue
