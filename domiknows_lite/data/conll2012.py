@@ -8,7 +8,7 @@ from pathlib import Path
 
 from domiknows_lite.data.archives import is_archive, listed_members
 from domiknows_lite.data.example import Example
-from domiknows_lite.data.mentions import Document
+from domiknows_lite.data.mentions import Document, expecting_mentions
 from domiknows_lite.data.options import bad_option, check_name
 from domiknows_lite.errors import InputError, Source
 from domiknows_lite.files import display_name, read_lines
@@ -33,7 +33,7 @@ def read_conll2012(path: Path | str, *, split: str | None = None, fold: int = 0)
     if type(fold) is not int or fold < 0:
         raise bad_option("fold", "a whole number from 0 up", fold, Source(name))
     if not is_archive(path):
-        yield from _documents(name, read_lines(path))
+        yield from expecting_mentions(_documents(name, read_lines(path)), "`(1)`")
         return
     for member, lines in listed_members(Path(path), "conll", split and f"{fold}/{split}.ids"):
         yield from _documents(member, lines)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from domiknows_lite.data.conll2012 import PART
@@ -38,6 +38,9 @@ def _brackets(chains: Sequence[Sequence[Span]]) -> dict[int, list[str]]:
     """On one word, mentions close before others open, so that a chain's brackets pair up as they were meant."""
     closing, opening = defaultdict[int, list[str]](list), defaultdict[int, list[str]](list)
     numbered = [(span, number) for number, chain in enumerate(chains) for span in chain]
+    for (start, _), count in Counter(span for span, _ in numbered).most_common(1):
+        if count > 1:
+            raise InputError(f"CoNLL-2012 cannot show the mention at token {start}: another has the same span")
     ends: dict[int, list[int]] = defaultdict(list)
     for (start, end), number in sorted(numbered, key=lambda own: (own[0][0], -own[0][1])):
         while ends[number] and ends[number][-1] <= start + 1:

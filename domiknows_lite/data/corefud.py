@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from domiknows_lite.data.conllu import COLUMNS
 from domiknows_lite.data.example import Example, Record
-from domiknows_lite.data.mentions import Document, Mention
+from domiknows_lite.data.mentions import Document, Mention, expecting_mentions
 from domiknows_lite.data.options import check_switch
 from domiknows_lite.errors import InputError, Source, counted
 from domiknows_lite.files import display_name, read_lines
@@ -33,7 +33,11 @@ def read_corefud(path: Path | str, *, types: bool = False, links: bool = False) 
     name = display_name(path)
     check_switch("types", types, Source(name))
     check_switch("links", links, Source(name))
-    reader = _Reader(Source(name, 1), types, links)
+    yield from expecting_mentions(_documents(path, _Reader(Source(name, 1), types, links)), "`Entity=(1)`")
+
+
+def _documents(path: Path | str, reader: _Reader) -> Iterator[Example]:
+    name = display_name(path)
     for number, line in read_lines(path):
         if not (line := line.strip()):
             reader.end_sentence()
@@ -116,20 +120,17 @@ class _Reader:
             chain, *values = (found["opens"] or found["closes"]).split("-", max(len(self.fields) - 1, 1))
             if found["opens"]:
                 told = dict(zip(self.fields[1:], values, strict=False))
-                self.document.open(chain, start, here).fields = self._answers(told, here)
+                self.document.open(chain, start, here).fields = self._answers(told)
             if found["at_once"] or found["closes"]:
                 self.document.close(chain, here)
 
-    def _answers(self, told: dict[str, str], here: Source) -> Record:
+    def _answers(self, told: dict[str, str]) -> Record:
         answers: Record = {}
         if self._types:
             # Without a type the mention's labels would claim that it has none.
             kind = told.get("etype") or told.get("entity")
             answers["labels"] = [unquote(kind)] if kind else None
-        if self._links:
-            if "identity" not in self.fields:
-                hint = "Name it there, as in `# global.Entity = eid-etype-identity`."
-                raise InputError("`links` reads the field `identity`, which `# global.Entity` lacks", here, hint)
+        if self._links and "identity" in self.fields:
             answers["gold_link"] = unquote(told.get("identity", "")) or None
         return answers
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from domiknows_lite.data.example import MAX_ITEMS, Example, Record
@@ -16,6 +17,16 @@ KIND, RELATION = "mention", "corefers"
 MAX_WORDS = MAX_ITEMS
 MAX_MENTION_WORDS = 10 * MAX_WORDS
 """Of all of a document's mentions together, each of which has its own text."""
+
+
+def expecting_mentions(documents: Iterable[Example], bracket: str) -> Iterator[Example]:
+    """One document may have no mentions. A whole file without any was probably meant to have them found."""
+    first, found = None, False
+    for document in documents:
+        first, found = first or document.source, found or bool(document.items)
+        yield document
+    if first and not found:
+        log.warning(f"{first}: the file marks no mentions, as {bracket} in the last column would. None are looked for.")
 
 
 @dataclass

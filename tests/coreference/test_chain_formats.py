@@ -139,6 +139,24 @@ def test_what_is_left_out_or_joined_is_said(read, caplog):
     assert all(words in caplog.text for words in ("1 later piece", "without words", "span of an earlier one"))
 
 
+def test_a_file_without_any_mention_is_warned_of(read, caplog):
+    word = "1\tw" + "\t_" * 8 + "\n"
+    assert len(read(read_corefud, f"{word}\n{GUM}")) == 2 and not caplog.text
+    read(read_corefud, word)
+    read(read_conll2012, "story 0 0 w -\n")
+    assert caplog.text.count("marks no mentions") == 2
+
+
+def test_a_file_without_the_field_identity_tells_no_links(read):
+    (record,) = read(read_corefud, GUM.replace("-identity", "-other"), links=True)
+    assert not any("gold_link" in item for item in record["items"])
+
+
+def test_two_mentions_on_one_span_are_not_written():
+    with pytest.raises(InputError, match="same span"):
+        conll2012_text("story", ["Ada"], (), {}, [[(0, 1)], [(0, 1)]])
+
+
 def test_an_archive_with_lists(tmp_path, monkeypatch):
     files = {f"conll/{name}.conll": CONLL.replace("story", name) for name in "abc"}
     files |= {"folds/1/test.ids": "c.tsv\r\na.tsv\r\n", "folds/11/test.ids": "b\n", "folds/2/test.ids": "d.tsv"}

@@ -75,7 +75,7 @@ class EntityScores(Measure):
                 self._accuracies[BASELINE].add(_TYPE, gold.labels[judged[:, int(priors[0].argmax())]])
                 for name, labels in rows.items():
                     self._accuracies[name].add(_TYPE, (labels[judged] & gold.labels[judged]).any(axis=1))
-            if features.links:
+            if features.links and features.links.told:
                 self._add_links(gold, features, atoms[LINKS], {BASELINE: np.zeros(frame.size, bool)} | rows)
 
     def _add_links(self, gold: Gold, features: Features, atoms: np.ndarray, rows: dict[str, np.ndarray]) -> None:

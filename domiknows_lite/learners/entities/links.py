@@ -32,6 +32,8 @@ class LinkFeatures:
     """Link 0 is none, and link p is the item at `places[p - 1]`."""
 
     places: np.ndarray
+    told: bool
+    """Whether the document says what its mentions link to."""
     offered: np.ndarray
     """By mention and link: whether the mention's own words are an alias of the page."""
     indicators: np.ndarray
@@ -56,6 +58,7 @@ class Links(TaskLearner):
         document, own = copy.copy(Analysed.of(example)), aliases.count_documents([example] if training else [])
         texts = aliases.mention_texts(example)
         entries = [self._table.entries(text, own)[: self._most] for text in texts]
+        told = _tells_links(document)
         Example.__init__(document, self._with_pages(document, entries), example.source)
         pages = _pages_of(document)
         if len(pages) > (limit := min(MAX_PAGES, MAX_LINK_CANDIDATES // max(len(texts), 1))):
@@ -70,6 +73,7 @@ class Links(TaskLearner):
         flat = {name: np.broadcast_to(own, shape).ravel() for name, own in columns.items()}
         features = LinkFeatures(
             np.array(list(pages.values()), np.intp),
+            told,
             columns["offered"] > 0,
             hashed(flat, templates.LINK, BITS).reshape(*shape, len(templates.LINK)),
             hashed(about_pages, templates.PAGE, PAGE_BITS) * (np.arange(len(titles)) > 0)[:, None].astype(np.int32),
@@ -94,6 +98,8 @@ class Links(TaskLearner):
                 else:
                     missed.append(self.relation)
         record = document.record | {"items": document.items + pages, "tuples": list(tuples.values())}
+        if document.has_labels() and not _tells_links(document):
+            record["unknown"] = [*(record.get("unknown") or ()), self.relation]
         return record | ({"missed": [*(record.get("missed") or ()), *missed]} if missed else {})
 
     def candidates(self, offer: Offer) -> np.ndarray:
@@ -105,6 +111,11 @@ class Links(TaskLearner):
     def local_logits(self, document: Analysed) -> tuple[np.ndarray, np.ndarray]:
         scores = self.weights.sums(document.features[self].indicators)[:, :, 0]
         return self._pairs(document), margins_by_row(scores)[:, 1:].reshape(-1, 1)
+
+
+def _tells_links(document: Analysed) -> bool:
+    """By any `gold_link`, even null, or by pages of its own. To tell none is not to say that there are none."""
+    return any(aliases.GOLD_FIELD in item for item in document.items) or len(document.places) < len(document.items)
 
 
 def _pages_of(document: Analysed) -> dict[str, int]:
