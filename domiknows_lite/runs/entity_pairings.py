@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from itertools import combinations
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 MAX_TYPES = 100
 ARCHITECTURES = ("single", "pipeline", "joint", "cyclic")
+LEARNERS = ("antecedents", "mention_types", "alias_table")
 
 
 def phases(objective: Spec) -> list[str]:
@@ -27,6 +29,30 @@ def objective_fits(objective: Spec, plan: Plan) -> None:
     if (architecture := objective["architecture"]).name not in ARCHITECTURES:
         message = f"`structured_svm` trains an architecture of entity analysis, and `{architecture.name}` is none"
         raise InputError(message, architecture.source, f"Choose from {listing(ARCHITECTURES)}.")
+    if plan.inference.name not in ARCHITECTURES:
+        message = f"`{plan.inference.name}` cannot use the scores between tasks that `structured_svm` learns"
+        hint = f"Remove `infer with`. For an ILP over those scores, write: {architecture.name}(optimal = true)"
+        raise InputError(message, plan.inference.source, hint)
+    refuse_untrained(plan, objective.name, LEARNERS)
+
+
+def refuse_untrained(plan: Plan, objective: str, learners: Collection[str]) -> None:
+    """The `objective` trains these `learners` and no others, and no other objective trains them."""
+    other = next((own.learner for own in plan.learnings if own.learner.name not in learners), None)
+    stage = next((own for own in plan.stages if own["objective"].name != objective), None)
+    if other and not stage:
+        hint = "Add a stage before it, such as: train with nll"
+        raise InputError(f"`{objective}` does not train `{other.name}`", other.source, hint)
+    if stage and not other:
+        raise InputError(f"`{stage['objective'].name}` has no learner here that it can train", stage.source)
+
+
+def refuse_unlike_parts(learner: Spec, relation: str, plan: Plan) -> None:
+    graph = plan.schema.graph
+    for one, other in combinations(graph.parts(relation), 2):
+        if all(graph.exclusive(mine, theirs) for mine in one.concepts for theirs in other.concepts):
+            message = f"`{learner.name}` links mentions to mentions, and the parts of `{relation}` are disjoint"
+            raise InputError(message, learner.source)
 
 
 def architecture_fits(architecture: Spec, plan: Plan) -> None:
@@ -66,6 +92,8 @@ def learner_fits(learner: Spec, plan: Plan) -> None:
     elif both := next((pair for pair in combinations(learning.concepts, 2) if not graph.exclusive(*pair)), None):
         message = f"`mention_types` gives a mention one type, and `{both[0]}` and `{both[1]}` are not disjoint"
         raise InputError(message, learner.source, "Give it the members of one `partition`.")
+    if name == "antecedents":
+        refuse_unlike_parts(learner, learning.concepts[0], plan)
     if name == "alias_table":
         _pages_are_apart(learner, learning.concepts[0], plan)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from domiknows_lite.errors import InputError
+from domiknows_lite.runs.entity_pairings import refuse_unlike_parts, refuse_untrained
 from domiknows_lite.runs.parameters import COUNT, REQUIRED, SWITCH, TEXT, Bare, Builtin, Role, Spec, one_of, whole
 from domiknows_lite.runs.registry.data import READER_OPTIONS
 from domiknows_lite.runs.registry.entries import EXACT, entry
@@ -21,9 +22,7 @@ def _check_learner(spec: Spec, plan: Plan) -> None:
         raise InputError("`prune_and_score` learns one relation of two parts, once in a program", spec.source, hint)
     if plan.stages and not any(stage["objective"].name == "imitation" for stage in plan.stages):
         raise InputError("only `imitation` trains `prune_and_score`", spec.source, "Add: train with imitation")
-    for stage in plan.stages:
-        if len(plan.learnings) == 1 and stage["objective"].name != "imitation":
-            raise InputError(f"`{stage['objective'].name}` has no learner here that it can train", stage.source)
+    refuse_unlike_parts(spec, learnings[0].concepts[0], plan)
 
 
 def _check_has_policy(spec: Spec, plan: Plan) -> None:
@@ -36,10 +35,10 @@ def _check_imitation(spec: Spec, plan: Plan) -> None:
     _check_has_policy(spec, plan)
     if spec["inference"].name != "left_to_right":
         raise InputError("`imitation` trains the policy that `left_to_right` follows", spec["inference"].source)
-    other = next((own.learner for own in plan.learnings if own.learner.name != "prune_and_score"), None)
-    if other and all(stage["objective"].name == spec.name for stage in plan.stages):
-        hint = "Add a stage before it, such as: train with nll"
-        raise InputError(f"`imitation` does not train `{other.name}`", other.source, hint)
+    refuse_untrained(plan, spec.name, ["prune_and_score"])
+    for stage in plan.stages:
+        if stage["objective"] is spec and stage["metric"] == "all_tasks":
+            raise InputError("`all_tasks` is a metric of entity analysis", stage.source, "Write: metric = conll_f1")
 
 
 # fmt: off
