@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import torch
 
 from domiknows_lite.data.example import Example
 from domiknows_lite.decoders.left_to_right import policy_of
@@ -40,15 +41,26 @@ class Imitation(Fit):
     def fit(self, examples: Sequence[Example], ilp: Ilp, stage: Mapping[str, Any]) -> Iterator[float]:
         learner, effort = self._learner, Effort(stage["epochs"], self._hidden, self._trees)
         if self._phase == "all":
+            learner.first_seed.fill_(torch.initial_seed() % 2**32)
             lists = self._lists(examples, effort)
             learner.handed_on = lists if learner.second else None
             yield learner.first.fit(lists, effort)
         elif learner.second:
-            lists, learner.handed_on = learner.handed_on or self._lists(examples, effort), None
+            lists, learner.handed_on = learner.handed_on or self._lists_again(examples, effort), None
             first = learner.first.rank()
             assert first is not None
             kept = lists.take(top_of_each(lists.owner, first(lists.features), learner.keep))
             yield learner.second.fit(replace(kept, plausible=np.ones_like(kept.good)), effort)
+
+    def _lists_again(self, examples: Sequence[Example], effort: Effort) -> Lists:
+        """A resumed run lacks the first stage's lists. They are made by its random draws, and use up none of these."""
+        seed, state = int(self._learner.first_seed), np.random.get_state()
+        with torch.random.fork_rng([]):
+            np.random.seed(seed)
+            torch.default_generator.manual_seed(seed)
+            lists = self._lists(examples, effort)
+        np.random.set_state(state)
+        return lists
 
     def _lists(self, examples: Sequence[Example], effort: Effort) -> Lists:
         """The actions on the way to the true chains and, with `own_mistakes`, on the way that a draft policy takes."""

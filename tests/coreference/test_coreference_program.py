@@ -13,6 +13,7 @@ from domiknows_lite.cli.main import main
 from domiknows_lite.data.conll2012 import read_conll2012
 from domiknows_lite.data.corefud import read_corefud
 from domiknows_lite.data.example import without_gold
+from domiknows_lite.learners.ranking.base import Ranker
 
 SAMPLES = ROOT / "programs/samples"
 PROGRAM = re.sub(r'"gum/.*sample = "samples', f'"{SAMPLES.as_posix()}', (ROOT / "programs/coreference.kb").read_text())
@@ -99,6 +100,45 @@ def test_evidence_holds_of_whole_chains(predict):
     assert any({"she", "quill"} <= set(chain) for chain in chains(bridged))
 
 
+@pytest.mark.parametrize(
+    ("facts", "cause"),
+    [
+        ([("she", "quill", True)], "put the later mention first"),
+        ([("she", "she", True)], "leads to an earlier mention"),
+        ([("quill", "she", True), ("she", "nora", True), ("quill", "nora", False)], "and also in one"),
+    ],
+)
+def test_evidence_that_no_chains_can_follow_is_refused(predict, facts, cause):
+    record = document(tuples=[{"of": of, "known": {"corefers": truth}} for *of, truth in facts])
+    assert cause in predict(record, status=2)
+
+
+def test_a_run_resumed_between_its_stages_ends_as_an_unbroken_one(cli, trained, tmp_path, monkeypatch):
+    arguments, fit, fitted = ("run", trained.parent / "a.kb", "--out", "again"), Ranker.fit, []
+
+    def interrupted(ranker, *more):
+        fitted.append(ranker)
+        if len(fitted) == 3:  # after the draft and the pruner
+            raise KeyboardInterrupt
+        return fit(ranker, *more)
+
+    monkeypatch.setattr(Ranker, "fit", interrupted)
+    assert cli(*arguments).status == 130
+    assert "stage 2" in cli(*arguments, "--resume").err
+    assert (tmp_path / "again/model.safetensors").read_bytes() == (trained / "model.safetensors").read_bytes()
+
+
+def test_a_document_without_the_columns_of_the_training_data_is_warned_of_once(cli, tmp_path):
+    plain = document(tuples=[{"of": ["quill", "nora"], "labels": ["corefers"]}])
+    plain["items"] = [item | {"labels": []} for item in plain["items"]]
+    tagged = plain | {"columns": {"upos": ["NOUN"] * len(plain["tokens"])}}
+    write_jsonl(tmp_path / "tagged.jsonl", [tagged])
+    (tmp_path / "a.kb").write_text(re.sub(r"data .*", "", PROGRAM) + 'data train = jsonl("tagged.jsonl")\n')
+    assert cli("run", "a.kb", "--out", "run", "--set", "prune=false", "--set", "own_mistakes=false").status == 0
+    warnings = cli("predict", "run", write_jsonl(tmp_path / "in.jsonl", [tagged, plain, plain])).err
+    assert re.findall(r"in.jsonl:(.): the model was trained with `upos`", warnings) == ["2"]
+
+
 def test_a_mention_that_a_rule_turns_away_takes_its_next_best(predict):
     words = ["Quill", "ran", ".", "Quill", "fell", ".", "Quill", "wept", "."]
     items = [{"id": n, "kind": "mention", "start": 3 * n, "end": 3 * n + 1, "desk": n % 2} for n in range(3)]
@@ -150,6 +190,8 @@ def test_lambdamart_is_saved_and_a_missing_extra_is_named(cli, trained, monkeypa
         ("train with", "train with nll #", "only `imitation` trains"),
         ("train with", "train with nll\ntrain with", "no learner here that it can train"),
         ("train with", "concept a\nlearn a with mlp\ntrain with", "does not train `mlp`"),
+        ("conll_f1", "all_tasks", "a metric of entity analysis"),
+        ("earlier: mention", "earlier: page\nconcept page\ndisjoint mention, page", "are disjoint"),
         ("imitation(", "imitation(ilp, ", "that `left_to_right` follows"),
     ],
 )

@@ -173,6 +173,7 @@ def test_documents_with_no_mention_or_with_mentions_out_of_order(predict):
     [
         ({"tokens": None}, "needs the document's `tokens`"),
         ({"columns": {"lemma": ["a"]}}, "`lemma` must list a value for each of the 11 tokens"),
+        ({"tuples": [{"of": ["m0", "m2"], "known": {"corefers": False}}]}, "put the later mention first"),
         ({"sentences": [4, 0]}, "`sentences` must list"),
         ({"items": [{"id": "a", "start": 1, "end": 1}]}, 'item "a" is neither a mention'),
         ({"items": [{"id": n, "start": 0, "end": 1} for n in range(5001)]}, "5,001 mentions, and the limit is 5,000"),
@@ -199,6 +200,28 @@ def test_a_users_alias_table_replaces_the_training_datas_and_is_saved(cli):
     assert [own[2] for own in answers(result).values()] == [[], [], ["page:Zembla"]]
 
 
+def test_new_corefud_needs_nothing_but_brackets(cli, trained):
+    words = enumerate([("Ada", "Entity=(e1)"), ("saw", "_"), ("Paris", "Entity=(e2)")], start=1)
+    Path("new.conllu").write_text("".join(f"{n}\t{word}" + "\t_" * 7 + f"\t{mark}\n" for n, (word, mark) in words))
+    (result,) = read_jsonl(cli("predict", trained, "new.conllu").out)
+    assert answers(result)["2:3"] == (["place"], [], ["page:Paris"])
+
+
+def test_links_that_the_data_does_not_tell_are_not_scored(cli):
+    Path("task.kb").write_text(ONTOLOGY + re.sub(r"(data test.*), links = true", r"\1", WITHOUT_DEV))
+    assert cli("run", "task.kb", "--out", "out", "--set", "epochs=1").status == 0
+    summary = metrics_in(Path("out"))["summary"]
+    assert "link_accuracy" not in summary
+    assert summary["all_tasks"] == pytest.approx((summary["conll_f1"] + summary["type_accuracy"]) / 2)
+
+
+def test_a_document_with_no_mention_needs_no_proof(predict):
+    _, (result,) = predict(
+        document("Nothing ."), edit=lambda text: text.replace("= joint ", "= joint(optimal = true) ")
+    )
+    assert result["status"] == "optimal"
+
+
 def test_coreference_alone_is_a_program_too_and_dev_is_scored(cli):
     Path("task.kb").write_text(ONTOLOGY.split("partition")[0] + "concept corefers has-a a: mention, b: mention\n")
     kept = re.sub(r", types = true, links = true|learn (mention|links).*|let aliases.*", "", PROGRAM)
@@ -219,6 +242,10 @@ def test_coreference_alone_is_a_program_too_and_dev_is_scored(cli):
         ("learn mention.*", "learn person, mention", "are not disjoint"),
         ("with mention_types", "with crossfit(mention_types)", "inside another learner"),
         ("disjoint mention, page", "", "disjoint from the first"),
+        ("train with", "infer with ilp\ntrain with", "joint(optimal = true)"),
+        ("train with", "train with nll\ntrain with", "no learner here that it can train"),
+        ("with mention_types", "with mlp", "does not train `mlp`"),
+        ("antecedent: mention", "antecedent: page", "are disjoint"),
         ("train with", "infer with cyclic\ntrain with", "needs other weights"),
     ],
 )

@@ -53,6 +53,7 @@ class Architecture(Decoder):
         for number, example in enumerate(frame.examples):
             features = model.features(example)
             if not len(features):
+                answer.status[number] = Status.OPTIMAL if proving else Status.FEASIBLE
                 continue
             atoms = Atoms(frame, number, features, model.vocabulary)
             potentials, output, unruled = self.find(model, features, agreement, atoms.evidence(scored.gains))

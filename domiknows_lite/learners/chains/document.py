@@ -2,20 +2,48 @@
 
 from __future__ import annotations
 
+import logging
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from domiknows_lite.data.example import Example, brief
-from domiknows_lite.learners.base import words_of
+from domiknows_lite.errors import listing
+from domiknows_lite.learners.base import Setup, words_of
 from domiknows_lite.learners.chains import lexicon
+
+log = logging.getLogger(__name__)
+
+_SYNTAX = ("lemma", "upos", "xpos", "deprel", "head")
+"""The columns that a corpus has throughout or not at all, unlike `speaker` and `feats`."""
 
 
 def codes(texts: Iterable[str]) -> np.ndarray:
     """A number for each text, the same in every process. The empty text is 0."""
     return np.array([zlib.crc32(text.encode(errors="replace")) for text in texts], np.int64)
+
+
+class TrainedColumns:
+    """A model that leans on syntax does poorly without it, and nothing in its answers would show that."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._names, self._warned = setup.from_data(_common_columns), False
+
+    def check(self, example: Example) -> None:
+        present = _common_columns([example])
+        if example.items and not self._warned and (lacking := [name for name in self._names if name not in present]):
+            self._warned = True
+            log.warning(
+                f"{example.source}: the model was trained with {listing(f'`{name}`' for name in lacking)} for each"
+                " token, which this document lacks, so expect worse answers. Parse it, or train on words alone."
+            )
+
+
+def _common_columns(examples: Sequence[Example]) -> list[str]:
+    columns = [example.record.get("columns") for example in examples if example.items]
+    return [name for name in _SYNTAX if columns and all(isinstance(own, dict) and own.get(name) for own in columns)]
 
 
 class Document:

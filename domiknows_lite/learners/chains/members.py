@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from domiknows_lite.data.example import Example
+from domiknows_lite.data.example import Example, describe
 from domiknows_lite.evaluation.coreference import chain_numbers
 from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.ontology.model import THING
@@ -42,6 +42,17 @@ def known_pairs(example: Example, schema: Schema, relation: str, truth: bool) ->
         for entry in example.tuples.get(2, ())
     ]
     return _pairs(example)[np.array(told, bool)]
+
+
+def refuse_rightward(example: Example, pairs: np.ndarray, places: np.ndarray) -> None:
+    """Of these `known` pairs, any two mentions must have the later first. `places` are the mentions' in text order."""
+    steps = np.full(len(example.items), -1)
+    steps[places] = np.arange(len(places))
+    first, second = steps[pairs].T
+    for pair in pairs[(first >= 0) & (first <= second)][:1]:
+        one, other = (describe(example.items[place]) for place in pair)
+        message = f"`known` speaks of a link from {one} to {other}, and a link leads to an earlier mention"
+        raise example.error(message, "In `of`, put the later mention first.")
 
 
 def gold_chains(example: Example, schema: Schema, relation: str) -> np.ndarray:

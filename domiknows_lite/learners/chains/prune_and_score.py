@@ -7,10 +7,13 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import torch
 from torch import Tensor
 
+from domiknows_lite.data.example import Example
 from domiknows_lite.learners.base import Batch, Learner, Setup, Task
 from domiknows_lite.learners.candidates import Offer
+from domiknows_lite.learners.chains.document import TrainedColumns
 from domiknows_lite.learners.chains.mistakes import PolicyScores
 from domiknows_lite.learners.chains.policy import Policy
 from domiknows_lite.learners.chains.walks import UNLINKED, Walks, in_text_order
@@ -25,13 +28,22 @@ _RANKERS: dict[str, type[Ranker]] = {"neural": NeuralRanker, "lambdamart": Lambd
 class PruneAndScore(Learner):
     """Links each mention to the latest one of the cluster that it joins. Without `prune`, `first` is the scorer."""
 
+    first_seed: Tensor
+    """What the training of `first` was seeded with."""
+
     def __init__(self, setup: Setup, task: Task, keep: int, prune: bool, ranker: str) -> None:
         super().__init__()
         self.schema, (self.chain_relation,), self.keep = setup.schema, task.concepts, keep
         self.first, self.second = _RANKERS[ranker](), _RANKERS[ranker]() if prune else None
+        self.register_buffer("first_seed", torch.zeros(1, dtype=torch.int64))
+        self._columns = TrainedColumns(setup)
         self.handed_on: Any = None
         """What one stage of training leaves for the next, to save it the work."""
         self._walks: WeakKeyDictionary[Batch, Walks] = WeakKeyDictionary()
+
+    def extend(self, example: Example, training: bool) -> Example:
+        self._columns.check(example)
+        return example
 
     def candidates(self, offer: Offer) -> np.ndarray:
         places = in_text_order(offer.example, self.schema, self.chain_relation)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from domiknows_lite.data.example import Example
+from domiknows_lite.data.example import Example, describe
 from domiknows_lite.evaluation.coreference import chain_numbers
 from domiknows_lite.grounding.arrays import offsets
 from domiknows_lite.grounding.schema import Schema
@@ -17,6 +17,7 @@ from domiknows_lite.learners.chains.members import (
     gold_chains,
     judged_items,
     known_pairs,
+    refuse_rightward,
     relatable_places,
 )
 from domiknows_lite.learners.chains.mentions import Mentions
@@ -74,13 +75,15 @@ class Walks:
     def _evidence(self, document: int) -> tuple[Limits, np.ndarray]:
         """What `known` demands of whole chains, and which mentions it has linked to an earlier one already."""
         steps = self._steps[self._item_starts[document] : self._item_starts[document + 1]]
-        told = (
-            steps[known_pairs(self._examples[document], self._schema, self._relation, way)] for way in (True, False)
-        )
-        together, apart = (np.sort(pairs[(pairs >= 0).all(axis=1)], axis=1) for pairs in told)
+        example, places = self._examples[document], self._places[document]
+        told = [known_pairs(example, self._schema, self._relation, way) for way in (True, False)]
+        refuse_rightward(example, told[0], places)
+        together, apart = (np.sort(steps[pairs][(steps[pairs] >= 0).all(axis=1)], axis=1) for pairs in told)
         leaders = by_first_member(chain_numbers(self.describer.sizes[document], together))
         limits = Limits({step: leader for step, leader in enumerate(leaders.tolist()) if leader < step})
-        for earlier, later in np.sort(leaders[apart], axis=1).tolist():
-            if earlier < later:
-                limits.avoids.setdefault(later, set()).add(earlier)
+        for pair, (earlier, later) in zip(apart, np.sort(leaders[apart], axis=1).tolist(), strict=True):
+            if earlier == later:
+                one, other = (describe(example.items[place]) for place in places[pair])
+                raise example.error(f"`known` puts {one} and {other} in different chains, and also in one")
+            limits.avoids.setdefault(later, set()).add(earlier)
         return limits, np.isin(np.arange(len(leaders)), together[:, 1])

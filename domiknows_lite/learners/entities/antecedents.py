@@ -8,9 +8,11 @@ import numpy as np
 
 from domiknows_lite.data.example import Example
 from domiknows_lite.inference.entities.potentials import Edges
-from domiknows_lite.learners.base import Task
+from domiknows_lite.learners.base import Setup, Task
 from domiknows_lite.learners.candidates import Offer
+from domiknows_lite.learners.chains.document import TrainedColumns
 from domiknows_lite.learners.chains.features import hashed, pair_traits, sides, words_between
+from domiknows_lite.learners.chains.members import known_pairs, refuse_rightward
 from domiknows_lite.learners.chains.mentions import Columns, Form, Mentions
 from domiknows_lite.learners.entities import templates
 from domiknows_lite.learners.entities.base import Analysed, TaskLearner, Weights, margins
@@ -31,13 +33,17 @@ class EdgeFeatures:
 
 
 class Antecedents(TaskLearner):
-    def __init__(self, task: Task, most: int) -> None:
+    def __init__(self, setup: Setup, task: Task, most: int) -> None:
         super().__init__()
         (self.chain_relation,), self._most = task.concepts, most
+        self._schema, self._columns = setup.schema, TrainedColumns(setup)
         self.weights, self.pruner = Weights(2**BITS), Weights(2**BITS)
 
     def extend(self, example: Example, training: bool) -> Example:
         document = Analysed.of(example)
+        self._columns.check(document)
+        for truth in (True, False):
+            refuse_rightward(document, known_pairs(document, self._schema, self.chain_relation, truth), document.places)
         document.features[self] = _features(document.mentions, _candidates(document, self._most))
         return document
 
