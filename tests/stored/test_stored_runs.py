@@ -1,6 +1,8 @@
 """Run folders that earlier releases wrote still open. These files are never made again: a new format adds a folder."""
 
+import json
 import shutil
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -26,3 +28,14 @@ def test_an_unfinished_run_resumes(cli, stored):
     done = cli("run", "task.kb", "--out", "unfinished", "--resume")
     assert (done.status, "resuming at step 4 " in done.err) == (0, True)
     assert [epoch["epoch"] for epoch in metrics_in(Path("unfinished"))["history"]] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("name", ["hc_nets", "infnet", "chains", "analysis"])
+def test_a_model_that_searches_predicts_as_it_did(cli, name):
+    with tarfile.open(Path(__file__).parent / "methods-format-1.tar.xz") as archive:
+        for member in filter(tarfile.TarInfo.isfile, archive):
+            Path(member.name).parent.mkdir(exist_ok=True)
+            Path(member.name).write_bytes(archive.extractfile(member).read())
+    then = json.loads(Path(f"{name}.json").read_text())
+    now = read_jsonl(cli("predict", name, then["input"]).out)
+    assert [sorted(map(list, true_atoms(result))) for result in now] == then["labels"]
