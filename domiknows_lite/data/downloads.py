@@ -169,8 +169,8 @@ DATA_SETS = {
     "gum": DataSet(
         "Amir Zeldes and students of Georgetown University, Language Resources and Evaluation 51(3), 2017; "
         "CC BY-NC-SA 4.0, which is non-commercial",
-        "https://github.com/UniversalDependencies/UD_English-GUM (commit afb41ee, which is release 2.16; our figures' training "
-        "file joins the 177 training documents of not-to-release/sources in name order)",
+        "https://github.com/UniversalDependencies/UD_English-GUM (commit afb41ee, which is release 2.16; "
+        "the measured training file joins the 177 training documents of not-to-release/sources in name order)",
         (
             DataFile("gum/en_gum-ud-train.conllu", 177, reader="corefud"),
             DataFile(
