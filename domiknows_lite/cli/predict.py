@@ -39,13 +39,12 @@ def command(arguments: Namespace) -> int:
     ilp.time_limit = arguments.time_limit or ilp.time_limit
     inputs = Inputs(model.plan, model.code, model.one_item, model.feature_names)
     examples = inputs.sentence(text) if is_sentence else inputs.file(text, arguments.reader)
-    chains = chain_writer(model.network) if arguments.conll else None
+    write = chain_writer(model.network) if arguments.conll else _brief if arguments.brief else None
     statuses: Counter[str] = Counter()
     for result in predict(
         model.network.to(choose_device(arguments.device)), ilp, examples, arguments.explain, waiting(text)
     ):
         statuses[result["status"]] += 1
-        write = chains or (_brief if arguments.brief else None)
         write_out(write(result, statuses.total()) if write else json_line(result))
     return report_statuses(statuses, exact)
 

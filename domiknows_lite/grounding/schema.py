@@ -61,13 +61,21 @@ class Schema:
         return self._excluded[kind]
 
     @cached_property
-    def partitions(self) -> dict[int, Ragged]:
-        """By arity, the members' columns of each cover whose members exclude each other."""
+    def exclusive_covers(self) -> list[Cover]:
+        """The covers whose members exclude each other."""
         told = {frozenset(axiom.concepts) for axiom in self.ontology.axioms if isinstance(axiom, Disjoint)}
+        covers = (axiom for axiom in self.ontology.axioms if isinstance(axiom, Cover) and axiom.members)
+        return [
+            cover
+            for cover in covers
+            if frozenset(cover.members) in told
+            or all(self.graph.exclusive(*pair) for pair in combinations(cover.members, 2))
+        ]
+
+    @cached_property
+    def partitions(self) -> dict[int, Ragged]:
+        """By arity, the members' columns of each of those."""
         found = defaultdict(list)
-        for cover in self.ontology.axioms:
-            if isinstance(cover, Cover) and cover.members:
-                pairs = combinations(cover.members, 2)
-                if frozenset(cover.members) in told or all(self.graph.exclusive(*pair) for pair in pairs):
-                    found[self.ontology.arity(cover.parent)].append([self.column[name] for name in cover.members])
+        for cover in self.exclusive_covers:
+            found[self.ontology.arity(cover.parent)].append([self.column[name] for name in cover.members])
         return {arity: Ragged(lists) for arity, lists in found.items()}

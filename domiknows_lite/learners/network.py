@@ -229,3 +229,8 @@ def _as_given(item_logits: Tensor, evidence: Evidence, batch: Batch) -> Tensor:
     """The items' logits, made certain where a kind or `known` settles the decision."""
     given = batch.tensor(evidence.frame.items.view(evidence.impose(np.zeros(evidence.frame.size, np.float32))))
     return torch.where(given == 0, item_logits, given.sign() * LARGEST_LOGIT)
+
+
+def chain_relation_of(network: nn.Module) -> str | None:
+    """The relation whose true tuples make chains, if a learner has one."""
+    return next(filter(None, (getattr(module, "chain_relation", None) for module in network.modules())), None)

@@ -10,12 +10,12 @@ from domiknows_lite.errors import InputError, Source, placed
 from domiknows_lite.evaluation.coreference import chains_from
 from domiknows_lite.learners.base import spans_of, words_of
 from domiknows_lite.learners.chains.members import gold_chains, relatable_places
-from domiknows_lite.learners.network import Network
+from domiknows_lite.learners.network import Network, chain_relation_of
 
 
 def chain_writer(network: Network) -> Callable[[Record, int], str]:
     """From a result and its number to its text. A document that has no answer is written without mentions."""
-    relation = next(filter(None, (getattr(module, "chain_relation", None) for module in network.modules())), None)
+    relation = chain_relation_of(network)
     if relation is None:
         raise InputError("--conll prints chains of mentions, and this run's program predicts none")
 

@@ -15,7 +15,7 @@ from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.inference.ilp import Assignment, Status
 from domiknows_lite.inference.wording import statement_record
-from domiknows_lite.learners.network import Network, Scored
+from domiknows_lite.learners.network import Network, Scored, chain_relation_of
 from domiknows_lite.runs.illustrations import can_illustrate, illustration
 
 _EXAMPLES_OF_EACH_OUTCOME = 8
@@ -37,8 +37,7 @@ class Effects:
         self.changes = {"fixed": 0, "broke": 0}
         self._examples: dict[str, list[Record]] = {"fixed": [], "broke": [], "unchanged": []}
         self._words: set[tuple[str, bytes]] = set()
-        relations = (getattr(module, "chain_relation", None) for module in (network.modules() if network else ()))
-        self._chain_relation: str | None = next(filter(None, relations), None)
+        self._chain_relation = chain_relation_of(network) if network else None
 
     def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
         frame, judged = gold.frame, gold.counted & scored.learned

@@ -65,7 +65,7 @@ class Evaluation:
         self.violations = dict.fromkeys(VIEWS, 0)
         self.statuses = np.zeros(4, int)
 
-    def add(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
+    def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
         frame, constraints = gold.frame, self._ilp.constraints
         inferred = assignment.labels & frame.spread(assignment.answered)
         everyone = np.ones(len(frame.examples), bool)
@@ -114,10 +114,11 @@ def evaluate(
 ) -> Evaluation:
     """The gold labels are read only after the answer is made."""
     evaluation = Evaluation(network, ilp)
+    observers = [evaluation, *observers]
     for chunk in in_chunks(examples):
         scored = score(network, chunk)
         answers = local_labels(scored), (decoder or network.decoder).decode(scored, ilp, time_limit)
         gold = Gold(scored.evidence)
-        for observe in (evaluation.add, *observers):
+        for observe in observers:
             observe(gold, scored, *answers)
     return evaluation

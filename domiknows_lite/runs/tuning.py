@@ -51,7 +51,7 @@ def tune_shared_threshold(network: Network, ilp: Ilp, examples: Sequence[Example
         moved[scored.frame.items.end :] = 0
         for threshold, judge in zip(_SHARED_GRID, judges, strict=True):
             answer = decode(ilp, scored.evidence, scored.gains - threshold * moved)
-            (judge.add if isinstance(judge, Evaluation) else judge)(gold, scored, answer.labels, answer)
+            judge(gold, scored, answer.labels, answer)
     scores = [
         own.averages()["inferred"]["all"][metric] if isinstance(own, Evaluation) else own.scores().get(metric, 0)
         for own in judges

@@ -1,4 +1,4 @@
-"""Features of mentions and of pairs of them: dense columns for trees, and hashed conjunctions for a linear model.
+"""Features of mentions and of pairs of them: small numbers for a ranker, and hashed conjunctions for a linear model.
 
 A pair is a place in `later` and the same place in `earlier`, which hold numbers of mentions.
 """
@@ -29,16 +29,6 @@ def sides(columns: Columns, later: np.ndarray, earlier: np.ndarray) -> Columns:
     """Columns about mentions, as `later.NAME` and `earlier.NAME` of each pair."""
     ends = {"later": later, "earlier": earlier}
     return {f"{end}.{name}": own[numbers] for end, numbers in ends.items() for name, own in columns.items()}
-
-
-def pair_columns(mentions: Mentions, later: np.ndarray, earlier: np.ndarray) -> Columns:
-    """All the small numbers about a pair: its own, and those of each mention."""
-    return pair_traits(mentions, later, earlier) | sides(mentions.traits, later, earlier)
-
-
-def dense(columns: Columns) -> np.ndarray:
-    """A row per mention or pair, in the order of the names."""
-    return np.stack(list(columns.values()), axis=1, dtype=np.float32)
 
 
 def hashed(columns: Columns, templates: Sequence[str], bits: int) -> np.ndarray:

@@ -36,6 +36,13 @@ class Form(IntEnum):
     CLAUSE = 10
 
 
+def refuse_too_many(example: Example, mentions: int, limit: int) -> None:
+    if mentions > limit:
+        raise example.error(
+            f"the document has {mentions:,} mentions, and the limit is {limit:,}", "Split the document."
+        )
+
+
 class Mentions:
     """The items of a document, or those at `places`.
 
@@ -44,9 +51,7 @@ class Mentions:
 
     def __init__(self, example: Example, places: np.ndarray | None = None) -> None:
         places = np.arange(len(example.items)) if places is None else places
-        if len(places) > MAX_MENTIONS:
-            message = f"the document has {len(places):,} mentions, and the limit is {MAX_MENTIONS:,}"
-            raise example.error(message, "Split the document.")
+        refuse_too_many(example, len(places), MAX_MENTIONS)
         self.document = document = Document(example)
         self.start, self.end = spans_of(example)[places].T
         if (empty := self.start == self.end).any():

@@ -20,7 +20,7 @@ from domiknows_lite.learners.chains.members import (
     refuse_rightward,
     relatable_places,
 )
-from domiknows_lite.learners.chains.mentions import Mentions
+from domiknows_lite.learners.chains.mentions import Mentions, refuse_too_many
 from domiknows_lite.learners.chains.policy import Limits, Policy, follow
 
 MAX_MENTIONS = 3_000
@@ -32,9 +32,7 @@ UNLINKED = -20.0
 def in_text_order(example: Example, schema: Schema, relation: str) -> np.ndarray:
     """The places of the mentions among the items: by start, and the longer first."""
     places = relatable_places(example, schema, relation)
-    if len(places) > MAX_MENTIONS:
-        message = f"the document has {len(places):,} mentions, and the limit is {MAX_MENTIONS:,}"
-        raise example.error(message, "Split the document.")
+    refuse_too_many(example, len(places), MAX_MENTIONS)
     starts, ends = spans_of(example)[places].T
     return places[np.lexsort((-ends, starts))]
 

@@ -8,12 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.inference.search.layout import Layout
 from domiknows_lite.learners.base import Batch, Encoder
 from domiknows_lite.learners.grids import grid_of
 from domiknows_lite.learners.network import Scored
-from domiknows_lite.ontology.model import Cover
 
 _SUREST_LOGIT = 12.0
 
@@ -25,6 +23,8 @@ class Outputs:
         assert scored.batch is not None
         self.scored, self.layout, self.tensor = scored, Layout(scored.frame), scored.batch.tensor
         self.batch: Batch = scored.batch
+        self.concepts = scored.frame.items.width
+        self.most_items = self.layout.item_places // self.concepts
         self.gains = scored.gains[self.layout.atoms]
         self.decided = (scored.learned & np.isfinite(scored.gains))[self.layout.atoms]
         """The places that a learner scores and no evidence settles."""
@@ -36,8 +36,6 @@ class Outputs:
         self.probabilities = self.relaxed(self.unshifted)
         self.size = (self.probabilities * self.open).sum(dim=1) + 1
         """About how many labels each example has. Scores and margins grow with it."""
-        self.concepts = scored.frame.items.width
-        self.most_items = self.layout.item_places // self.concepts
 
     def floats(self, array: np.ndarray) -> Tensor:
         return self.tensor(array.astype(np.float32))
@@ -68,10 +66,10 @@ class Outputs:
     @cached_property
     def _choices(self) -> list[tuple[Tensor, Tensor]]:
         """Each partition of what an item is known to be: its places on each item, and the items that it is open on."""
-        found, frame = [], self.scored.frame
-        firsts = np.arange(0, self.layout.item_places, frame.items.width)
-        for parent, members in _partitions(frame):
-            places = firsts[:, None] + members
+        found, schema = [], self.scored.frame.schema
+        firsts = np.arange(0, self.layout.item_places, self.concepts)
+        for cover in (own for own in schema.exclusive_covers if not schema.ontology.arity(own.parent)):
+            parent, places = schema.column[cover.parent], firsts[:, None] + schema.columns(cover.members)
             applies = (self.gains[:, firsts + parent] == np.inf) & self.decided[:, places].all(axis=2)
             if applies.any():
                 found.append((self.tensor(places), self.tensor(applies[:, :, None])))
@@ -81,13 +79,3 @@ class Outputs:
         """For the ILP to round."""
         own = np.where(self.decided, logits.detach().cpu().numpy(), self.gains)
         return self.scored.gains_from(self.layout.flat(own))
-
-
-def _partitions(frame: Frame) -> list[tuple[int, np.ndarray]]:
-    schema = frame.schema
-    if not (partitions := schema.partitions.get(0)):
-        return []
-    exclusive = {tuple(own) for own in np.split(partitions.values, partitions.starts[1:-1])}
-    covers = (own for own in schema.ontology.axioms if isinstance(own, Cover) and not schema.ontology.arity(own.parent))
-    columns = ((schema.column[cover.parent], schema.columns(cover.members)) for cover in covers)
-    return [(parent, members) for parent, members in columns if tuple(members) in exclusive]
