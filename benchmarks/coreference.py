@@ -12,11 +12,11 @@ from pathlib import Path
 
 from timing import fastest, show
 
-from domiknows_lite.data.corefud import read_corefud
 from domiknows_lite.data.example import Example
-from domiknows_lite.errors import Source
+from domiknows_lite.data.readers.corefud import read_corefud
 from domiknows_lite.runs.prediction import predict
 from domiknows_lite.runs.saved_model import load_model
+from domiknows_lite.util.errors import Source
 
 SIZES = (250, 500, 1000, 2000)
 

@@ -17,17 +17,17 @@ from timing import show
 from torch import nn
 
 from domiknows_lite.data.example import Example
-from domiknows_lite.language.loading import load_document
-from domiknows_lite.learners.entities.base import Weights
-from domiknows_lite.runs.assembly import Assembly
-from domiknows_lite.runs.checkpoints import Progress
-from domiknows_lite.runs.plan import make_plan
-from domiknows_lite.runs.running import Run
-from domiknows_lite.runs.scoring import evaluate
-from domiknows_lite.runs.summary import Summary
-from domiknows_lite.runs.training import Trainer
+from domiknows_lite.language.loading import load_file
+from domiknows_lite.learning.assembly import Assembly
+from domiknows_lite.learning.metrics.evaluation import evaluate
+from domiknows_lite.learning.metrics.summary import Summary
+from domiknows_lite.learning.training.checkpoints import Progress
+from domiknows_lite.learning.training.trainer import Trainer
+from domiknows_lite.methods.coreference.entities.learners.base import Weights
+from domiknows_lite.program.plan import make_plan
+from domiknows_lite.runs.run import Run
 
-PROGRAM = load_document(Path(__file__).parent.parent / "programs/entity_analysis.kb")
+PROGRAM = load_file(Path(__file__).parent.parent / "programs/entity_analysis.kb")
 COMPARED = ["single", "joint", "cyclic"]
 """These are run with every seed, and any other with the first."""
 OTHERS = [

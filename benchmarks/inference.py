@@ -21,15 +21,15 @@ from domiknows_lite import parse_ontology
 from domiknows_lite.api.records import make_ilp
 from domiknows_lite.cli.common import open_plan
 from domiknows_lite.data.example import Example
-from domiknows_lite.errors import Source
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.tuples import permutations
-from domiknows_lite.runs.epochs import epoch_batches
+from domiknows_lite.learning.metrics.evaluation import score
+from domiknows_lite.learning.training.epochs import epoch_batches
+from domiknows_lite.learning.weights import read_tensors, restore
 from domiknows_lite.runs.folder import RunFolder
-from domiknows_lite.runs.running import Run
-from domiknows_lite.runs.scoring import score
-from domiknows_lite.runs.weights import read_tensors, restore
+from domiknows_lite.runs.run import Run
+from domiknows_lite.util.errors import Source
 
 ROOT = Path(__file__).parent.parent
 CONLL04 = str(ROOT / "programs/conll04.kb")

@@ -5,10 +5,10 @@ from collections import Counter
 
 import numpy as np
 
-from domiknows_lite.errors import InputError
 from domiknows_lite.grounding.constraints import Grounder
 from domiknows_lite.inference.problem import Problem, Solution
 from domiknows_lite.inference.solvers.choice import Solver
+from domiknows_lite.util.errors import InputError
 
 SOLVERS = {name: Solver(name) for name in ("gurobi", "highs", "cbc")}
 

@@ -7,8 +7,8 @@ if TYPE_CHECKING:
     from domiknows_lite.api.decoder import Decoded, Decoder
     from domiknows_lite.api.loss import IML
     from domiknows_lite.api.records import infer, load_ontology, parse_ontology
-    from domiknows_lite.errors import InputError
     from domiknows_lite.ontology.model import Ontology
+    from domiknows_lite.util.errors import InputError
 
 __all__ = ["IML", "Decoded", "Decoder", "InputError", "Ontology", "infer", "load_ontology", "parse_ontology"]
 
@@ -16,7 +16,7 @@ _HOMES = {
     "IML": "api.loss",
     "Decoded": "api.decoder",
     "Decoder": "api.decoder",
-    "InputError": "errors",
+    "InputError": "util.errors",
     "Ontology": "ontology.model",
     "infer": "api.records",
     "load_ontology": "api.records",

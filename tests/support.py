@@ -6,7 +6,6 @@ import warnings
 from pathlib import Path
 
 from domiknows_lite.data.example import Example
-from domiknows_lite.errors import InputError, Source
 from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.inference.ilp import Ilp
@@ -15,6 +14,7 @@ from domiknows_lite.inference.solvers.choice import Solver
 from domiknows_lite.language.declarations import build_ontology
 from domiknows_lite.language.parsing import parse
 from domiknows_lite.ontology.model import Ontology
+from domiknows_lite.util.errors import InputError, Source
 
 ROOT = Path(__file__).parent.parent
 

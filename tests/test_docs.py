@@ -12,8 +12,8 @@ from support import ROOT
 import domiknows_lite
 from domiknows_lite.cli.main import _READERS, _SOLVERS, _parser
 from domiknows_lite.inference.solvers.choice import SOLVERS
-from domiknows_lite.runs.parameters import REQUIRED, Bare
-from domiknows_lite.runs.registry import BUILTINS, TRAIN
+from domiknows_lite.program.parameters import REQUIRED, Bare
+from domiknows_lite.program.registry import BUILTINS, TRAIN
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from domiknows_lite.api.records import make_ilp
 from domiknows_lite.data.example import Example
-from domiknows_lite.errors import InputError, Source
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.scores import LARGEST_LOGIT
@@ -18,6 +17,7 @@ from domiknows_lite.grounding.tuples import permutations
 from domiknows_lite.inference.ilp import DEFAULT_TIME_LIMIT
 from domiknows_lite.inference.results import STATUS_NAMES
 from domiknows_lite.ontology.model import Ontology
+from domiknows_lite.util.errors import InputError, Source
 
 Array = TypeVar("Array")
 """A torch tensor or a NumPy array. What comes back is of the same sort, on the same device."""

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from domiknows_lite.api.decoder import Decoded, Decoder
-from domiknows_lite.errors import InputError
-from domiknows_lite.objectives.likelihood import masking, penalties
+from domiknows_lite.learning.objectives.cross_entropy import masking, penalties
+from domiknows_lite.util.errors import InputError
 
 
 class IML(nn.Module):

@@ -10,29 +10,29 @@ from pathlib import Path
 from typing import Any
 
 from domiknows_lite.data.example import Example
-from domiknows_lite.errors import InputError, Source
 from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.inference.ilp import DEFAULT_TIME_LIMIT, Ilp
 from domiknows_lite.inference.solvers.choice import Solver
 from domiknows_lite.inference.streaming import answer_stream
-from domiknows_lite.language.loading import Document, load_document
+from domiknows_lite.language.loading import LoadedFile, load_file
 from domiknows_lite.ontology.model import Ontology
+from domiknows_lite.util.errors import InputError, Source
 
 log = logging.getLogger(__name__)
 
 
 def load_ontology(path: str | PathLike[str]) -> Ontology:
     """The ontology of a `.kb` or OWL file, with its imports. What it skips is logged, and listed in `skipped`."""
-    return _ontology_of(load_document(Path(path)))
+    return _ontology_of(load_file(Path(path)))
 
 
 def parse_ontology(text: str) -> Ontology:
     """The ontology of `.kb` text. Its imports are relative to the working directory."""
-    return _ontology_of(load_document(Path("<text>"), text))
+    return _ontology_of(load_file(Path("<text>"), text))
 
 
-def _ontology_of(document: Document) -> Ontology:
+def _ontology_of(document: LoadedFile) -> Ontology:
     for warning in document.warnings:
         log.warning(warning)
     return document.ontology

@@ -10,14 +10,14 @@ from typing import Any
 from domiknows_lite.cli.common import open_plan, write_out
 from domiknows_lite.cli.main import FINE, UNMET
 from domiknows_lite.data.example import Example
-from domiknows_lite.errors import InputError, Source, counted
-from domiknows_lite.files import display_name
+from domiknows_lite.inference.explain.wording import statement_record, statement_records, statement_text
 from domiknows_lite.inference.satisfiability import Satisfiability
-from domiknows_lite.inference.wording import statement_record, statement_records, statement_text
 from domiknows_lite.ontology.model import Cover, Disjoint, HasA, IsA, Ontology, Rule
 from domiknows_lite.ontology.text import rule_text
 from domiknows_lite.runs.inputs import Inputs
 from domiknows_lite.runs.label_survey import breaches_in
+from domiknows_lite.util.errors import InputError, Source, counted
+from domiknows_lite.util.files import display_name
 
 _MOST_EXPLAINED = 25
 
@@ -47,7 +47,7 @@ def command(arguments: Namespace) -> int:
             ]
         write_out(json.dumps(report, ensure_ascii=False) + "\n")
     else:
-        lines = [f"{plan.document.path}: {_summary(ontology)}"]
+        lines = [f"{plan.file.path}: {_summary(ontology)}"]
         lines += [f"skipped: {skip.axiom} ({skip.reason})" for skip in ontology.skipped]
         for name in never:
             lines += _never_holds(ontology, name, causes.get(name, []))

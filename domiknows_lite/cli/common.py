@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from domiknows_lite.cli.main import FINE, UNMET
-from domiknows_lite.errors import counted
-from domiknows_lite.files import bundled_root
-from domiknows_lite.language.loading import load_document
-from domiknows_lite.runs.plan import Plan, make_plan
+from domiknows_lite.language.loading import load_file
+from domiknows_lite.program.plan import Plan, make_plan
+from domiknows_lite.util.errors import counted
+from domiknows_lite.util.files import bundled_root
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ def find_file(name: str) -> Path:
 
 
 def open_plan(name: str, settings: Iterable[tuple[str, str]] = ()) -> Plan:
-    document = load_document(find_file(name))
+    document = load_file(find_file(name))
     plan = make_plan(document, dict(settings))
     for warning in (*document.warnings, *plan.warnings):
         log.warning(warning)

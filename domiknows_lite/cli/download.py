@@ -7,7 +7,7 @@ from argparse import Namespace
 
 from domiknows_lite.cli.main import FINE
 from domiknows_lite.data.downloads import DATA_SETS, downloads_folder, fetch
-from domiknows_lite.errors import InputError, did_you_mean, listing
+from domiknows_lite.util.errors import InputError, did_you_mean, listing
 
 log = logging.getLogger(__name__)
 

@@ -8,11 +8,9 @@ from pkgutil import resolve_name
 
 from domiknows_lite.cli.common import find_file, open_plan, write_out
 from domiknows_lite.cli.main import FINE
+from domiknows_lite.data.detection import detect_reader
 from domiknows_lite.data.drafting import draft_ontology
-from domiknows_lite.data.formats import detect_reader
-from domiknows_lite.data.jsonl import read_jsonl
-from domiknows_lite.errors import InputError, Source
-from domiknows_lite.files import write_file
+from domiknows_lite.data.readers.jsonl import read_jsonl
 from domiknows_lite.grounding.batching import batches
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
@@ -25,7 +23,9 @@ from domiknows_lite.ontology.text import ontology_text
 from domiknows_lite.owl.individuals import individuals_text
 from domiknows_lite.owl.reading import looks_like_owl
 from domiknows_lite.owl.writing import owl_text
-from domiknows_lite.runs.registry import BUILTINS
+from domiknows_lite.program.registry import BUILTINS
+from domiknows_lite.util.errors import InputError, Source
+from domiknows_lite.util.files import write_file
 
 
 def command(arguments: Namespace) -> int:
@@ -37,7 +37,7 @@ def command(arguments: Namespace) -> int:
     if reader := arguments.reader or (not is_ontology and detect_reader(path)):
         ontology = draft_ontology(resolve_name(BUILTINS[reader].target)(path))
     else:
-        document = open_plan(str(path)).document
+        document = open_plan(str(path)).file
         ontology, read = document.ontology, read | document.files
     if arguments.out and arguments.out.resolve() in read:
         raise InputError("-o names a file that is being read", Source(str(arguments.out)))

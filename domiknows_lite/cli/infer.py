@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from domiknows_lite.cli.common import find_file, open_plan, report_statuses, write_out
-from domiknows_lite.data.jsonl import read_jsonl
-from domiknows_lite.files import display_name, read_lines
-from domiknows_lite.runs.bulk import Answering, Answers, tasks_of
+from domiknows_lite.data.readers.jsonl import read_jsonl
+from domiknows_lite.runs.infer_tasks import Answering, Answers, tasks_of
+from domiknows_lite.util.files import display_name, read_lines
 
 
 def command(arguments: Namespace) -> int:
@@ -33,7 +33,7 @@ def command(arguments: Namespace) -> int:
 
 
 def _by_workers(answering: Answering, path: Path, arguments: Namespace) -> Iterator[Answers]:
-    from domiknows_lite.runs.workers import Workers
+    from domiknows_lite.parallel.workers import Workers
 
     ahead = 2 * arguments.jobs if arguments.jobs > 1 else 64
     for answers, error in Workers(arguments.jobs, arguments.ray).map(answering, tasks_of(read_lines(path)), ahead):

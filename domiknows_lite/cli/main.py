@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from domiknows_lite.errors import InputError
+from domiknows_lite.util.errors import InputError
 
 FINE, UNMET, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 

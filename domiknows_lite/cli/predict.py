@@ -9,14 +9,14 @@ from collections import Counter
 
 from domiknows_lite.cli.common import report_statuses, write_out
 from domiknows_lite.data.example import Record
-from domiknows_lite.data.jsonl import json_line
-from domiknows_lite.errors import InputError, Source
-from domiknows_lite.files import STANDARD_INPUT, waiting
-from domiknows_lite.runs.chain_output import chain_writer
+from domiknows_lite.data.readers.jsonl import json_line
+from domiknows_lite.learning.training.process_group import choose_device
+from domiknows_lite.methods.coreference.chains.writer import chain_writer
 from domiknows_lite.runs.inputs import Inputs
 from domiknows_lite.runs.prediction import predict
 from domiknows_lite.runs.saved_model import load_model
-from domiknows_lite.runs.team import choose_device
+from domiknows_lite.util.errors import InputError, Source
+from domiknows_lite.util.files import STANDARD_INPUT, waiting
 
 _LIKE_A_PATH = re.compile(r"\S*[/\\]\S*|.*\w\.[A-Za-z]\w{1,6}")
 

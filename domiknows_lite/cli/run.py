@@ -9,9 +9,9 @@ from argparse import Namespace
 from domiknows_lite.cli.common import open_plan, write_out
 from domiknows_lite.cli.main import FINE, UNMET
 from domiknows_lite.cli.tables import results_table
-from domiknows_lite.errors import listing
 from domiknows_lite.inference.satisfiability import Satisfiability
 from domiknows_lite.runs.folder import RunFolder, default_folder
+from domiknows_lite.util.errors import listing
 
 log = logging.getLogger(__name__)
 
@@ -28,15 +28,15 @@ def command(arguments: Namespace) -> int:
         if any(name in never for learning in plan.learnings for name in learning.concepts):
             log.info("Nothing was trained, because a concept that has a learner must be able to hold.")
             return UNMET
-    path = arguments.out or default_folder(plan.document.path, arguments.resume)
+    path = arguments.out or default_folder(plan.file.path, arguments.resume)
     folder = None if assisting else RunFolder(path, arguments.resume, arguments.overwrite)
     if folder and arguments.resume and not folder.has_run_to_resume():
         log.warning(f"there is no run to resume in {path}, so a new one starts")
     # Importing torch takes seconds, so a mistake in the program is reported first.
-    from domiknows_lite.runs.running import Run
-    from domiknows_lite.runs.team import Team
+    from domiknows_lite.learning.training.process_group import ProcessGroup
+    from domiknows_lite.runs.run import Run
 
-    run = Run(plan, ilp, arguments.seed, arguments.data, Team(arguments.device, together=True))
+    run = Run(plan, ilp, arguments.seed, arguments.data, ProcessGroup(arguments.device, together=True))
     if folder is None:
         run.assist()
         run.team.close()

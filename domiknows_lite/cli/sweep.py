@@ -12,13 +12,13 @@ from typing import Any
 
 from domiknows_lite.cli.common import open_plan, write_out
 from domiknows_lite.cli.main import BAD_INPUT, FINE
-from domiknows_lite.errors import InputError, Source, counted, listing
-from domiknows_lite.files import write_file
-from domiknows_lite.progress import progress_bar
-from domiknows_lite.runs.plan import make_plan
+from domiknows_lite.parallel.workers import Workers
+from domiknows_lite.program.plan import make_plan
+from domiknows_lite.runs.sweep import Cell, CellRunner, grid
 from domiknows_lite.runs.sweep_results import SweepResults, default_metric
-from domiknows_lite.runs.sweeping import Cell, CellRunner, grid
-from domiknows_lite.runs.workers import Workers
+from domiknows_lite.util.errors import InputError, Source, counted, listing
+from domiknows_lite.util.files import write_file
+from domiknows_lite.util.progress import progress_bar
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ def command(arguments: Namespace) -> int:
     if (size := len(seeds) * prod(map(len, varied.values()))) > MAX_CELLS:
         raise InputError(f"the grid has {size:,} runs, and the limit is {MAX_CELLS:,}")
     cells = list(grid(varied, seeds))
-    document = open_plan(arguments.program, (settings | dict(cells[0].values)).items()).document
+    document = open_plan(arguments.program, (settings | dict(cells[0].values)).items()).file
     for values in dict.fromkeys(cell.values for cell in cells):
         make_plan(document, settings | dict(values)).require_runnable()
     folder = arguments.out or Path("runs") / f"{document.path.stem}-sweep"

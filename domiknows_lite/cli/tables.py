@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from domiknows_lite.errors import counted
-from domiknows_lite.evaluation.counts import VIEWS
+from domiknows_lite.learning.metrics.counts import VIEWS
 from domiknows_lite.ontology.model import Ontology
-from domiknows_lite.runs.figures import cells_of, headline_figure, suited_figures
+from domiknows_lite.report.figures import cells_of, headline_figure, suited_figures
+from domiknows_lite.util.errors import counted
 
 _MOST_ROWS = 60
 

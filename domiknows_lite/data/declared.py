@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from domiknows_lite.data.example import Example, Record
-from domiknows_lite.errors import Source
+from domiknows_lite.util.errors import Source
 
 Hierarchy = dict[str, list[str]]
 """Each label, with those directly above it."""

@@ -7,9 +7,9 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from domiknows_lite.errors import InputError, Source
-from domiknows_lite.files import cache_folder, replacing
-from domiknows_lite.progress import progress_bar
+from domiknows_lite.util.errors import InputError, Source
+from domiknows_lite.util.files import cache_folder, replacing
+from domiknows_lite.util.progress import progress_bar
 
 _LARGEST_FILE = 200 * 2**20
 _GITHUB = "https://raw.githubusercontent.com"

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 
 from domiknows_lite.data.declared import DeclaredExample, Hierarchy, with_ancestors
 from domiknows_lite.data.example import Example, Record, brief, describe
-from domiknows_lite.errors import InputError, Source
 from domiknows_lite.ontology.model import MAX_CONCEPTS, THING, Axiom, Concept, Disjoint, HasA, IsA, Ontology
+from domiknows_lite.util.errors import InputError, Source
 
 MIN_EXPECTED_MEETINGS = 5
 """Two labels that chance would put together this often, and that never are, are taken to be disjoint (p < 0.01)."""

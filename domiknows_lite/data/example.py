@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from domiknows_lite.errors import InputError, Source, did_you_mean
+from domiknows_lite.util.errors import InputError, Source, did_you_mean
 
 Record = dict[str, Any]
 """An example, an item or a tuple as JSON has it."""

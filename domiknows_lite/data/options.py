@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from domiknows_lite.data.example import brief
-from domiknows_lite.errors import InputError, Source, did_you_mean, listing
+from domiknows_lite.util.errors import InputError, Source, did_you_mean, listing
 
 _ITEM_FIELDS = frozenset({"id", "of", "kind", "labels", "unknown", "known", "scores", "features", "text", "index"})
 

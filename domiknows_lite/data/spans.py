@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from domiknows_lite.data.example import MAX_ITEMS, Record
 from domiknows_lite.data.options import bad_option
-from domiknows_lite.errors import InputError, Source
+from domiknows_lite.util.errors import InputError, Source
 
 MAX_SPAN_WIDTH = 100
 

@@ -8,7 +8,7 @@ import random
 from collections.abc import Sequence
 
 from domiknows_lite.data.example import Example, without_gold
-from domiknows_lite.errors import InputError, counted
+from domiknows_lite.util.errors import InputError, counted
 
 log = logging.getLogger(__name__)
 

@@ -9,9 +9,9 @@ from itertools import chain
 import numpy as np
 
 from domiknows_lite.data.example import brief, describe
-from domiknows_lite.errors import did_you_mean
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.ontology import formulas as f
+from domiknows_lite.util.errors import did_you_mean
 
 _OPERATORS = {
     "==": operator.eq,

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 
 from domiknows_lite.data.example import Example
-from domiknows_lite.errors import InputError
 from domiknows_lite.grounding.frame import count_decisions
 from domiknows_lite.grounding.schema import Schema
+from domiknows_lite.util.errors import InputError
 
 _MOST_DECISIONS, _MOST_RECORDS = 500_000, 10_000
 

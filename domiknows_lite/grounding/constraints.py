@@ -8,7 +8,6 @@ from functools import cached_property
 
 import numpy as np
 
-from domiknows_lite.errors import InputError
 from domiknows_lite.grounding.arrays import sorted_set
 from domiknows_lite.grounding.attributes import Attributes
 from domiknows_lite.grounding.frame import Frame
@@ -20,6 +19,7 @@ from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.grounding.templates import Templates, templates_of, tightened
 from domiknows_lite.ontology import formulas as f
 from domiknows_lite.ontology.model import Axiom, Rule
+from domiknows_lite.util.errors import InputError
 
 
 class GroundingTooLarge(InputError):

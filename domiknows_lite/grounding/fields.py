@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from domiknows_lite.data.example import Record, brief
-from domiknows_lite.errors import InputError, counted, did_you_mean
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.schema import Schema
+from domiknows_lite.util.errors import InputError, counted, did_you_mean
 
 _SHAPES: dict[type, str] = {dict: "an object whose keys are concepts", list: "a list of concepts"}
 

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from domiknows_lite.data.example import Example, Record, describe, row_keys
-from domiknows_lite.errors import InputError
 from domiknows_lite.grounding.arrays import offsets
 from domiknows_lite.grounding.schema import Schema
+from domiknows_lite.util.errors import InputError
 
 MAX_DECISIONS = 100_000_000
 """Of one example."""

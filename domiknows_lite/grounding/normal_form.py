@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations, count
 
-from domiknows_lite.errors import InputError
 from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.ontology import formulas as f
 from domiknows_lite.ontology.model import Rule
+from domiknows_lite.util.errors import InputError
 
 MAX_FORMULA_SIZE = 100_000
 """Atoms and connectives in one rule, once each `<->` and `==` is written out in both directions."""

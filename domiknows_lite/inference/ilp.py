@@ -12,10 +12,10 @@ from domiknows_lite.grounding.arrays import NO_INDICES, sorted_set
 from domiknows_lite.grounding.constraints import Constraints, Grounder, GroundingTooLarge
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.rows import Rows, stacked
+from domiknows_lite.inference.passes import solve
 from domiknows_lite.inference.presolve.lazy_rules import LazyRules
 from domiknows_lite.inference.presolve.taxonomy import Taxonomy
 from domiknows_lite.inference.problem import Problem, Solution
-from domiknows_lite.inference.settling import settle
 from domiknows_lite.inference.solvers.choice import Solver
 
 DEFAULT_TIME_LIMIT = 60.0
@@ -62,7 +62,7 @@ class Ilp:
                 raise
             return self._in_halves(frame, gains, time_limit)
         if solution.unanswered.any():
-            self._answer_cautiously(grounder, gains, solution)
+            self._fallback(grounder, gains, solution)
         status = solution.unproven.astype(np.int8)
         status[solution.unanswered], status[solution.infeasible] = Status.UNKNOWN, Status.INFEASIBLE
         return Assignment(solution.labels, status, solution.gap, solution.solver_calls)
@@ -71,7 +71,7 @@ class Ilp:
         solution = Solution(gains > 0, len(seconds))
         rows, helper_gains = grounder.all_rows(gains)
         problem = Problem.of(rows, gains, helper_gains)
-        settle(problem.fix(np.isinf(problem.gain), problem.gain > 0, solution), solution, self.solver, seconds, False)
+        solve(problem.fix(np.isinf(problem.gain), problem.gain > 0, solution), solution, self.solver, seconds, False)
         return solution
 
     def _presolved(self, grounder: Grounder, gains: np.ndarray, seconds: np.ndarray) -> Solution:
@@ -85,7 +85,7 @@ class Ilp:
             started, budget = time.monotonic(), seconds.sum()
             solution.unproven[pending], solution.gap[pending] = False, 0
             problem = self._relaxation(grounder.frame, gains, pending, *rules.rows(), solution)
-            settle(problem, solution, self.solver, seconds, True)
+            solve(problem, solution, self.solver, seconds, True)
             pending = pending[~(solution.infeasible | solution.unanswered)[pending]]
             pending, unpaid = rules.add_failing(solution.labels, pending)
             seconds[pending] -= (time.monotonic() - started - (budget - seconds.sum())) / max(len(pending), 1)
@@ -121,7 +121,7 @@ class Ilp:
         )
         return problem.fix(dropped | np.isinf(problem.gain), problem.gain > 0, solution)
 
-    def _answer_cautiously(self, grounder: Grounder, gains: np.ndarray, solution: Solution) -> None:
+    def _fallback(self, grounder: Grounder, gains: np.ndarray, solution: Solution) -> None:
         """Where time ran out with no answer, try to keep the items' labels, and then only what the evidence needs."""
         frame = grounder.frame
         for first in (frame.items.end, 0):

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from domiknows_lite.data.example import Example
-from domiknows_lite.errors import Source
 from domiknows_lite.grounding.constraints import Constraints, Grounder, GroundingTooLarge
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
-from domiknows_lite.inference.wording import atom_text, item_text
+from domiknows_lite.inference.explain.wording import atom_text, item_text
+from domiknows_lite.util.errors import Source
 
 
 @dataclass(frozen=True)

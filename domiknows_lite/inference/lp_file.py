@@ -10,7 +10,7 @@ import numpy as np
 from domiknows_lite.grounding.arrays import offsets
 from domiknows_lite.grounding.constraints import Constraints, Grounder
 from domiknows_lite.grounding.scores import Scores
-from domiknows_lite.inference.wording import atom_text, statement_text
+from domiknows_lite.inference.explain.wording import atom_text, statement_text
 
 _TERMS_A_LINE = 6
 

@@ -12,8 +12,8 @@ from domiknows_lite.grounding.constraints import Grounder
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.scores import Scores, read_probabilities
-from domiknows_lite.inference.conflicts import facts_of, find_conflict
-from domiknows_lite.inference.explanations import explain
+from domiknows_lite.inference.explain.conflicts import facts_of, find_conflict
+from domiknows_lite.inference.explain.explanations import explain
 from domiknows_lite.inference.ilp import Assignment, Ilp, Status
 
 STATUS_NAMES = [status.name.lower() for status in Status]

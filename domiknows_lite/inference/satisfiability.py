@@ -8,16 +8,16 @@ from itertools import product
 import numpy as np
 
 from domiknows_lite.data.example import Example
-from domiknows_lite.errors import Source
 from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.normal_form import All, Any, Literal, Node, Test
-from domiknows_lite.inference.conflicts import Fact, find_conflict
+from domiknows_lite.inference.explain.conflicts import Fact, find_conflict
 from domiknows_lite.inference.ilp import Ilp, Status
 from domiknows_lite.inference.solvers.choice import Solver
 from domiknows_lite.ontology import formulas as f
 from domiknows_lite.ontology.model import Cover, HasA, Rule
+from domiknows_lite.util.errors import Source
 
 _MOST_PROBE_PARTS = 4
 _MOST_ATOMS_AT_ONCE = 2_000_000

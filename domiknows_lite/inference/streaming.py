@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from domiknows_lite.data.example import Example, Record
-from domiknows_lite.errors import InputError
 from domiknows_lite.grounding.batching import batches
 from domiknows_lite.grounding.scores import Scores
 from domiknows_lite.inference.ilp import Ilp
 from domiknows_lite.inference.results import decode, scores_of, write_results
+from domiknows_lite.util.errors import InputError
 
 
 def answer_stream(

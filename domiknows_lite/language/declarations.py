@@ -6,7 +6,6 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from domiknows_lite.errors import InputError, counted, did_you_mean
 from domiknows_lite.language import syntax
 from domiknows_lite.ontology.formulas import with_concepts
 from domiknows_lite.ontology.model import (
@@ -21,6 +20,7 @@ from domiknows_lite.ontology.model import (
     Ontology,
     Rule,
 )
+from domiknows_lite.util.errors import InputError, counted, did_you_mean
 
 MAX_PARTS = 8
 

@@ -7,19 +7,19 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from domiknows_lite.errors import InputError, Source, counted, did_you_mean
-from domiknows_lite.files import read_text
 from domiknows_lite.language import syntax
 from domiknows_lite.language.declarations import build_ontology
 from domiknows_lite.language.parsing import parse
 from domiknows_lite.ontology.model import Axiom, Concept, Ontology, Skipped
 from domiknows_lite.owl.syntaxes import looks_like_owl
+from domiknows_lite.util.errors import InputError, Source, counted, did_you_mean
+from domiknows_lite.util.files import read_text
 
 MAX_KB_CHARACTERS = 16 * 2**20
 
 
 @dataclass(frozen=True)
-class Document:
+class LoadedFile:
     """A file's ontology, imports included, and its own program statements."""
 
     path: Path
@@ -31,10 +31,10 @@ class Document:
 
 
 def load_ontology(path: Path | str) -> Ontology:
-    return load_document(path).ontology
+    return load_file(path).ontology
 
 
-def load_document(path: Path | str, text: str | None = None) -> Document:
+def load_file(path: Path | str, text: str | None = None) -> LoadedFile:
     """With `text`, the path only names it, and says where its imports start from."""
     path = Path(path)
     loader = _Loader()
@@ -43,7 +43,7 @@ def load_document(path: Path | str, text: str | None = None) -> Document:
         loader.follow(*loader.imports.pop(0))
     imported = Ontology(tuple(loader.concepts.values()), tuple(loader.axioms), tuple(loader.skipped))
     ontology = build_ontology(loader.statements, imported) if loader.statements else imported
-    return Document(path, ontology, own, tuple(loader.warnings), frozenset(loader.files))
+    return LoadedFile(path, ontology, own, tuple(loader.warnings), frozenset(loader.files))
 
 
 class _Loader:

@@ -10,12 +10,12 @@ from lark import Lark, Token, Tree
 from lark.exceptions import UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 from lark.lark import PostLex
 
-from domiknows_lite.errors import InputError, Source, did_you_mean
-from domiknows_lite.files import bundled_root
 from domiknows_lite.language import syntax
 from domiknows_lite.language.statements import StatementBuilder
 from domiknows_lite.ontology.model import MAX_NESTING
 from domiknows_lite.ontology.text import RESERVED_WORDS
+from domiknows_lite.util.errors import InputError, Source, did_you_mean
+from domiknows_lite.util.files import bundled_root
 
 _STATEMENTS = ("import", "concept", "disjoint", "partition", "rule", "let", "data", "learn", "infer", "train")
 _TERMINAL_WORDS = {

@@ -8,10 +8,10 @@ from typing import Any
 
 from lark import Token, Tree
 
-from domiknows_lite.errors import InputError, Source
 from domiknows_lite.language import syntax
 from domiknows_lite.ontology import formulas as f
 from domiknows_lite.ontology.model import MAX_NESTING
+from domiknows_lite.util.errors import InputError, Source
 
 MAX_WEIGHT = 1e6
 
@@ -75,7 +75,7 @@ class StatementBuilder:
             case "list":
                 return syntax.List(tuple(self.value(value, depth + 1) for value in rest), self.source(first))
             case "table":
-                return syntax.Table(self._pairs(rest, depth), self.source(first))
+                return syntax.Dict(self._pairs(rest, depth), self.source(first))
         named = [argument for argument in rest if argument.data == "option"]
         unnamed = rest[: len(rest) - len(named)]
         if any(argument.data == "option" for argument in unnamed):

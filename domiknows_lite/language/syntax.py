@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from domiknows_lite.errors import Source
 from domiknows_lite.ontology.formulas import Formula
+from domiknows_lite.util.errors import Source
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,12 +35,12 @@ class List:
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class Dict:
     entries: tuple[Option, ...]
     source: Source
 
 
-Value = Name | Literal | Call | List | Table
+Value = Name | Literal | Call | List | Dict
 Option = tuple[Name, Value]
 
 

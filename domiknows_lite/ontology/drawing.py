@@ -11,11 +11,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 from html import escape
 
-from domiknows_lite.errors import counted, listing
 from domiknows_lite.ontology.graph import ConstraintGraph
 from domiknows_lite.ontology.model import THING, Cover, Disjoint, IsA, Rule
 from domiknows_lite.ontology.outline import Link, Row, links, outline
 from domiknows_lite.ontology.text import axiom_text
+from domiknows_lite.util.errors import counted, listing
 
 MAX_CARDS = 60
 MAX_RULES = 12

@@ -7,8 +7,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from domiknows_lite.errors import InputError, Source, did_you_mean
 from domiknows_lite.ontology.formulas import Formula
+from domiknows_lite.util.errors import InputError, Source, did_you_mean
 
 THING = "thing"
 """The concept that every item is. No ontology lists it, and any axiom may name it."""

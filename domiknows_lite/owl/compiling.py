@@ -7,7 +7,6 @@ from dataclasses import replace
 from itertools import combinations
 from operator import itemgetter
 
-from domiknows_lite.errors import Source
 from domiknows_lite.ontology import formulas as f
 from domiknows_lite.ontology.model import THING, Axiom, Cover, Disjoint, HasA, IsA, Rule, Skipped
 from domiknows_lite.owl import class_formulas as c
@@ -16,9 +15,10 @@ from domiknows_lite.owl.class_formulas import Claim, Translator
 from domiknows_lite.owl.names import printable
 from domiknows_lite.owl.property_rules import property_claim
 from domiknows_lite.owl.swrl import swrl_claims
-from domiknows_lite.owl.terms import Document, Term
+from domiknows_lite.owl.terms import OwlDocument, Term
 from domiknows_lite.owl.vocabulary import Vocabulary, reachable
 from domiknows_lite.owl.wording import in_words
+from domiknows_lite.util.errors import Source
 
 MAX_PAIRS = 100_000
 """How many pairs one axiom may be split into."""
@@ -27,7 +27,7 @@ MAX_PAIRS = 100_000
 class Compiler:
     """Gathers `axioms` and `skipped` over the documents of one import closure."""
 
-    def __init__(self, vocabulary: Vocabulary, documents: list[Document]) -> None:
+    def __init__(self, vocabulary: Vocabulary, documents: list[OwlDocument]) -> None:
         self.vocabulary = vocabulary
         self.axioms: list[Axiom] = []
         self.skipped: list[Skipped] = []
@@ -38,7 +38,7 @@ class Compiler:
         self._source = Source("")
         self._translator = Translator(vocabulary, False, ())
 
-    def add(self, document: Document, all_bind: bool, named: Collection[str]) -> None:
+    def add(self, document: OwlDocument, all_bind: bool, named: Collection[str]) -> None:
         self._translator = Translator(self.vocabulary, all_bind, named)
         file, reasons = str(document.path), self._translator.reasons
         fresh = set(document.axioms) - self._done

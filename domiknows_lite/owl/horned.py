@@ -9,12 +9,12 @@ from html import escape
 from pathlib import Path
 from typing import Any, get_args
 
-from domiknows_lite.errors import InputError, Source, listing
 from domiknows_lite.ontology.model import MAX_NESTING
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.places import place_at, place_in, too_deep
 from domiknows_lite.owl.safe_xml import XML, XmlReader
-from domiknows_lite.owl.terms import Document, Literal, Term
+from domiknows_lite.owl.terms import Literal, OwlDocument, Term
+from domiknows_lite.util.errors import InputError, Source, listing
 
 _MAX_BRACKETS = MAX_NESTING + 5
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|<[^<>\s]*+>|#[^\n]*+|[(),]|[^\s(),"<#]++', re.DOTALL)
@@ -47,15 +47,15 @@ _FIELDS = [
 """Every field of py-horned-owl's classes, in the order that functional syntax gives them."""
 
 
-def parse_functional(text: str, path: Path) -> Document:
+def parse_functional(text: str, path: Path) -> OwlDocument:
     return _parse_text(text, path, "ofn", "functional syntax")
 
 
-def parse_manchester(text: str, path: Path) -> Document:
+def parse_manchester(text: str, path: Path) -> OwlDocument:
     return _parse_text(text, path, "omn", "Manchester syntax")
 
 
-def _parse_text(text: str, path: Path, serialization: str, syntax: str) -> Document:
+def _parse_text(text: str, path: Path, serialization: str, syntax: str) -> OwlDocument:
     _check_depth(text, path)
 
     def locate(offset: int) -> Source:
@@ -84,7 +84,7 @@ def _check_depth(text: str, path: Path) -> None:
         previous = token
 
 
-def parse_owl_xml(text: str, path: Path) -> Document:
+def parse_owl_xml(text: str, path: Path) -> OwlDocument:
     """The parser knows neither entities nor `xml:base`, so it gets a copy that has no need of them."""
     reader = XmlReader(text, path)
     copy = bytearray()
@@ -145,7 +145,7 @@ def _is_component(name: str) -> bool:
     return name in axioms or name in ("Prefix", "Annotation", "Declaration", "DLSafeRule")
 
 
-def _parse(text: str, path: Path, serialization: Any, syntax: str, locate: Callable[[int], Source]) -> Document:
+def _parse(text: str, path: Path, serialization: Any, syntax: str, locate: Callable[[int], Source]) -> OwlDocument:
     import pyhornedowl
 
     try:
@@ -156,7 +156,7 @@ def _parse(text: str, path: Path, serialization: Any, syntax: str, locate: Calla
         offsets = re.findall(r"Byte(?:Position|Span)\((\d+)", str(error))
         place = locate(int(offsets[-1])) if offsets else Source(str(path))
         raise InputError(f"this is not valid {syntax}: {_cause(str(error))}", place) from None
-    document = Document(path, prefixes=dict(ontology.prefix_mapping))
+    document = OwlDocument(path, prefixes=dict(ontology.prefix_mapping))
     for annotated in ontology.get_components():
         _add(annotated, document)
     document.imports.sort()
@@ -174,7 +174,7 @@ def _cause(report: str) -> str:
     return (quoted[1] if quoted else report.removeprefix("Failed to open ontology: "))[:200]
 
 
-def _add(annotated: Any, document: Document) -> None:
+def _add(annotated: Any, document: OwlDocument) -> None:
     component = annotated.component
     kind = type(component).__name__
     if kind == "OntologyID":
@@ -195,11 +195,11 @@ def _add(annotated: Any, document: Document) -> None:
                 document.axiom_labels[axiom] = value.text
 
 
-def _annotation(subject: str, annotation: Any, document: Document) -> t.Triple:
+def _annotation(subject: str, annotation: Any, document: OwlDocument) -> t.Triple:
     return subject, str(annotation.ap.first), _term(annotation.av, document)
 
 
-def _term(value: Any, document: Document) -> Term:
+def _term(value: Any, document: OwlDocument) -> Term:
     kind = type(value).__name__
 
     def each(values: Any) -> list[Term]:

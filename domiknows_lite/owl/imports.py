@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
-from domiknows_lite.errors import InputError, listing
 from domiknows_lite.ontology.model import Skipped
 from domiknows_lite.owl.safe_xml import XML, XmlReader
 from domiknows_lite.owl.syntaxes import SUFFIXES, looks_like_owl, ontology_source, parse_file
-from domiknows_lite.owl.terms import Document
+from domiknows_lite.owl.terms import OwlDocument
+from domiknows_lite.util.errors import InputError, listing
 
 CATALOG = "catalog-v001.xml"
 
@@ -21,7 +21,7 @@ CATALOG = "catalog-v001.xml"
 class Closure:
     """A document and all that it imports, directly or not."""
 
-    documents: list[Document] = field(default_factory=list)
+    documents: list[OwlDocument] = field(default_factory=list)
     catalogs: list[Path] = field(default_factory=list)
     missing: list[Skipped] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -45,12 +45,12 @@ def import_closure(path: Path) -> Closure:
 class _Finder:
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._parsed: dict[Path, Document] = {}
+        self._parsed: dict[Path, OwlDocument] = {}
         self._catalogs: dict[Path, dict[str, Path]] = {}
         self._neighbours: dict[Path, list[Path]] = {}
         self.closure = Closure([self._parse(root)])
 
-    def find(self, iri: str, importer: Document) -> Document | None:
+    def find(self, iri: str, importer: OwlDocument) -> OwlDocument | None:
         folders = list(dict.fromkeys([self.root.parent, importer.path.parent]))
         notes: list[str] = []
         for folder in folders:
@@ -69,7 +69,7 @@ class _Finder:
         self.closure.missing.append(Skipped(f"Import {iri}", "the imported ontology is missing", str(importer.path)))
         return None
 
-    def _parse(self, path: Path) -> Document:
+    def _parse(self, path: Path) -> OwlDocument:
         real = Path(os.path.realpath(path))
         if real not in self._parsed:
             self._parsed[real] = parse_file(path)
@@ -78,7 +78,7 @@ class _Finder:
     def _mentions(self, path: Path, name: str) -> bool:
         return Path(os.path.realpath(path)) in self._parsed or name in ontology_source(path)
 
-    def _among_neighbours(self, iri: str, folder: Path, notes: list[str]) -> Document | None:
+    def _among_neighbours(self, iri: str, folder: Path, notes: list[str]) -> OwlDocument | None:
         if folder not in self._neighbours:
             files = (path for path in sorted(folder.glob("*")) if path.suffix.lower() in {*SUFFIXES, ".json", ""})
             self._neighbours[folder] = [path for path in files if os.path.isfile(path) and looks_like_owl(path)]
@@ -141,5 +141,5 @@ def _key(iri: str) -> str:
     return iri.rstrip("#/")
 
 
-def _is_named(document: Document, iri: str) -> bool:
+def _is_named(document: OwlDocument, iri: str) -> bool:
     return _key(iri) in map(_key, document.iris)

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote
 
-from domiknows_lite.errors import InputError
 from domiknows_lite.ontology.model import THING, Ontology
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.rdf_xml_output import split_for_xml
 from domiknows_lite.owl.writing import BASE, OntologyWriter
+from domiknows_lite.util.errors import InputError
 
 Record = dict[str, Any]
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from domiknows_lite.ontology.model import THING
 from domiknows_lite.owl import terms as t
-from domiknows_lite.owl.terms import Document, Literal
+from domiknows_lite.owl.terms import Literal, OwlDocument
 
 Entity = tuple[str, str]
 """A kind and an IRI. One IRI may name both a class and a property."""
@@ -18,7 +18,7 @@ Entity = tuple[str, str]
 class Annotations:
     """The text annotations of a set of documents."""
 
-    def __init__(self, documents: Sequence[Document]) -> None:
+    def __init__(self, documents: Sequence[OwlDocument]) -> None:
         self._told: dict[tuple[str, str], list[Literal]] = defaultdict(list)
         for document in documents:
             for subject, key, value in document.annotations:
@@ -52,7 +52,9 @@ def split_iri(iri: str) -> tuple[str, str]:
     return trimmed[:cut], decoded if decoded.isprintable() else printable(last)
 
 
-def concept_names(entities: Sequence[Entity], documents: Sequence[Document], notes: Annotations) -> dict[Entity, str]:
+def concept_names(
+    entities: Sequence[Entity], documents: Sequence[OwlDocument], notes: Annotations
+) -> dict[Entity, str]:
     """A name for each entity that no other has, and that is not `thing`."""
     prefixes: dict[str, str] = {}
     for document in documents:

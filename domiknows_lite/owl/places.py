@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from domiknows_lite.errors import InputError, Source
 from domiknows_lite.ontology.model import MAX_NESTING
+from domiknows_lite.util.errors import InputError, Source
 
 
 def place_in(text: str, path: Path, line: int, column: int = 0) -> Source:

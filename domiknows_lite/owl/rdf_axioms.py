@@ -6,17 +6,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from domiknows_lite.errors import InputError, Source
 from domiknows_lite.ontology.model import MAX_NESTING
 from domiknows_lite.owl import rdf_words as words
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.places import too_deep
-from domiknows_lite.owl.terms import OWL, RDF, RDFS, SWRL, TYPE, XSD, Document, Literal, Term, term
+from domiknows_lite.owl.terms import OWL, RDF, RDFS, SWRL, TYPE, XSD, Literal, OwlDocument, Term, term
+from domiknows_lite.util.errors import InputError, Source
 
 _MAX_REUSE = 20
 
 
-def read_triples(documents: Sequence[Document]) -> None:
+def read_triples(documents: Sequence[OwlDocument]) -> None:
     """Fill in each document's axioms. What one of them declares holds in all."""
     for document in documents:
         document.entities |= {
@@ -30,7 +30,7 @@ def read_triples(documents: Sequence[Document]) -> None:
 
 
 class _Mapping:
-    def __init__(self, document: Document, declared: set[tuple[str, str]]) -> None:
+    def __init__(self, document: OwlDocument, declared: set[tuple[str, str]]) -> None:
         self.document, self.declared = document, declared
         self.classes = {iri for kind, iri in document.entities if kind == t.CLASS and not self._is_datatype(iri)}
         self.triples = list(dict.fromkeys(document.triples))

@@ -10,12 +10,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from domiknows_lite.errors import InputError, Source
 from domiknows_lite.owl.places import place_at, place_in, too_deep
-from domiknows_lite.owl.terms import OWL, TYPE, Document, Literal, Triple
+from domiknows_lite.owl.terms import OWL, TYPE, Literal, OwlDocument, Triple
+from domiknows_lite.util.errors import InputError, Source
 
 
-def rdf_document(path: Path, triples: list[Triple], prefixes: dict[str, str]) -> Document:
+def rdf_document(path: Path, triples: list[Triple], prefixes: dict[str, str]) -> OwlDocument:
     """A document with its header read, which is enough to follow its imports."""
     if not triples:
         raise InputError("the file holds no statement, so it is not an ontology", Source(str(path)))
@@ -30,10 +30,10 @@ def rdf_document(path: Path, triples: list[Triple], prefixes: dict[str, str]) ->
             imports.add(value if isinstance(value, str) else value.text.strip())
     # Older files also give what they import the type owl:Ontology.
     iris = [*sorted(headers - imports), *sorted(versions)]
-    return Document(path, iris, sorted(imports), prefixes, triples=triples)
+    return OwlDocument(path, iris, sorted(imports), prefixes, triples=triples)
 
 
-def parse_turtle(text: str, path: Path) -> Document:
+def parse_turtle(text: str, path: Path) -> OwlDocument:
     from rdflib import Graph
     from rdflib.plugins.parsers.notation3 import BadSyntax
 
@@ -50,7 +50,7 @@ def parse_turtle(text: str, path: Path) -> Document:
     return _document(path, graph)
 
 
-def parse_json_ld(text: str, path: Path) -> Document:
+def parse_json_ld(text: str, path: Path) -> OwlDocument:
     from rdflib import Graph
     from rdflib.plugins.parsers.jsonld import to_rdf
 
@@ -96,7 +96,7 @@ def _rdflib_errors(path: Path, syntax: str) -> Iterator[None]:
         logger.disabled = was_disabled
 
 
-def _document(path: Path, graph: Any) -> Document:
+def _document(path: Path, graph: Any) -> OwlDocument:
     import rdflib
 
     def node(value: Any) -> str:

@@ -16,7 +16,7 @@ from urllib.parse import urljoin
 from domiknows_lite.owl.places import too_deep
 from domiknows_lite.owl.rdf_text import rdf_document
 from domiknows_lite.owl.safe_xml import MAX_DEPTH, XML, XmlReader
-from domiknows_lite.owl.terms import RDF, TYPE, Document, Literal, Triple
+from domiknows_lite.owl.terms import RDF, TYPE, Literal, OwlDocument, Triple
 
 _ABOUT, _ID, _NODE_ID, _RESOURCE = RDF + "about", RDF + "ID", RDF + "nodeID", RDF + "resource"
 _PARSE_TYPE, _DESCRIPTION, _BASE, _LANGUAGE = RDF + "parseType", RDF + "Description", XML + "base", XML + "lang"
@@ -27,7 +27,7 @@ _ABSOLUTE = re.compile(r"[A-Za-z][\w+.-]*:")
 _NODES, _PROPERTIES, _VALUE, _NOTHING, _MARKUP = range(5)
 
 
-def parse_rdf_xml(text: str, path: Path) -> Document:
+def parse_rdf_xml(text: str, path: Path) -> OwlDocument:
     reader = XmlReader(text, path)
     plain = _PlainCopy(reader)
     reader.read(plain.start, plain.end, plain.characters.append)

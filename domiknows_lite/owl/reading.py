@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from domiknows_lite.errors import InputError, Source, counted, did_you_mean
 from domiknows_lite.ontology.model import Ontology, Skipped
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.compiling import Compiler
@@ -18,6 +17,7 @@ from domiknows_lite.owl.names import Annotations, printable
 from domiknows_lite.owl.rdf_axioms import read_triples
 from domiknows_lite.owl.syntaxes import looks_like_owl
 from domiknows_lite.owl.vocabulary import Vocabulary
+from domiknows_lite.util.errors import InputError, Source, counted, did_you_mean
 
 __all__ = ["OwlDocument", "looks_like_owl", "read_owl"]
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 from xml.parsers import expat
 
-from domiknows_lite.errors import InputError, Source
 from domiknows_lite.ontology.model import MAX_NESTING
 from domiknows_lite.owl.places import place_in
+from domiknows_lite.util.errors import InputError, Source
 
 XML = "http://www.w3.org/XML/1998/namespace"
 MAX_ENTITY_CHARACTERS = 1000

@@ -7,13 +7,13 @@ import re
 import zlib
 from pathlib import Path
 
-from domiknows_lite.errors import InputError, Source
-from domiknows_lite.files import read_text
 from domiknows_lite.owl.horned import parse_functional, parse_manchester, parse_owl_xml
 from domiknows_lite.owl.rdf_text import parse_json_ld, parse_turtle
 from domiknows_lite.owl.rdf_xml import parse_rdf_xml
 from domiknows_lite.owl.safe_xml import root_tag
-from domiknows_lite.owl.terms import OWL, RDF, Document
+from domiknows_lite.owl.terms import OWL, RDF, OwlDocument
+from domiknows_lite.util.errors import InputError, Source
+from domiknows_lite.util.files import read_text
 
 MAX_FILE_CHARACTERS = 128 * 2**20
 SUFFIXES = frozenset({".owl", ".rdf", ".rdfs", ".xml", ".owx", ".ttl", ".n3", ".nt", ".ofn", ".omn", ".jsonld", ".obo"})
@@ -45,7 +45,7 @@ def looks_like_owl(path: Path | str) -> bool:
     return bool(_syntax(head)) if head.strip() else path.suffix.lower() in SUFFIXES
 
 
-def parse_file(path: Path) -> Document:
+def parse_file(path: Path) -> OwlDocument:
     text, place = ontology_source(path), Source(str(path))
     if not text.strip():
         raise InputError("the file is empty", place, _FORMATS)
@@ -74,7 +74,7 @@ def ontology_source(path: Path) -> str:
         raise InputError(message, Source(str(path), 1), "Save the file as UTF-8.") from None
 
 
-def _parse_xml(text: str, path: Path) -> Document:
+def _parse_xml(text: str, path: Path) -> OwlDocument:
     if re.search(r"<(!doctype\s+html|html)[\s>]", text[:1000], re.IGNORECASE):
         hint = "If it was downloaded, fetch the raw file and not the page that shows it."
         raise InputError("this is a web page, not an ontology", Source(str(path)), hint)

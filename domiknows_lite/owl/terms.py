@@ -83,7 +83,7 @@ def inverse(role: Term) -> Term:
 
 
 @dataclass
-class Document:
+class OwlDocument:
     """One file. An RDF syntax gives `triples`, which become axioms once the imports say which property is which."""
 
     path: Path

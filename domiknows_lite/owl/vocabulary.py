@@ -6,11 +6,11 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from domiknows_lite.errors import InputError, Source
 from domiknows_lite.ontology.model import MAX_CONCEPTS, THING, Concept, Ontology
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.names import Annotations, Entity, concept_names, split_iri
-from domiknows_lite.owl.terms import Document, Term
+from domiknows_lite.owl.terms import OwlDocument, Term
+from domiknows_lite.util.errors import InputError, Source
 
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 _BUILT_IN = frozenset({t.OWL_THING, t.OWL_NOTHING, t.TOP_PROPERTY, t.BOTTOM_PROPERTY, *t.SAMENESS})
@@ -31,7 +31,7 @@ def reachable(starts: Iterable[Term], edges: Mapping[Term, list[Term]]) -> list[
 class Vocabulary:
     """A role is a property that points from a tuple class to one of its parts. It is not a concept itself."""
 
-    def __init__(self, documents: Sequence[Document]) -> None:
+    def __init__(self, documents: Sequence[OwlDocument]) -> None:
         self.notes = Annotations(documents)
         self.files: dict[Entity, str] = {}
         for document in documents:

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from functools import cached_property
 from urllib.parse import quote
 
-from domiknows_lite.errors import InputError
 from domiknows_lite.ontology.graph import ConstraintGraph
 from domiknows_lite.ontology.model import THING, Axiom, Concept, Cover, Disjoint, HasA, IsA, Ontology, Rule
 from domiknows_lite.ontology.text import cover_as_rule, quoted, rule_text
@@ -18,6 +17,7 @@ from domiknows_lite.owl.rdf_xml_output import NOT_XML, RdfXml, split_for_xml
 from domiknows_lite.owl.rule_terms import RuleWriter, asks_for_items
 from domiknows_lite.owl.terms import Term
 from domiknows_lite.owl.vocabulary import ORDINALS, reachable
+from domiknows_lite.util.errors import InputError
 
 BASE = "http://example.org/domiknows_lite/exported"
 

@@ -1,1 +1,1 @@
-"""From a program to a trained, saved and evaluated model."""
+"""Run folders: train into one, resume it, load it, predict with it, and sweep over many."""

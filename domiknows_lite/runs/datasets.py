@@ -12,14 +12,14 @@ from typing import Any
 
 from domiknows_lite.data.downloads import downloads_folder, is_intact, published_as
 from domiknows_lite.data.example import Example
-from domiknows_lite.data.jsonl import json_line
+from domiknows_lite.data.readers.jsonl import json_line
 from domiknows_lite.data.renaming import Renamer
-from domiknows_lite.errors import InputError, Source, listing, placed
-from domiknows_lite.runs.binding import PART
-from domiknows_lite.runs.parameters import Role, Spec
-from domiknows_lite.runs.plan import Plan
-from domiknows_lite.runs.registry.data import READER_OPTIONS, SELECTING_OPTIONS
-from domiknows_lite.runs.user_code import UserCode
+from domiknows_lite.learning.user_code import UserCode
+from domiknows_lite.program.binding import PART
+from domiknows_lite.program.builtins.data import READER_OPTIONS, SELECTING_OPTIONS
+from domiknows_lite.program.parameters import Role, Spec
+from domiknows_lite.program.plan import Plan
+from domiknows_lite.util.errors import InputError, Source, listing, placed
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ class Datasets:
         if folder and not folder.is_dir():
             raise InputError("--data names no folder", Source(str(folder)))
         told = folder or os.environ.get("DOMIKNOWS_DATA")
-        self._folders = [plan.document.path.parent, *([Path(told)] if told else []), downloads_folder()]
+        self._folders = [plan.file.path.parent, *([Path(told)] if told else []), downloads_folder()]
         readers = readers_of(plan)
         self._paths = {spec: self._find(spec["path"]) if spec["path"] else None for spec in readers}
         absent = [spec for spec in readers if spec["path"] and not self._paths[spec]]

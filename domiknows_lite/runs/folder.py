@@ -12,8 +12,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from domiknows_lite.errors import InputError, Source, listing, placed
-from domiknows_lite.files import read_text, write_file
+from domiknows_lite.util.errors import InputError, Source, listing, placed
+from domiknows_lite.util.files import read_text, write_file
 
 FORMAT_VERSION = 1
 

@@ -10,17 +10,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from domiknows_lite.data.detection import detect_reader
 from domiknows_lite.data.example import Example
-from domiknows_lite.data.formats import detect_reader
-from domiknows_lite.data.text import example_of_sentence
-from domiknows_lite.errors import InputError, Source, listing
-from domiknows_lite.files import STANDARD_INPUT, display_name
+from domiknows_lite.data.readers.text import example_of_sentence
+from domiknows_lite.learning.user_code import UserCode
+from domiknows_lite.program.builtins.data import READER_OPTIONS, SELECTING_OPTIONS
+from domiknows_lite.program.parameters import Spec
+from domiknows_lite.program.plan import Plan
+from domiknows_lite.program.registry import BUILTINS
 from domiknows_lite.runs.datasets import read, readers_of, renamer
-from domiknows_lite.runs.parameters import Spec
-from domiknows_lite.runs.plan import Plan
-from domiknows_lite.runs.registry import BUILTINS
-from domiknows_lite.runs.registry.data import READER_OPTIONS, SELECTING_OPTIONS
-from domiknows_lite.runs.user_code import UserCode
+from domiknows_lite.util.errors import InputError, Source, listing
+from domiknows_lite.util.files import STANDARD_INPUT, display_name
 
 log = logging.getLogger(__name__)
 

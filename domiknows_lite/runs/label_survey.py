@@ -6,14 +6,14 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from domiknows_lite.data.example import Example
-from domiknows_lite.errors import counted
 from domiknows_lite.grounding.batching import batches
 from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.inference.explain.wording import statement_text
 from domiknows_lite.inference.label_check import Breach, broken_labels
-from domiknows_lite.inference.wording import statement_text
+from domiknows_lite.util.errors import counted
 
 log = logging.getLogger(__name__)
 

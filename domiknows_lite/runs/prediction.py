@@ -14,8 +14,8 @@ from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.scores import Scores
 from domiknows_lite.inference.ilp import Assignment, Ilp
 from domiknows_lite.inference.results import write_results
-from domiknows_lite.learners.network import Network, Scored
-from domiknows_lite.runs.scoring import in_chunks, score
+from domiknows_lite.learning.metrics.evaluation import in_chunks, score
+from domiknows_lite.learning.network import Network, Scored
 
 
 def predict(

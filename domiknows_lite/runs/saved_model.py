@@ -7,27 +7,27 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from domiknows_lite.errors import InputError, Source, placed
-from domiknows_lite.files import read_text, write_file
 from domiknows_lite.language import syntax
 from domiknows_lite.language.declarations import build_ontology
-from domiknows_lite.language.loading import Document
+from domiknows_lite.language.loading import LoadedFile
 from domiknows_lite.language.parsing import parse
-from domiknows_lite.learners.network import Network
+from domiknows_lite.learning.assembly import Assembly
+from domiknows_lite.learning.network import Network
+from domiknows_lite.learning.user_code import UserCode
+from domiknows_lite.learning.weights import read_tensors, restore, state_of, write_tensors
 from domiknows_lite.ontology.model import Concept, Ontology
 from domiknows_lite.ontology.text import ontology_text
-from domiknows_lite.runs.assembly import Assembly
+from domiknows_lite.program.plan import Plan, make_plan
 from domiknows_lite.runs.folder import FILES, MODEL, PROGRAM, STATE, WEIGHTS, read_json, write_json
-from domiknows_lite.runs.plan import Plan, make_plan
-from domiknows_lite.runs.user_code import UserCode
-from domiknows_lite.runs.weights import read_tensors, restore, state_of, write_tensors
+from domiknows_lite.util.errors import InputError, Source, placed
+from domiknows_lite.util.files import read_text, write_file
 
 
 class ProgramFiles:
     """Finds the code and the model folders that a program names, and remembers them for the run folder."""
 
     def __init__(self, plan: Plan) -> None:
-        self._folder = plan.document.path.parent
+        self._folder = plan.file.path.parent
         self.found: dict[str, Path] = {}
 
     def locate(self, name: str) -> Path | None:
@@ -56,7 +56,7 @@ def save_model(
         _copy(path, folder / copies[name])
         for neighbour in code.imported.get(path, ()):
             _copy(path.parent / neighbour, (folder / copies[name]).parent / neighbour)
-    write_file(folder / PROGRAM, "\n".join([ontology_text(ontology), *(s.text for s in plan.document.program), ""]))
+    write_file(folder / PROGRAM, "\n".join([ontology_text(ontology), *(s.text for s in plan.file.program), ""]))
     write_tensors(folder / WEIGHTS, state_of(network))
     description = {
         "settings": plan.settings,
@@ -89,7 +89,7 @@ def load_model(folder: Path) -> SavedModel:
     concepts = tuple(Concept(name, tuple(parts), iri, label) for name, parts, iri, label in saved["concepts"])
     program = tuple(statement for statement in statements if isinstance(statement, syntax.ProgramStatement))
     plan = make_plan(
-        Document(folder / PROGRAM, build_ontology(statements, Ontology(concepts, ())), program, ()), saved["settings"]
+        LoadedFile(folder / PROGRAM, build_ontology(statements, Ontology(concepts, ())), program, ()), saved["settings"]
     )
     if [list(learning.concepts) for learning in plan.learnings] != saved["learned"]:
         raise InputError(

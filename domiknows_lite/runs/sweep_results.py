@@ -10,10 +10,10 @@ from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean, stdev
 from typing import Any
 
-from domiknows_lite.errors import InputError, did_you_mean
-from domiknows_lite.evaluation.counts import VIEWS
-from domiknows_lite.runs.report.charts import Point, Series, line_chart
-from domiknows_lite.runs.sweeping import Cell
+from domiknows_lite.learning.metrics.counts import VIEWS
+from domiknows_lite.report.charts import Point, Series, line_chart
+from domiknows_lite.runs.sweep import Cell
+from domiknows_lite.util.errors import InputError, did_you_mean
 
 Values = tuple[tuple[str, str], ...]
 

@@ -47,7 +47,7 @@ def test_the_main_job_runs_from_an_install(tmp_path, how):
     shutil.rmtree(source)
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site), "DOMIKNOWS_DATA": ""}}
     assert str(site) in call(
-        sys.executable, "-c", "from domiknows_lite.files import *; print(bundled_root())", **outside
+        sys.executable, "-c", "from domiknows_lite.util.files import *; print(bundled_root())", **outside
     )
     call(
         site / "bin/domiknows-lite",

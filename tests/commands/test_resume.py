@@ -10,7 +10,9 @@ import pytest
 from filelock import FileLock
 from toy_task import metrics_in, write_task
 
-from domiknows_lite.runs import checkpoints, training, weights
+from domiknows_lite.learning import weights
+from domiknows_lite.learning.training import checkpoints
+from domiknows_lite.learning.training import trainer as training
 
 PROGRAM = """let loss = iml(0.6)
 data rest, test = folds(jsonl("train.jsonl"), 3, first = 2)
@@ -21,7 +23,8 @@ train with loss, epochs = 4, optimizer = adam(lr = 0.03), patience = 2, threshol
 """
 KILL_MIDWAY = """import os, signal, sys
 from domiknows_lite.cli.main import main
-from domiknows_lite.runs import checkpoints, training
+from domiknows_lite.learning.training import checkpoints
+from domiknows_lite.learning.training import trainer as training
 checkpoints.SECONDS_BETWEEN_SAVES, checkpoints._MOST_TIME_SAVING = 0, 1e9
 update, calls = training.Updater.update, iter(range(1000))
 training.Updater.update = lambda *a: os.kill(os.getpid(), signal.SIGKILL) if next(calls) == 24 else update(*a)

@@ -8,12 +8,12 @@ import tarfile
 import pytest
 from support import ROOT
 
-from domiknows_lite.data import archives
-from domiknows_lite.data.conll2012 import read_conll2012
-from domiknows_lite.data.conll2012_output import conll2012_text
-from domiknows_lite.data.corefud import read_corefud
 from domiknows_lite.data.example import without_gold
-from domiknows_lite.errors import InputError
+from domiknows_lite.data.readers.conll2012 import read_conll2012
+from domiknows_lite.data.readers.corefud import read_corefud
+from domiknows_lite.methods.coreference.chains.conll2012_text import conll2012_text
+from domiknows_lite.util import archives
+from domiknows_lite.util.errors import InputError
 
 GUM = """# newdoc id = story
 # global.Entity = GRP-etype-infstat-salience-centering-minspan-link-identity

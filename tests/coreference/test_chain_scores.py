@@ -8,8 +8,8 @@ from itertools import permutations
 import networkx as nx
 import pytest
 
-from domiknows_lite.data.conll2012 import read_conll2012
-from domiknows_lite.evaluation.coreference import CoreferenceScores, chains_from
+from domiknows_lite.data.readers.conll2012 import read_conll2012
+from domiknows_lite.methods.coreference.chains.scores import CoreferenceScores, chains_from
 
 
 def scored(*documents, singletons=True):

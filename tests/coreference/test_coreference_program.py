@@ -10,10 +10,10 @@ import pytest
 from support import ROOT, read_jsonl, write_jsonl
 
 from domiknows_lite.cli.main import main
-from domiknows_lite.data.conll2012 import read_conll2012
-from domiknows_lite.data.corefud import read_corefud
 from domiknows_lite.data.example import without_gold
-from domiknows_lite.learners.ranking.base import Ranker
+from domiknows_lite.data.readers.conll2012 import read_conll2012
+from domiknows_lite.data.readers.corefud import read_corefud
+from domiknows_lite.methods.coreference.ranking.base import Ranker
 
 SAMPLES = ROOT / "programs/samples"
 PROGRAM = re.sub(r'"gum/.*sample = "samples', f'"{SAMPLES.as_posix()}', (ROOT / "programs/coreference.kb").read_text())

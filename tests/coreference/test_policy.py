@@ -5,15 +5,15 @@ import pytest
 import torch
 from support import ROOT
 
-from domiknows_lite.data.corefud import read_corefud
-from domiknows_lite.learners.chains.actions import Describer
-from domiknows_lite.learners.chains.mentions import Mentions
-from domiknows_lite.learners.chains.mistakes import ALONE, BOTH, PolicyScores
-from domiknows_lite.learners.chains.policy import Policy, follow
-from domiknows_lite.learners.ranking.base import Effort, Lists
-from domiknows_lite.learners.ranking.boosted import LambdaMart
-from domiknows_lite.learners.ranking.neural import NeuralRanker, _Sum
-from domiknows_lite.objectives.imitation import ranking_lists
+from domiknows_lite.data.readers.corefud import read_corefud
+from domiknows_lite.methods.coreference.features.mentions import Mentions
+from domiknows_lite.methods.coreference.prune_and_score.actions import Describer
+from domiknows_lite.methods.coreference.prune_and_score.imitation import ranking_lists
+from domiknows_lite.methods.coreference.prune_and_score.measure import ALONE, BOTH, PolicyScores
+from domiknows_lite.methods.coreference.prune_and_score.policy import Policy, follow
+from domiknows_lite.methods.coreference.ranking.base import Effort, Lists
+from domiknows_lite.methods.coreference.ranking.lambdamart import LambdaMart
+from domiknows_lite.methods.coreference.ranking.neural import NeuralRanker, _Sum
 
 
 @pytest.fixture(scope="module")

@@ -5,9 +5,9 @@ import re
 import pytest
 from support import examples_of
 
-from domiknows_lite.data.aliases import read_aliases
-from domiknows_lite.errors import InputError
-from domiknows_lite.learners.entities.aliases import AliasTable, count_documents
+from domiknows_lite.methods.coreference.entities.learners.alias_file import read_aliases
+from domiknows_lite.methods.coreference.entities.learners.aliases import AliasTable, count_documents
+from domiknows_lite.util.errors import InputError
 
 
 def linking(*mentions):

@@ -11,9 +11,9 @@ from support import ROOT, read_jsonl, write_jsonl
 from toy_task import metrics_in
 
 from domiknows_lite.cli.main import main
-from domiknows_lite.data.corefud import read_corefud
 from domiknows_lite.data.example import without_gold
-from domiknows_lite.decoders.entities.model import Model
+from domiknows_lite.data.readers.corefud import read_corefud
+from domiknows_lite.methods.coreference.entities.architectures.model import Model
 from domiknows_lite.runs.saved_model import load_model
 
 SAMPLES = ROOT / "programs/samples"

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from support import ilp_of
 
-from domiknows_lite.inference.entities.agreement import Vocabulary, read_agreement
-from domiknows_lite.inference.entities.exact import prove
-from domiknows_lite.inference.entities.potentials import BARRED, Edges, Labelling, Potentials
-from domiknows_lite.inference.entities.searching import search, search_one_task
+from domiknows_lite.methods.coreference.entities.inference.agreement import Vocabulary, read_agreement
+from domiknows_lite.methods.coreference.entities.inference.exact import prove
+from domiknows_lite.methods.coreference.entities.inference.local_search import search, search_one_task
+from domiknows_lite.methods.coreference.entities.inference.potentials import BARRED, Edges, Labelling, Potentials
 
 RULES = {"tied": 1.0, "partly tied": 0.5, "loose": 0.0}
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from support import examples_of
 
-from domiknows_lite.learners.chains.features import hashed, pair_traits
-from domiknows_lite.learners.chains.mentions import Form, Mentions
+from domiknows_lite.methods.coreference.features.mentions import Form, Mentions
+from domiknows_lite.methods.coreference.features.pairs import hashed, pair_traits
 
 TOKENS = "Mrs Lee , the head of Acme Steel , met two boys . She thanked the boys at AS .".split()  # noqa: SIM905
 SPANS = [(0, 2), (3, 8), (6, 8), (10, 12), (13, 14), (15, 17), (18, 19)]

@@ -9,7 +9,7 @@ from brute_force import BruteForce, true_atoms
 from random_problems import random_ontology, random_record
 from support import SOLVERS, infer, ontology_of
 
-from domiknows_lite.inference import settling
+from domiknows_lite.inference import passes as settling
 from domiknows_lite.inference.presolve import lazy_rules
 from domiknows_lite.inference.presolve.elimination import elimination
 

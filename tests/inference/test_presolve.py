@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from support import ROOT, examples_of, ilp_of, infer
 
-from domiknows_lite.errors import InputError
 from domiknows_lite.grounding import matching
 from domiknows_lite.inference.results import scores_of
 from domiknows_lite.language.loading import load_ontology
+from domiknows_lite.util.errors import InputError
 
 
 def decoded(ontology, records, **options):

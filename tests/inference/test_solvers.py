@@ -10,12 +10,12 @@ import pytest
 from brute_force import BruteForce, true_atoms
 from support import ROOT, SOLVERS, examples_of, ilp_of, infer, ontology_of
 
-from domiknows_lite.errors import InputError
 from domiknows_lite.inference.lp_file import lp_text
 from domiknows_lite.inference.results import scores_of
 from domiknows_lite.inference.solvers.answer import Answer
 from domiknows_lite.inference.solvers.cbc import Cbc
 from domiknows_lite.language.loading import load_ontology
+from domiknows_lite.util.errors import InputError
 
 CLUSTERS = """concept same has-a a: thing, b: thing
 rule same(x, y) -> same(y, x)

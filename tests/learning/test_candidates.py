@@ -5,16 +5,16 @@ import pytest
 from support import examples_of, ontology_of
 
 from domiknows_lite.grounding.schema import Schema
-from domiknows_lite.learners.base import Task
-from domiknows_lite.learners.candidates import Fitting, Offer, all_tuples, near
+from domiknows_lite.learning.base import Task
+from domiknows_lite.learning.candidates import CandidateContext, TypedTuples, all_tuples, near
 
 SCHEMA = Schema(ontology_of("partition thing: word, mark\nconcept r has-a a: word, b: thing"))
 
 
 def chosen(choose, record):
     (example,) = examples_of([record])
-    tuples = partial(Fitting(SCHEMA, Task(("r",), 2)).tuples, example)
-    return sorted(map(tuple, choose(Offer(example, 2, tuples, None)).tolist()))
+    tuples = partial(TypedTuples(SCHEMA, Task(("r",), 2)).tuples, example)
+    return sorted(map(tuple, choose(CandidateContext(example, 2, tuples, None)).tolist()))
 
 
 def test_all_tuples_are_those_whose_kinds_fit():

@@ -5,9 +5,9 @@ from support import examples_of, ilp_of
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
-from domiknows_lite.learners.network import Scored
-from domiknows_lite.runs.effects import Effects
-from domiknows_lite.runs.scoring import local_labels
+from domiknows_lite.learning.metrics.effects import Effects
+from domiknows_lite.learning.metrics.evaluation import local_labels
+from domiknows_lite.learning.network import Scored
 
 
 def test_a_change_counts_once_and_is_credited_to_the_rule_on_its_unlearned_parent():

@@ -13,8 +13,8 @@ import torch
 from support import read_jsonl
 from toy_task import PROGRAM, metrics_in, write_task
 
-from domiknows_lite.evaluation.ranking import PrecisionRecall
-from domiknows_lite.learners.windows import WordVectors, windows
+from domiknows_lite.learning.encoders.windows import WordVectors, windows
+from domiknows_lite.learning.metrics.ranking import PrecisionRecall
 
 transformers = pytest.importorskip("transformers")
 PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "person", "firm", "the", "-", "1", "##1"]

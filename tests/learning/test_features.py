@@ -7,12 +7,12 @@ import pytest
 import torch
 from support import read_jsonl
 
-from domiknows_lite.data.arff import read_arff
-from domiknows_lite.data.csv_rows import read_csv
 from domiknows_lite.data.example import Example
-from domiknows_lite.errors import InputError, Source
-from domiknows_lite.learners.base import Batch
-from domiknows_lite.learners.features import Features
+from domiknows_lite.data.readers.arff import read_arff
+from domiknows_lite.data.readers.csv import read_csv
+from domiknows_lite.learning.base import Batch
+from domiknows_lite.learning.encoders.features import Features
+from domiknows_lite.util.errors import InputError, Source
 
 CLASS = "@attribute pet {cat,dog}\n"
 

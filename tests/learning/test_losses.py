@@ -9,10 +9,10 @@ from support import examples_of, ilp_of
 import domiknows_lite as dk
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
-from domiknows_lite.learners.network import Scored
-from domiknows_lite.objectives.base import Step
-from domiknows_lite.objectives.iml import Iml
-from domiknows_lite.objectives.nll import Nll
+from domiknows_lite.learning.network import Scored
+from domiknows_lite.learning.objectives.base import Step
+from domiknows_lite.learning.objectives.iml import Iml
+from domiknows_lite.learning.objectives.nll import Nll
 
 # Evidence for `off` or `on` sets what inference says of q, whatever q scores.
 ONTOLOGY = "concept q, on, off\nconcept on is-a q\ndisjoint q, off"

@@ -11,12 +11,12 @@ from toy_task import PROGRAM, metrics_in, write_task
 
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
-from domiknows_lite.learners.network import Scored
-from domiknows_lite.objectives.base import Step
-from domiknows_lite.objectives.iml import Iml
-from domiknows_lite.objectives.margin import Hinge
-from domiknows_lite.objectives.primal_dual import PrimalDual, violations_by_axiom
-from domiknows_lite.objectives.self_training import SelfTraining
+from domiknows_lite.learning.network import Scored
+from domiknows_lite.learning.objectives.base import Step
+from domiknows_lite.learning.objectives.iml import Iml
+from domiknows_lite.learning.objectives.margin import Hinge
+from domiknows_lite.learning.objectives.primal_dual import PrimalDual, violations_by_axiom
+from domiknows_lite.learning.objectives.self_training import SelfTraining
 
 PETS = "concept cat, dog\ndisjoint cat, dog"
 PLAIN = {"focal": 0, "smoothing": 0, "weights": {}}

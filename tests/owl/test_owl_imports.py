@@ -8,8 +8,8 @@ import sys
 import pytest
 from owl.samples import FIXTURES, HOME, ROOT, compiled, functional, rdf_xml, saved, turtle
 
-from domiknows_lite.errors import InputError
 from domiknows_lite.owl.reading import read_owl
+from domiknows_lite.util.errors import InputError
 
 BASE = "http://test.invalid/base"
 MAIN = functional(f"Import(<{BASE}>) SubClassOf(:A <{BASE}#B>)")

@@ -10,9 +10,9 @@ import pytest
 import rdflib
 from owl.samples import ROOT, hermit_finds_consistent, saved
 
-from domiknows_lite.errors import InputError
 from domiknows_lite.language.loading import load_ontology
 from domiknows_lite.owl.individuals import individuals_text
+from domiknows_lite.util.errors import InputError
 
 CONLL04 = ROOT / "ontologies" / "conll04.owl"
 TYPES = ("person", "organization", "location", "other")

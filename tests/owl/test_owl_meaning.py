@@ -7,9 +7,9 @@ import pytest
 from owl.samples import compiled
 from owl.worlds import random_world, satisfies
 
-from domiknows_lite.errors import InputError
 from domiknows_lite.ontology.graph import ConstraintGraph
 from domiknows_lite.ontology.text import axiom_text
+from domiknows_lite.util.errors import InputError
 
 DECLARED = " ".join(
     [*(f"Declaration(Class(:{c}))" for c in "ABC"), *(f"Declaration(ObjectProperty(:{p}))" for p in "pqr")]

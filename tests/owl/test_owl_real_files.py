@@ -6,13 +6,13 @@ from itertools import combinations
 import pytest
 from owl.samples import saved
 
-from domiknows_lite.errors import InputError
 from domiknows_lite.language.loading import load_ontology
 from domiknows_lite.ontology.graph import ConstraintGraph
 from domiknows_lite.ontology.model import THING, Rule
 from domiknows_lite.owl.names import split_iri
 from domiknows_lite.owl.reading import looks_like_owl, read_owl
 from domiknows_lite.owl.writing import owl_text
+from domiknows_lite.util.errors import InputError
 
 SUFFIXES = ["owl", "owx", "ttl", "ofn", "omn", "jsonld"]
 TRUTHS = {

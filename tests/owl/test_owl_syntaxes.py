@@ -6,11 +6,11 @@ import re
 import pytest
 from owl.samples import FIXTURES, HOME, ROOT, compiled, functional, rdf_xml, saved, turtle
 
-from domiknows_lite.errors import InputError
 from domiknows_lite.ontology.model import Disjoint, HasA, IsA, Rule
 from domiknows_lite.ontology.text import axiom_text
 from domiknows_lite.owl import syntaxes
 from domiknows_lite.owl.reading import looks_like_owl, read_owl
+from domiknows_lite.util.errors import InputError
 
 STAFF = sorted(FIXTURES.glob("staff.*"))
 OWL_XML = '<Ontology xmlns="http://www.w3.org/2002/07/owl#" ontologyIRI="http://test.invalid/o">\n{}\n</Ontology>'

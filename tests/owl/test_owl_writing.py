@@ -7,12 +7,12 @@ import pytest
 from owl.samples import FIXTURES, java, saved
 from owl.worlds import random_world, satisfies
 
-from domiknows_lite.errors import InputError
 from domiknows_lite.language.loading import load_ontology
 from domiknows_lite.ontology.model import Concept, Ontology, Rule
 from domiknows_lite.ontology.text import ontology_text
 from domiknows_lite.owl.reading import read_owl
 from domiknows_lite.owl.writing import owl_text
+from domiknows_lite.util.errors import InputError
 
 DECLARED = "concept a, b, c\nconcept p, q, r has-a subject: thing, object: thing\n"
 RICH = """

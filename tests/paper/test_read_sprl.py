@@ -3,9 +3,9 @@ from collections import Counter
 
 import pytest
 
-from domiknows_lite.data.formats import detect_reader
-from domiknows_lite.data.sprl import read_sprl
-from domiknows_lite.errors import InputError
+from domiknows_lite.data.detection import detect_reader
+from domiknows_lite.data.readers.sprl import read_sprl
+from domiknows_lite.util.errors import InputError
 
 TEXT = "a heron in front of the pier, and two ducks on the left."
 HERON = """<TRAJECTOR id="T1" start="0" end="8" text="a heron "/>

@@ -2,15 +2,15 @@ import gzip
 
 import pytest
 
-from domiknows_lite.data.arff import read_arff
-from domiknows_lite.data.conll import read_conll
-from domiknows_lite.data.conll04 import read_conll04
-from domiknows_lite.data.conllu import read_conllu
-from domiknows_lite.data.csv_rows import read_csv
-from domiknows_lite.data.formats import detect_reader
-from domiknows_lite.data.jsonl import json_line, read_jsonl
-from domiknows_lite.data.spert import read_spert
-from domiknows_lite.data.text import read_text_examples
+from domiknows_lite.data.detection import detect_reader
+from domiknows_lite.data.readers.arff import read_arff
+from domiknows_lite.data.readers.conll import read_conll
+from domiknows_lite.data.readers.conll04 import read_conll04
+from domiknows_lite.data.readers.conllu import read_conllu
+from domiknows_lite.data.readers.csv import read_csv
+from domiknows_lite.data.readers.jsonl import json_line, read_jsonl
+from domiknows_lite.data.readers.spert import read_spert
+from domiknows_lite.data.readers.text import read_text_examples
 
 SAMPLES = {
     "jsonl": (read_jsonl, '{"tokens": ["Zoë"], "items": [{"id": 0, "text": "Zoë"}]}\n'),

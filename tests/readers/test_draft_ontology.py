@@ -2,13 +2,13 @@ import random
 
 import pytest
 
-from domiknows_lite.data.arff import read_arff
 from domiknows_lite.data.drafting import draft_ontology
 from domiknows_lite.data.example import Example
-from domiknows_lite.errors import InputError, Source
+from domiknows_lite.data.readers.arff import read_arff
 from domiknows_lite.language.loading import load_ontology
 from domiknows_lite.ontology.graph import ConstraintGraph
 from domiknows_lite.ontology.text import ontology_text
+from domiknows_lite.util.errors import InputError, Source
 
 
 def example(label_sets, tuples=()):

@@ -6,8 +6,8 @@ import logging
 import pytest
 
 from domiknows_lite.cli.common import open_plan
-from domiknows_lite.errors import InputError
 from domiknows_lite.runs.inputs import Inputs
+from domiknows_lite.util.errors import InputError
 
 NAMES = "Maria Lopez\nJohn Smith\n\nAcme Steel\n"
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from domiknows_lite.data.arff import read_arff
-from domiknows_lite.data.conll import read_conll
-from domiknows_lite.data.conllu import read_conllu
+from domiknows_lite.data.detection import detect_reader
 from domiknows_lite.data.drafting import draft_ontology
-from domiknows_lite.data.formats import detect_reader
-from domiknows_lite.data.spert import read_spert
+from domiknows_lite.data.readers.arff import read_arff
+from domiknows_lite.data.readers.conll import read_conll
+from domiknows_lite.data.readers.conllu import read_conllu
+from domiknows_lite.data.readers.spert import read_spert
 from domiknows_lite.ontology.model import IsA
 from domiknows_lite.ontology.text import ontology_text
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from domiknows_lite.data import arff
-from domiknows_lite.data.arff import read_arff
-from domiknows_lite.errors import InputError
+from domiknows_lite.data.readers import arff
+from domiknows_lite.data.readers.arff import read_arff
+from domiknows_lite.util.errors import InputError
 
 HEADER = """\
 % A comment

@@ -1,8 +1,8 @@
 import pytest
 
 from domiknows_lite.data import spans
-from domiknows_lite.data.conll import read_conll
-from domiknows_lite.errors import InputError
+from domiknows_lite.data.readers.conll import read_conll
+from domiknows_lite.util.errors import InputError
 
 WORDS = ["Ada", "Byron", "Lee", "met", "IBM"]
 

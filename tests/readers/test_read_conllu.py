@@ -1,7 +1,7 @@
 import pytest
 
-from domiknows_lite.data.conllu import read_conllu
-from domiknows_lite.errors import InputError
+from domiknows_lite.data.readers.conllu import read_conllu
+from domiknows_lite.util.errors import InputError
 
 TREE = """\
 # newdoc id = d1

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from domiknows_lite.data.csv_rows import read_csv
-from domiknows_lite.errors import InputError
+from domiknows_lite.data.readers.csv import read_csv
+from domiknows_lite.util.errors import InputError
 
 
 @pytest.fixture

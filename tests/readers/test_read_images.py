@@ -8,10 +8,11 @@ import pytest
 from PIL import Image
 from support import ROOT
 
-from domiknows_lite.data import image_files, images
-from domiknows_lite.data.formats import detect_reader
-from domiknows_lite.data.images import read_images
-from domiknows_lite.errors import InputError
+from domiknows_lite.data.detection import detect_reader
+from domiknows_lite.data.parsing import image_files
+from domiknows_lite.data.readers import images
+from domiknows_lite.data.readers.images import read_images
+from domiknows_lite.util.errors import InputError
 
 PIXELS = np.array([[[255, 0, 0], [0, 255, 0]], [[0, 0, 255], [255, 255, 255]]], np.uint8).repeat(2, 0).repeat(2, 1)
 SHAPE = np.array([[1, 1, 1, 0], [1, 1, 1, 0], [0, 0, 0, 0], [0, 0, 0, 1]], np.uint8)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from support import ROOT
 
-from domiknows_lite.data.formats import detect_reader
-from domiknows_lite.data.letters import read_letters
-from domiknows_lite.errors import InputError
+from domiknows_lite.data.detection import detect_reader
+from domiknows_lite.data.readers.letters import read_letters
+from domiknows_lite.util.errors import InputError
 
 
 def letter(name, after, word, position, fold, ink=0):

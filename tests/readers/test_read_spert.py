@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from domiknows_lite.data.spert import read_spert
-from domiknows_lite.errors import InputError
+from domiknows_lite.data.readers.spert import read_spert
+from domiknows_lite.util.errors import InputError
 
 SENTENCE = {
     "tokens": ["Ada", "of", "New", "York", "joined", "IBM"],

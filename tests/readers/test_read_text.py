@@ -1,7 +1,7 @@
 import pytest
 
-from domiknows_lite.data.text import example_of_sentence, read_text_examples, tokenize
-from domiknows_lite.errors import InputError, Source
+from domiknows_lite.data.readers.text import example_of_sentence, read_text_examples, tokenize
+from domiknows_lite.util.errors import InputError, Source
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,10 @@
 """Results in the shape that `run` writes, with values that are easy to find again."""
 
-from domiknows_lite.errors import Source
 from domiknows_lite.ontology.graph import ConstraintGraph
 from domiknows_lite.ontology.model import Concept, IsA, Ontology
-from domiknows_lite.runs.metrics import merged_metrics
-from domiknows_lite.runs.report.page import report_html
+from domiknows_lite.report.page import report_html
+from domiknows_lite.runs.merging import merged_metrics
+from domiknows_lite.util.errors import Source
 
 MARKUP = "</title></svg></code>\"'><img src=x><script>document.title='ran'</script>&amp;"
 

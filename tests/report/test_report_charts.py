@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 import pytest
 from report.made_up_runs import MARKUP
 
-from domiknows_lite.runs.report.axes import linear_axis, log_axis
-from domiknows_lite.runs.report.charts import Point, Series, line_chart
+from domiknows_lite.report.axes import linear_axis, log_axis
+from domiknows_lite.report.charts import Point, Series, line_chart
 
 SVG = "{http://www.w3.org/2000/svg}"
 

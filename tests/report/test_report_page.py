@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from report.made_up_runs import MARKUP, made_up_page, made_up_run
 
-from domiknows_lite.runs.report.page import report_html
+from domiknows_lite.report.page import report_html
 
 
 def body(page):
@@ -118,5 +118,5 @@ def test_control_characters_and_lone_surrogates_can_be_written():
 
 
 def test_the_report_needs_no_torch():
-    code = "import sys, domiknows_lite.runs.report.page; sys.exit('torch' in sys.modules)"
+    code = "import sys, domiknows_lite.report.page; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -17,9 +17,9 @@ from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.inference.ilp import Assignment, Status
-from domiknows_lite.learners.network import Scored
-from domiknows_lite.runs.effects import Effects
-from domiknows_lite.runs.report.page import report_html
+from domiknows_lite.learning.metrics.effects import Effects
+from domiknows_lite.learning.network import Scored
+from domiknows_lite.report.page import report_html
 
 SUMMARY = {"iou": 0.8, "iou_local": 0.7, "example_f1": 0.9, "auprc": 0.5, "link_accuracy": 0.25}
 TABLES = {

@@ -15,7 +15,7 @@ from safetensors.torch import load_file
 from support import write_jsonl
 from toy_task import PROGRAM, metrics_in, write_task
 
-from domiknows_lite.runs import bulk
+from domiknows_lite.runs import infer_tasks as bulk
 
 LOSSES = """import os, pathlib, torch
 

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from toy_task import metrics_in, write_task
 
-from domiknows_lite.runs.updating import Updater
+from domiknows_lite.learning.training.gradient_steps import Updater
 
 GRID = ("sweep", "task.kb", "--vary", "epochs=1,2", "--vary", "loss=nll,iml(0.5, focal = 1)", "--seeds", "0,1")
 

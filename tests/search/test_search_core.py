@@ -12,12 +12,12 @@ from brute_force import BruteForce
 from random_problems import random_ontology, random_record
 from support import ROOT, examples_of, ilp_of, ontology_of
 
-from domiknows_lite.errors import InputError
 from domiknows_lite.inference.results import decode, scores_of
-from domiknows_lite.inference.search.beam import beam_search, best_states
-from domiknows_lite.inference.search.flips import FlipSpace
-from domiknows_lite.inference.search.layout import Layout
-from domiknows_lite.inference.search.states import LinearScorer, States
+from domiknows_lite.methods.search.beam import beam_search, best_states
+from domiknows_lite.methods.search.flips import FlipSpace
+from domiknows_lite.methods.search.layout import Layout
+from domiknows_lite.methods.search.states import LinearScorer, States
+from domiknows_lite.util.errors import InputError
 
 SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", 25)))
 TAXONOMY = "\n".join(line for line in (ROOT / "programs/taxonomy.kb").read_text().splitlines() if "partition" in line)

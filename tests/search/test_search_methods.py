@@ -9,7 +9,7 @@ from brute_force import BruteForce, true_atoms
 from support import ontology_of, read_jsonl, write_jsonl
 from toy_task import metrics_in
 
-from domiknows_lite.runs.checkpoints import Checkpoints
+from domiknows_lite.learning.training.checkpoints import Checkpoints
 
 TAXONOMY = """partition thing: animal, plant
 partition animal: cat, dog

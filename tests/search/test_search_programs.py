@@ -6,8 +6,8 @@ import pytest
 from support import ROOT
 from toy_task import metrics_in
 
-from domiknows_lite.language.loading import load_document
-from domiknows_lite.runs.plan import make_plan
+from domiknows_lite.language.loading import load_file
+from domiknows_lite.program.plan import make_plan
 
 METHODS = ["none", "hc_nets", "hc_regression", "spen", "spen_e2e", "dvn", "infnet", "nlstruct"]
 
@@ -33,6 +33,6 @@ def test_each_program_learns_its_sample_by_search(cli, name, epochs, metric, lea
 
 @pytest.mark.parametrize("name", ["yeast", "bibtex", "delicious", "words", "horses"])
 def test_each_program_offers_every_method(name):
-    document = load_document(ROOT / f"programs/{name}.kb")
+    document = load_file(ROOT / f"programs/{name}.kb")
     inference = [make_plan(document, {"method": method}).inference.name for method in METHODS]
     assert inference == ["ilp", "beam", "beam", "gradient", "gradient", "gradient", "amortised", "greedy"]

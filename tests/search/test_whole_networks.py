@@ -7,17 +7,17 @@ import pytest
 import torch
 from support import examples_of, ilp_of
 
-from domiknows_lite.errors import InputError
-from domiknows_lite.evaluation.outputs import OutputScores
 from domiknows_lite.grounding.gold import Gold
-from domiknows_lite.inference.search.flips import FlipSpace
-from domiknows_lite.language.loading import load_document
-from domiknows_lite.learners.base import Batch
-from domiknows_lite.learners.whole.accuracy import Accuracy
-from domiknows_lite.learners.whole.outputs import Outputs
-from domiknows_lite.runs.assembly import Assembly
-from domiknows_lite.runs.plan import make_plan
-from domiknows_lite.runs.user_code import UserCode
+from domiknows_lite.language.loading import load_file
+from domiknows_lite.learning.assembly import Assembly
+from domiknows_lite.learning.base import Batch
+from domiknows_lite.learning.metrics.outputs import OutputScores
+from domiknows_lite.learning.user_code import UserCode
+from domiknows_lite.methods.search.flips import FlipSpace
+from domiknows_lite.methods.search.networks.accuracy import Accuracy
+from domiknows_lite.methods.search.networks.outputs import Outputs
+from domiknows_lite.program.plan import make_plan
+from domiknows_lite.util.errors import InputError
 
 ONTOLOGY = "partition thing: a, b, c\nconcept d\nconcept r has-a x: a, y: thing\n"
 NETWORKS = [
@@ -44,7 +44,7 @@ def network_of(examples, scorer="label_set()", learner="mlp()", inference="beam(
     text = f"""{ONTOLOGY}let e = {scorer}\ndata train = jsonl("x")\nlearn * with {learner}
 train with nll\ntrain with {objective}({inference})\n"""
     torch.manual_seed(0)
-    network = Assembly(make_plan(load_document("test.kb", text)), UserCode(bool), bool, examples).network().eval()
+    network = Assembly(make_plan(load_file("test.kb", text)), UserCode(bool), bool, examples).network().eval()
     for parameter in network.decoders.parameters():
         parameter.data.add_(0.1 * torch.randn_like(parameter))
     return network
@@ -70,7 +70,7 @@ def test_a_move_scores_as_the_state_that_it_leads_to(scorer, flips, monkeypatch)
     whole = judge.of_states(moves.applied(start.states))
     assert len(np.unique(whole.round(3))) > 20
     assert judge.of_moves(start.states, moves) == pytest.approx(whole, abs=1e-3)
-    monkeypatch.setattr("domiknows_lite.learners.whole.base._FLOATS_AT_ONCE", 20_000)
+    monkeypatch.setattr("domiknows_lite.methods.search.networks.base._FLOATS_AT_ONCE", 20_000)
     assert judge.of_moves(start.states, moves) == pytest.approx(whole, abs=1e-3)
 
 
@@ -180,6 +180,6 @@ def test_an_image_needs_its_shape(shapes, message):
 def test_no_copy_shares_an_encoder_that_another_learner_trains():
     text = """concept a, b\nlet enc = dense(features)\ndata train = jsonl("x")
 learn a with crossfit(mlp(enc), 2)\nlearn b with mlp(enc)\ntrain with nll"""
-    plan = make_plan(load_document("test.kb", text))
+    plan = make_plan(load_file("test.kb", text))
     crossed, other = Assembly(plan, UserCode(bool), bool, examples_of(records([2]))).network().each_head()
     assert not set(crossed.parameters()) & set(other.parameters())

@@ -9,9 +9,9 @@ from typing import Protocol
 
 import numpy as np
 
-from domiknows_lite.errors import InputError, did_you_mean
 from domiknows_lite.inference.problem import TIE, Problem
 from domiknows_lite.inference.solvers.answer import UNKNOWN, Answer, SolverUnavailable
+from domiknows_lite.util.errors import InputError, did_you_mean
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,1 @@
+"""Pieces of file formats that the readers build on."""

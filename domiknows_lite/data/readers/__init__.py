@@ -1,0 +1,1 @@
+"""One file format a file. Each reader yields `Example`s."""

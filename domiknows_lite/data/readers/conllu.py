@@ -1,0 +1,127 @@
+"""CoNLL-U, the format of Universal Dependencies."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from domiknows_lite.data.example import Example, Record
+from domiknows_lite.data.options import bad_option, check_switch
+from domiknows_lite.data.spans import check_size, token_items
+from domiknows_lite.util.errors import InputError, Source, counted
+from domiknows_lite.util.files import display_name, read_lines
+
+COLUMNS = 10
+
+_WORD_CLASS_COLUMNS = ("upos", "xpos", "feats")
+_LABEL_COLUMNS = (*_WORD_CLASS_COLUMNS, "deprel")
+_RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
+_KEPT_COMMENTS = {"sent_id": "id", "text": "text", "newdoc id": "document"}
+_EMPTY = "_"
+
+
+class _Word(NamedTuple):
+    """DEPS and MISC are left out: they hold other layers of annotation, and so the answers to other tasks."""
+
+    line: int
+    form: str
+    lemma: str
+    upos: str
+    xpos: str
+    feats: str
+    head: str
+    deprel: str
+
+
+def read_conllu(path: Path | str, *, labels: str | None = "upos", arcs: bool = False) -> Iterator[Example]:
+    """A sentence is an example and a word an item. With `arcs`, each dependency is a tuple of head and dependent."""
+    file = Source(display_name(path))
+    column = labels.lower() if isinstance(labels, str) else labels
+    if column is not None and column not in _LABEL_COLUMNS:
+        raise bad_option("labels", '"upos", "xpos", "feats", "deprel" or none', labels, file)
+    check_switch("arcs", arcs, file)
+    if arcs and column == "deprel":
+        raise InputError("with `arcs`, DEPREL labels the arcs, so it cannot label the words too", file)
+    # Each of UPOS, XPOS and FEATS all but gives the other two away.
+    attributes = ("lemma",) if column in _WORD_CLASS_COLUMNS else ("lemma", *_WORD_CLASS_COLUMNS)
+    for record, words, source in _sentences(path):
+        record["items"] = token_items([word.form for word in words])
+        for item, word in zip(record["items"], words, strict=True):
+            item.update((name, value) for name in attributes if (value := getattr(word, name)) != _EMPTY)
+            if (gold := _labels(word, column, arcs)) is not None:
+                item["labels"] = gold
+        if arcs and (tuples := _arcs(record["items"], words, file.file)):
+            record["tuples"] = tuples
+        yield Example(record, source)
+
+
+def _sentences(path: Path | str) -> Iterator[tuple[Record, list[_Word], Source]]:
+    name = display_name(path)
+    record: Record = {}
+    words: list[_Word] = []
+    start: Source | None = None
+    for number, line in read_lines(path):
+        if not (line := line.strip()):
+            if start and words:
+                yield record, words, start
+                record, words = {key: record[key] for key in record.keys() & {"document"}}, []
+            start = None
+            continue
+        start = start or Source(name, number)
+        if line.startswith("#"):
+            key, _, value = line[1:].partition("=")
+            if (key := key.strip().lower()) in _KEPT_COMMENTS:
+                record[_KEPT_COMMENTS[key]] = value.strip()
+            elif key == "newdoc":
+                record.pop("document", None)
+        elif word := _word(Source(name, number, text=line), len(words) + 1):
+            words.append(word)
+            check_size(len(words), start, "Put a blank line between sentences.")
+    if start and words:
+        yield record, words, start
+
+
+def _word(here: Source, expected: int) -> _Word | None:
+    cells = [cell.strip() for cell in here.text.split("\t")]
+    if len(cells) != COLUMNS and len(here.text.split()) == COLUMNS and all(cells):
+        cells = here.text.split()  # an editor has turned tabs into spaces
+    if len(cells) != COLUMNS:
+        raise InputError(f"a word has {COLUMNS} columns parted by tabs, and this line has {len(cells)}", here)
+    if _RANGE_OR_EMPTY_NODE.fullmatch(cells[0]):
+        return None
+    if cells[0] != str(expected):
+        hint = "Put a blank line between sentences." if cells[0] == "1" else ""
+        raise InputError(f"expected word {expected}, not `{cells[0]}`", here, hint)
+    return _Word(here.line, *(sys.intern(cell or _EMPTY) for cell in cells[1:8]))
+
+
+def _labels(word: _Word, column: str | None, arcs: bool) -> list[str] | None:
+    """None unless the word has all that is asked for, since `labels` claims to be complete."""
+    if arcs and _EMPTY in (word.head, word.deprel):
+        return None
+    root = [word.deprel] if arcs and word.head == "0" else []
+    if column is None:
+        return root if arcs else None
+    value = getattr(word, column)
+    if value == _EMPTY:
+        # In FEATS, `_` is also how a tagged word says that it has no features.
+        return root if column == "feats" and word.upos != _EMPTY else None
+    return [*(value.split("|") if column == "feats" else [value]), *root]
+
+
+def _arcs(items: list[Record], words: list[_Word], name: str) -> list[Record]:
+    places = {str(index + 1): index for index in range(len(words))}
+    tuples = []
+    for index, word in enumerate(words):
+        if word.head in (_EMPTY, "0"):
+            continue
+        head = places.get(word.head)
+        if head is None or head == index:
+            message = f"the head `{word.head}` is not another of the sentence's {counted(len(words), 'word')}"
+            raise InputError(message, Source(name, word.line))
+        if "labels" in items[head] and "labels" in items[index]:
+            tuples.append({"of": [head, index], "labels": [word.deprel]})
+    return tuples

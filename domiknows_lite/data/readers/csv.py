@@ -1,0 +1,247 @@
+"""CSV and TSV: a row is an item, and either a row or a group of rows is an example."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from domiknows_lite.data.declared import DeclaredExample, Hierarchy
+from domiknows_lite.data.example import Example, Record, brief
+from domiknows_lite.data.options import Names, attribute_name, bad_option, check_name, folded, name_list
+from domiknows_lite.data.parsing.decimals import FLOAT32_MAX, MARKS, decimal_mark, is_missing, is_number, number
+from domiknows_lite.data.parsing.delimited import DelimitedFile
+from domiknows_lite.util.errors import InputError, Source, listing
+from domiknows_lite.util.files import display_name
+
+_LABEL_COLUMNS = ("label", "labels", "class")
+USUAL_COLUMNS = ("id", "text", *_LABEL_COLUMNS)
+
+_LABEL_SEPARATOR = re.compile(r"[;|,\n]")
+_UNLABELLED, _NO_LABEL = ("", "?"), "-"
+_FLAGS = dict.fromkeys(("1", "true", "yes", "y"), True) | dict.fromkeys(("0", "false", "no", "n"), False)
+_WHOLE_FLAG = re.compile(r"(?<=^[01])[.,]0+$")
+_SUMMARY = re.compile(r"(?:(?:grand |sub-?)?totals?|sum|average):?", re.IGNORECASE)
+_CODE = re.compile(r"0\d|\+\d|\d{16}")
+"""The start of a postcode, a telephone number or a serial number, which would not survive as a number."""
+
+
+@dataclass(frozen=True)
+class _Columns:
+    """What each column is for, by its place."""
+
+    id: int | None
+    group: int | None
+    text: int | None
+    label_names: int | None
+    label_flags: dict[int, str]
+    features: list[int]
+    attributes: dict[int, str]
+
+
+def read_csv(
+    path: Path | str,
+    *,
+    labels: str | list[str] | None = None,
+    text: str | None = None,
+    features: str | list[str] | None = None,
+    id: str | None = None,
+    group: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+) -> Iterator[Example]:
+    """`labels` is one column that holds label names or, as a list or a pattern, a 0/1 column for each label."""
+    file = Source(display_name(path))
+    single = {"id": id, "group": group, "text": text}
+    for option, value in single.items():
+        check_name(option, value, file)
+    if separator is not None and not (isinstance(separator, str) and len(separator) == 1 and separator not in '"\r\n'):
+        raise bad_option("separator", 'one character, such as ";" or "\\t"', separator, file)
+    if decimal is not None and decimal not in MARKS:
+        raise bad_option("decimal", '"." or ","', decimal, file)
+    label_names = None if labels is None else name_list("labels", labels, file)
+    feature_names = None if features is None else name_list("features", features, file)
+    expected = [*USUAL_COLUMNS, *filter(None, single.values()), *(label_names or ()), *(feature_names or ())]
+    table = DelimitedFile(path, separator, expected)
+    as_flags = labels is not None and (not isinstance(labels, str) or "*" in labels)
+    columns = _choose_columns(table, single, label_names, as_flags, feature_names)
+    yield from _examples(table, columns, _Cells(table, columns, decimal))
+
+
+def _choose_columns(
+    table: DelimitedFile,
+    single: dict[str, str | None],
+    labels: list[str] | None,
+    as_flags: bool,
+    features: list[str] | None,
+) -> _Columns:
+    header = Names(table.header, table.source)
+    roles: dict[int, str] = {}
+
+    def claim(option: str, places: list[int]) -> list[int]:
+        for place in places:
+            if roles.setdefault(place, option) != option:
+                message = f"the column `{table.header[place]}` cannot be both `{roles[place]}` and `{option}`"
+                raise InputError(message, table.source)
+        return places
+
+    for option, name in single.items():
+        if name is not None:
+            if (place := header.find(name)) is None:
+                raise header.missing(name, f"`{option}`")
+            claim(option, [place])
+    named_features = [place for name in features or () if (place := header.find(name)) is not None]
+    label_places = claim("labels", header.labels(labels or (), "`labels`", [*roles, *named_features]))
+    claim("features", named_features)
+    for option, usual in (("id", ("id",)), ("text", ("text",)), ("labels", _LABEL_COLUMNS)):
+        if (labels if option == "labels" else single[option]) is None:
+            places = claim(option, [p for name in usual if (p := header.find(name)) is not None and p not in roles])
+            label_places = places if option == "labels" else label_places
+    if len(label_places) > 1 and not as_flags:
+        choices = listing(f"`{table.header[place]}`" for place in label_places)
+        raise InputError(f"each of {choices} may hold the labels", table.source, "Name one with `labels`.")
+    place_of = {option: place for place, option in roles.items()}
+    feature_places: list[int] = []
+    for name in ["*"] if features is None and "text" not in place_of else features or []:
+        exact = header.find(name) is not None
+        found = [p for p in header.matching(name) if exact or (table.header[p] and p not in roles)]
+        if not found and features:
+            raise header.missing(name, "`features`")
+        # Sorted by name, so that a file with its columns in another order gives the same vectors.
+        feature_places += claim("features", sorted(found, key=lambda place: _natural_order(table.header[place])))
+    spelt = {header.find(name): name for name in labels or ()}
+    return _Columns(
+        id=place_of.get("id"),
+        group=place_of.get("group"),
+        text=place_of.get("text"),
+        label_names=None if as_flags else place_of.get("labels"),
+        label_flags={place: spelt.get(place, table.header[place]) for place in label_places if as_flags},
+        features=list(dict.fromkeys(feature_places)),
+        attributes={
+            p: attribute_name(name or f"column{p + 1}") for p, name in enumerate(table.header) if p not in roles
+        },
+    )
+
+
+def _natural_order(name: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), folded(name))
+
+
+class _Cells:
+    """Turns rows into items, once the whole file has shown its decimal mark and which columns hold numbers."""
+
+    def __init__(self, table: DelimitedFile, columns: _Columns, decimal: str | None) -> None:
+        self._table, self._columns = table, columns
+        fitting = self._fitting_marks()
+        evidence = chain(self._column_cells(columns.features), self._column_cells(list(fitting)))
+        self._mark = decimal or decimal_mark(evidence, table.separator, table.name)
+        self._numeric = {place for place, marks in fitting.items() if self._mark in marks}
+
+    def _fitting_marks(self) -> dict[int, list[str]]:
+        """For each attribute column that holds only numbers, the decimal marks under which it does."""
+        fitting = {place: list(MARKS) for place in self._columns.attributes}
+        for _, cells in self._table.rows():
+            if not fitting:
+                break
+            for place, marks in list(fitting.items()):
+                if not is_missing(cell := cells[place]):
+                    marks[:] = [m for m in marks if is_number(cell, m) and math.isfinite(number(cell, m))]
+                    if not marks or _CODE.match(cell):
+                        del fitting[place]
+        return fitting
+
+    def _column_cells(self, places: list[int]) -> Iterator[tuple[int, str]]:
+        for line, cells in self._table.rows() if places else ():
+            for place in places:
+                yield line, cells[place]
+
+    def item(self, cells: list[str], source: Source) -> Record:
+        columns = self._columns
+        item: Record = {}
+        if columns.text is not None:
+            item["text"] = cells[columns.text]
+        if columns.features:
+            item["features"] = self._features(cells, source)
+        for place, name in columns.attributes.items():
+            if place not in self._numeric:
+                if cells[place]:
+                    item[name] = cells[place]
+            elif not is_missing(cells[place]):
+                item[name] = number(cells[place], self._mark)
+        if columns.label_names is not None and (cell := cells[columns.label_names]) not in _UNLABELLED:
+            names = dict.fromkeys(name.strip() for name in _LABEL_SEPARATOR.split(cell))
+            item["labels"] = [name for name in names if name not in ("", _NO_LABEL)]
+        flags = {name: self._flag(cells[place], name, source) for place, name in columns.label_flags.items()}
+        unknown = [name for name, flag in flags.items() if flag is None]
+        if len(unknown) < len(flags):
+            item["labels"] = [name for name, flag in flags.items() if flag]
+            if unknown:
+                item["unknown"] = unknown
+        return item
+
+    def _flag(self, cell: str, column: str, source: Source) -> bool | None:
+        flag = _FLAGS.get(cell)
+        if flag is None and not is_missing(cell) and (flag := _FLAGS.get(_WHOLE_FLAG.sub("", cell.lower()))) is None:
+            hint = f'For a column that holds label names, write `labels = "{column}"`, with no list.'
+            raise InputError(f"the label column `{column}` holds {brief(cell)}, not 0 or 1", source, hint)
+        return flag
+
+    def _features(self, cells: list[str], source: Source) -> np.ndarray:
+        places = self._columns.features
+        if self._mark == ".":
+            with suppress(ValueError):
+                values = np.array([cells[place] for place in places], np.float64)
+                if not (np.abs(values) > FLOAT32_MAX).any():
+                    return values.astype(np.float32)
+        return np.array([self._feature(cells[place], place, source) for place in places], np.float32)
+
+    def _feature(self, cell: str, place: int, source: Source) -> float:
+        if is_missing(cell):
+            return math.nan
+        if is_number(cell, self._mark):
+            if abs(value := number(cell, self._mark)) <= FLOAT32_MAX:
+                return value
+            cause, hint = "is too large for a 32-bit float", ""
+        elif any(is_number(cell, mark) for mark in MARKS):
+            cause, hint = f"does not have the file's decimal mark, `{self._mark}`", "Use one mark throughout."
+        else:
+            cause, hint = "is not a number", "Say what the columns are for with `features`, `text` and `labels`."
+        column = self._table.header[place]
+        raise InputError(f"{brief(cell)} in the feature column `{column}` {cause}", source, hint)
+
+
+def _check_is_data(cells: list[str], item: Record, source: Source) -> None:
+    """A spreadsheet's rows of totals or units would otherwise pass for examples without a label."""
+    first = next(cell for cell in cells if cell)
+    if _SUMMARY.fullmatch(first) and item.get("text", "") == "" and "labels" not in item:
+        raise InputError(f"the row `{first}` looks like a summary of the others, not an example", source, "Remove it.")
+    if all(cell in ("", "-") for cell in cells):
+        raise InputError("this row holds only dashes, so it is not an example", source, "Remove it.")
+
+
+def _examples(table: DelimitedFile, columns: _Columns, reader: _Cells) -> Iterator[Example]:
+    groups: dict[str, tuple[Source, list[Record]]] = {}
+    feature_names = tuple(table.header[place] for place in columns.features)
+    no_labels: Hierarchy = {}
+    for line, cells in table.rows():
+        source = Source(table.name, line)
+        item = reader.item(cells, source)
+        if columns.features and not item.get("labels"):
+            _check_is_data(cells, item, source)
+        name = "" if columns.id is None else cells[columns.id]
+        if columns.group is None:
+            record = ({"id": name} if name else {}) | {"items": [{"id": 0} | item]}
+            yield DeclaredExample(record, source, feature_names, no_labels)
+            continue
+        if not (key := cells[columns.group]):
+            raise InputError(f"the group column `{table.header[columns.group]}` is empty in this row", source)
+        items = groups.setdefault(key, (source, []))[1]
+        items.append({"id": name or len(items), "index": len(items)} | item)
+    for key, (source, items) in groups.items():
+        yield DeclaredExample({"id": key, "items": items}, source, feature_names, no_labels)

@@ -1,1 +1,0 @@
-"""The methods of inference that use networks of their own."""

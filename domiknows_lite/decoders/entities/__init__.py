@@ -1,1 +1,0 @@
-"""The architectures that put the tasks of entity analysis together."""

@@ -1,0 +1,1 @@
+"""Why a label changed, and why an example has no valid labels."""

@@ -1,0 +1,125 @@
+"""Why inference changed a label: what would have to give way for it to stay, and which constraints say so."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from domiknows_lite.data.example import Record
+from domiknows_lite.grounding.constraints import Grounder
+from domiknows_lite.grounding.evidence import Evidence
+from domiknows_lite.grounding.scores import Scores
+from domiknows_lite.inference.explain.conflicts import Fact, facts_of, find_conflict
+from domiknows_lite.inference.explain.wording import atom_record, atom_text, statement_records, statement_text
+from domiknows_lite.inference.ilp import Ilp, Status
+from domiknows_lite.util.errors import Source, listing
+
+_MOST_ATOMS_AT_ONCE = 1_000_000
+
+
+def explain(ilp: Ilp, scores: Scores, labels: np.ndarray, number: int) -> list[Record]:
+    """One record for each decision of this example whose label is not the one that its own score prefers."""
+    frame, atoms = scores.frame.part([number])
+    return _Explainer(ilp, Scores(Evidence(frame), scores.probabilities[atoms]), labels[atoms]).records()
+
+
+class _Explainer:
+    def __init__(self, ilp: Ilp, scores: Scores, labels: np.ndarray) -> None:
+        self.ilp, self.scores, self.labels, self.frame = ilp, scores, labels, scores.frame
+        self.paid = self._breaches(labels)
+        self._holding: dict[int, list[Source]] = {}
+
+    def records(self) -> list[Record]:
+        preferred = self.scores.if_true > self.scores.if_false
+        changed = (self.labels != preferred) & (np.isfinite(self.scores.gains) | ~np.isnan(self.scores.probabilities))
+        atoms = changed.nonzero()[0].tolist()
+        return [self._record(atom, *other) for atom, other in zip(atoms, self._alternatives(atoms), strict=True)]
+
+    def _alternatives(self, atoms: list[int]) -> Iterator[tuple[Status, np.ndarray]]:
+        """For each atom, the best labels in which it has the other value."""
+        step = max(_MOST_ATOMS_AT_ONCE // self.frame.size, 1)
+        for start in range(0, len(atoms), step):
+            chunk = atoms[start : start + step]
+            copies, origins = self.frame.part([0] * len(chunk))
+            places = np.argsort(copies.spread(np.arange(len(chunk)))[:-1], kind="stable").reshape(len(chunk), -1)
+            gains = self.scores.gains[origins]
+            gains[places[range(len(chunk)), chunk]] = np.where(self.labels[chunk], -np.inf, np.inf)
+            answer = self.ilp.decode(copies, gains)
+            for status, own in zip(answer.status, places, strict=True):
+                yield Status(status), np.append(answer.labels[own], False)
+
+    def _breaches(self, labels: np.ndarray) -> Counter[int]:
+        return Counter(Grounder(self.ilp.constraints, self.frame).breaches(labels)[1].tolist())
+
+    def _holding_in_place(self, atom: int) -> list[Source]:
+        """The statements that would break if this atom alone took the other value."""
+        if atom not in self._holding:
+            flipped = self.labels.copy()
+            flipped[atom] ^= True
+            self._holding[atom] = [self.ilp.constraints.axioms[n].source for n in self._breaches(flipped) - self.paid]
+        return self._holding[atom]
+
+    def _objective(self, labels: np.ndarray) -> float:
+        penalty = sum(self.ilp.constraints.weights[axiom] * times for axiom, times in self._breaches(labels).items())
+        return float(self.scores.log_likelihoods(labels)[0] - penalty)
+
+    def _record(self, atom: int, status: Status, other: np.ndarray) -> Record:
+        record = self._scored(atom)
+        opening = f"{atom_text(self.frame, atom)} is {_truth(self.labels[atom])}"
+        opening += (
+            " with no score of its own" if record["score"] is None else f" although it scored {record['score']:.3g}"
+        )
+        if np.isinf(self.scores.gains[atom]):
+            return record | {"constraints": [], "outweighed_by": [], "text": f"{opening}, because `known` says so."}
+        if status == Status.INFEASIBLE:
+            return record | self._forced(atom, opening)
+        moved = (
+            [] if status == Status.UNKNOWN else [a for a in (other != self.labels).nonzero()[0].tolist() if a != atom]
+        )
+        statements = list(dict.fromkeys(source for a in (atom, *moved) for source in self._holding_in_place(a)))
+        gains = self.scores.gains
+        stronger = sorted(
+            (a for a in moved if gains[a] and (gains[a] > 0) == self.labels[a]), key=lambda a: -abs(gains[a])
+        )
+        record |= {"constraints": statement_records(statements), "outweighed_by": [self._scored(a) for a in stronger]}
+        if not statements:
+            return record | {"text": f"{opening}: the time limit came before a better answer was found."}
+        text = f"{opening}. Under {listing(map(statement_text, statements), 4)}"
+        if status == Status.UNKNOWN:
+            return record | {"text": f"{text}, it cannot change alone; the time limit came before the cost was known."}
+        losses = [
+            f"{atom_text(self.frame, a)} is {_truth(other[a])} despite its score of {self.scores.probabilities[a]:.3g}"
+            for a in stronger
+        ]
+        if self._breaches(other) - self.paid:
+            losses.append("a soft rule is broken")
+        margin = self._objective(self.labels) - self._objective(other)
+        means = f"would mean that {listing(losses, 4)}, and " if losses else ""
+        text += f", making it {_truth(other[atom])} {means}would lower the objective by {margin:.3g}."
+        return record | {"margin": margin, "text": text}
+
+    def _forced(self, atom: int, opening: str) -> Record:
+        supposed = Fact(atom, not self.labels[atom], "scores")
+        conflict = find_conflict(self.ilp, self.frame, [supposed, *facts_of(self.scores.evidence)])
+        evidence = [fact.record(self.frame) for fact in conflict.facts if fact is not supposed]
+        text = f"{opening}. Nothing else is possible under {listing(map(statement_text, conflict.statements), 4)}"
+        given = "items and candidate tuples" if len(self.frame.tables) > 1 else "items"
+        text += (
+            f", since {listing([fact['text'] for fact in evidence], 4)}."
+            if evidence
+            else f", with this example's {given}."
+        )
+        return {"constraints": statement_records(conflict.statements), "outweighed_by": evidence, "text": text}
+
+    def _scored(self, atom: int) -> Record:
+        score = float(self.scores.probabilities[atom])
+        return atom_record(self.frame, atom) | {
+            "value": bool(self.labels[atom]),
+            "score": None if np.isnan(score) else score,
+        }
+
+
+def _truth(value: bool) -> str:
+    return "true" if value else "false"

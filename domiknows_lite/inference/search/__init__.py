@@ -1,1 +1,0 @@
-"""Search over the outputs of a batch of examples, guided by any scorer."""

@@ -1,1 +1,0 @@
-"""Torch modules that score decisions: encoders, and the heads on top of them."""

@@ -1,1 +1,0 @@
-"""Learners of chains: sets of mentions that refer to one thing."""

@@ -1,0 +1,1 @@
+"""The torch side: networks that score decisions, and how they are trained and measured."""

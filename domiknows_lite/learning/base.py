@@ -1,0 +1,152 @@
+"""What encoders and learners are given, and what they return."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from domiknows_lite.data.example import Example, Record, brief, describe
+from domiknows_lite.grounding.arrays import offsets, ranges
+from domiknows_lite.grounding.schema import Schema
+
+if TYPE_CHECKING:
+    from domiknows_lite.learning.candidates import CandidateContext
+
+T = TypeVar("T")
+
+
+class Setup(Protocol):
+    """A module's view of its run, the same in training and when a saved run is loaded."""
+
+    schema: Schema
+    metric: str
+    """What the last stage is judged by."""
+
+    def from_data(self, measure: Callable[[Sequence[Example]], T]) -> T:
+        """Measure the training data. The result must be JSON: it is saved, and given back when the run is loaded."""
+
+    def locate(self, name: str) -> Path | None:
+        """A file or folder named by the program, if there is one. The run folder keeps a copy."""
+
+
+class Encoded(NamedTuple):
+    items: Tensor
+    words: Tensor | None = None
+    """A vector per word, where the items lie in a text."""
+
+
+class Encoder(nn.Module):
+    width: int
+    word_width: int | None = None
+
+    def prepare(self, examples: Sequence[Example]) -> None:
+        """Check the examples, and do any slow work on them once."""
+
+    def forward(self, batch: Batch) -> Encoded:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Task:
+    """The concepts that one learner scores, all of one arity."""
+
+    concepts: tuple[str, ...]
+    arity: int
+
+
+class Learner(nn.Module):
+    given_parts = False
+    """Whether a relation's score is its probability given that its parts fit, and so is to be multiplied by theirs."""
+
+    def candidates(self, offer: CandidateContext) -> np.ndarray:
+        """The tuples to decide on, for a learner that has no `candidates` argument."""
+        return offer.fitting(None)
+
+    def extend(self, example: Example, training: bool) -> Example:
+        """The example, or a copy with items or tuples that the learner adds, such as entries of a knowledge base."""
+        return example
+
+    def start_at(self, prior_logits: Tensor) -> None:
+        """Make the untrained scores near the labels' frequencies. Random scores give the hardest ILPs there are."""
+
+    def forward(self, batch: Batch, members: np.ndarray) -> Tensor:
+        """A logit per concept for each row of item numbers."""
+        raise NotImplementedError
+
+
+def words_of(example: Example) -> list[str]:
+    """The example's `tokens` or, without them, the `text` of each item."""
+    tokens = example.record.get("tokens")
+    if tokens is not None:
+        if not isinstance(tokens, list) or not set(map(type, tokens)) <= {str}:
+            raise example.error(f"`tokens` must be a list of words, not {brief(tokens)}")
+        return tokens
+    words: list[Any] = [item.get("text") for item in example.items]
+    if not set(map(type, words)) <= {str}:
+        item = next(item for item in example.items if type(item.get("text")) is not str)
+        raise example.error(f"{describe(item)} has no `text`, which the program's encoder reads")
+    return words
+
+
+def spans_of(example: Example) -> np.ndarray:
+    """Each item's first word, and the word after its last. An item with neither `start` nor `end` has no words."""
+    if example.record.get("tokens") is None:
+        return np.arange(len(example.items))[:, None] + [0, 1]
+    spans, length = [(item.get("start", 0), item.get("end", 0)) for item in example.items], len(words_of(example))
+    for item, (start, end) in zip(example.items, spans, strict=True):
+        if type(start) is not int or type(end) is not int or not 0 <= start <= end <= length:
+            raise example.error(f"{describe(item)}: `start` and `end` must mark a span of the {length} `tokens`")
+    if spans and not any("end" in item for item in example.items):
+        raise example.error("the example has `tokens`, so its items need `start` and `end`")
+    return np.array(spans, np.intp).reshape(-1, 2)
+
+
+class Batch:
+    """Examples laid end to end. An encoder that several learners share runs once."""
+
+    def __init__(self, examples: Sequence[Example], device: torch.device, trained_on: bool = False) -> None:
+        self.examples, self.device = examples, device
+        self.trained_on = trained_on
+        """Whether these are training examples, scored for a later stage by learners that are held still."""
+        self.items: list[Record] = [item for example in examples for item in example.items]
+        self.item_starts = offsets([len(example.items) for example in examples])
+        self._encoded: dict[Encoder, Encoded] = {}
+
+    def encode(self, encoder: Encoder) -> Encoded:
+        if encoder not in self._encoded:
+            self._encoded[encoder] = encoder(self)
+        return self._encoded[encoder]
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(np.ascontiguousarray(array)).to(self.device)
+
+    @cached_property
+    def words(self) -> list[list[str]]:
+        return [words_of(example) for example in self.examples]
+
+    @cached_property
+    def word_starts(self) -> np.ndarray:
+        return offsets([len(words) for words in self.words])
+
+    @cached_property
+    def spans(self) -> np.ndarray:
+        """`spans_of` every item, with words numbered across the batch."""
+        return np.concatenate([spans_of(e) + start for e, start in zip(self.examples, self.word_starts, strict=False)])
+
+    def on_items(self, words: Tensor) -> Encoded:
+        """Give each item the mean of its words."""
+        if all(example.record.get("tokens") is None for example in self.examples):
+            return Encoded(words, words)
+        return Encoded(self.pooled(words, "mean"), words)
+
+    def pooled(self, words: Tensor, mode: str) -> Tensor:
+        lengths = self.spans[:, 1] - self.spans[:, 0]
+        places, starts = self.tensor(ranges(self.spans[:, 0], lengths)[1]), self.tensor(offsets(lengths)[:-1])
+        return nn.functional.embedding_bag(places, words.float(), starts, mode=mode)

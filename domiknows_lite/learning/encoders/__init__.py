@@ -1,0 +1,1 @@
+"""Modules that give each item a vector."""

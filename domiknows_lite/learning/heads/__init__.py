@@ -1,0 +1,1 @@
+"""Learners: modules from an encoder's vectors to a logit per concept."""

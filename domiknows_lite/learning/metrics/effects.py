@@ -1,0 +1,143 @@
+"""What inference did on the test data: which constraints fired, whether they helped, and some examples."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import expit
+
+from domiknows_lite.data.example import Record
+from domiknows_lite.grounding.arrays import NO_INDICES
+from domiknows_lite.grounding.constraints import Constraints, Grounder
+from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.inference.explain.wording import statement_record
+from domiknows_lite.inference.ilp import Assignment, Status
+from domiknows_lite.learning.metrics.illustrations import can_illustrate, illustration
+from domiknows_lite.learning.network import Network, Scored, chain_relation_of
+
+_EXAMPLES_OF_EACH_OUTCOME = 8
+_MOST_WORDS, _MOST_DECISIONS = 200, 40
+
+
+class Effects:
+    """A learned label that changes is credited to each statement that it, or an ancestor of it, broke locally.
+
+    Where a module of the `network` has a `chain_relation`, the examples show that relation's chains.
+    """
+
+    def __init__(self, constraints: Constraints, network: Network | None = None) -> None:
+        self._constraints = constraints
+        self._sources = list(dict.fromkeys(axiom.source for axiom in constraints.axioms))
+        numbers = {source: number for number, source in enumerate(self._sources)}
+        self._statement_of = np.array([numbers[axiom.source] for axiom in constraints.axioms], np.intp)
+        self._tallies = {key: np.zeros(len(numbers), int) for key in ("fired", "fixed", "broke")}
+        self.changes = {"fixed": 0, "broke": 0}
+        self._examples: dict[str, list[Record]] = {"fixed": [], "broke": [], "unchanged": []}
+        self._words: set[tuple[str, bytes]] = set()
+        self._chain_relation = chain_relation_of(network) if network else None
+
+    def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
+        frame, judged = gold.frame, gold.counted & scored.learned
+        changed = (local != assignment.labels) & gold.counted & frame.spread(assignment.answered)
+        causes = self._causes(frame, local, changed)
+        changed &= scored.learned
+        causes = _with_ancestors(frame, changed.nonzero()[0]) @ causes
+        right, totals = assignment.labels == gold.labels, {}
+        for key, own in (("fixed", changed & right), ("broke", changed & ~right)):
+            self.changes[key] += int(own.sum())
+            self._tally(key, causes[own.nonzero()[0]].indices)
+            totals[key] = frame.totals(own).astype(int).tolist()
+        views = {"gold": gold.labels, "local": local, "inferred": assignment.labels}
+        shown = (judged & (gold.labels | local | assignment.labels)).nonzero()[0]
+        shown, owners = (own[np.argsort(~changed[shown], kind="stable")] for own in (shown, frame.examples_of(shown)))
+        for number in np.unique(owners[assignment.answered[owners]]).tolist():
+            changes = {key: own[number] for key, own in totals.items()}
+            drawn = can_illustrate(frame.examples[number], self._chain_relation)
+            outcome = _outcome(**changes, on_balance=drawn)
+            if len(self._examples[outcome]) < _EXAMPLES_OF_EACH_OUTCOME and self._is_new(gold, number, outcome):
+                atoms = shown[owners == number][:_MOST_DECISIONS].tolist()
+                self._examples[outcome].append(
+                    _example(frame, number)
+                    | {"outcome": outcome, "changes": changes}
+                    | {"optimal": bool(assignment.status[number] == Status.OPTIMAL)}
+                    | {"decisions": [self._decision(atom, scored, views, causes) for atom in atoms]}
+                    | (illustration(frame, number, views, judged, self._chain_relation) if drawn else {})
+                )
+
+    def _is_new(self, gold: Gold, number: int, outcome: str) -> bool:
+        """A file of handwriting may hold a hundred copies of one word in a row."""
+        if "item_shape" not in gold.frame.examples[number].record:
+            return True
+        items, count = gold.frame.items, len(self._words)
+        self._words.add((outcome, items.view(gold.labels)[slice(*items.starts[number : number + 2])].tobytes()))
+        return len(self._words) > count
+
+    def _causes(self, frame: Frame, local: np.ndarray, changed: np.ndarray) -> csr_array:
+        """By atom and statement: whether the atom changed, having taken part in a local breach of the statement."""
+        constraints, grounder = self._constraints, Grounder(self._constraints, frame)
+        told = constraints.templates.ground(frame, local.nonzero()[0])
+        broken = told.broken(local)
+        everyone, world = np.arange(len(frame.examples)), grounder.world(local, local)
+        failing = [grounder.failing(rule, world, everyone) for rule in constraints.rules]
+        self._tally("fired", self._statement_of[told.axiom[broken]])
+        for rule, groundings in zip(constraints.rules, failing, strict=True):
+            self._tallies["fired"][self._statement_of[rule.axiom]] += len(groundings.example)
+        atoms, axioms = told.atom[broken[told.row]], told.axiom[told.row[broken[told.row]]]
+        if changed.any():
+            ruled, _ = grounder.rule_rows(grounder.world(local & ~changed, local | changed), failing)
+            atoms, axioms = np.append(atoms, ruled.atom), np.append(axioms, ruled.axiom[ruled.row])
+        kept = changed[np.minimum(atoms, frame.absent)]
+        return _marks(atoms[kept], self._statement_of[axioms[kept]], (frame.size, len(self._sources)))
+
+    def _tally(self, key: str, statements: np.ndarray) -> None:
+        self._tallies[key] += np.bincount(statements, minlength=len(self._sources))
+
+    def _decision(self, atom: int, scored: Scored, views: dict[str, np.ndarray], causes: csr_array) -> dict[str, Any]:
+        name, items = scored.frame.locate(atom)
+        statements = sorted(causes.indices[causes.indptr[atom] : causes.indptr[atom + 1]])
+        return {
+            "concept": scored.frame.schema.ontology.shown(name),
+            "of": [str(item.get("text", item["id"]))[:60] for item in items],
+            "score": float(expit(scored.gains[atom])),
+            **{view: bool(labels[atom]) for view, labels in views.items()},
+            "because": [statement_record(self._sources[number]) for number in statements],
+        }
+
+    def statements(self) -> list[Record]:
+        return [
+            statement_record(source) | {key: int(tally[number]) for key, tally in self._tallies.items()}
+            for number, source in enumerate(self._sources)
+        ]
+
+    def examples(self) -> list[Record]:
+        return [example for group in self._examples.values() for example in group]
+
+
+def _outcome(fixed: int, broke: int, on_balance: bool) -> str:
+    """In a whole picture or document some label nearly always breaks, so there the balance decides."""
+    return "broke" if broke and not (on_balance and fixed > broke) else "fixed" if fixed else "unchanged"
+
+
+def _with_ancestors(frame: Frame, atoms: np.ndarray) -> csr_array:
+    """By atom and atom: each of these, with itself and its ancestors on the same row."""
+    below, above = [NO_INDICES], [NO_INDICES]
+    for table, rows, columns in frame.split(atoms):
+        for column in np.unique(columns).tolist():
+            own, ancestors = rows[columns == column], frame.schema.ancestors(frame.schema.names[table.arity][column])
+            below.append(table.atoms(own, column).repeat(len(ancestors)))
+            above.append(table.atoms(own[:, None], ancestors).ravel())
+    return _marks(np.concatenate(below), np.concatenate(above), (frame.size, frame.size))
+
+
+def _marks(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> csr_array:
+    return csr_array((np.ones(len(rows), bool), (rows, columns)), shape=shape)
+
+
+def _example(frame: Frame, number: int) -> Record:
+    example = frame.examples[number]
+    words = example.record.get("tokens") or [item["text"] for item in example.items if "text" in item]
+    text = " ".join(map(str, words[:_MOST_WORDS]))[:2000] if isinstance(words, list) else ""
+    return {"id": str(example.record.get("id", "")), "source": str(example.source), "text": text}

@@ -1,0 +1,124 @@
+"""Scores a network on labelled examples, before and after inference."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from domiknows_lite.data.example import Example
+from domiknows_lite.grounding.constraints import Grounder
+from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.inference.ilp import Assignment, Ilp
+from domiknows_lite.learning.metrics import counts
+from domiknows_lite.learning.metrics.counts import VIEWS
+from domiknows_lite.learning.network import InferenceMethod, Network, Scored
+
+_ITEMS_AT_ONCE = 800
+
+
+def in_chunks(examples: Iterable[Example]) -> Iterator[list[Example]]:
+    """Groups that a network can score at once. Padding makes each example as costly as the group's longest."""
+    chunk: list[Example] = []
+    longest = 0
+    for example in examples:
+        if chunk and max(longest, len(example.items)) * (len(chunk) + 1) > 2 * _ITEMS_AT_ONCE:
+            yield chunk
+            chunk, longest = [], 0
+        chunk.append(example)
+        longest = max(longest, len(example.items), 1)
+    if chunk:
+        yield chunk
+
+
+def score(network: Network, examples: Sequence[Example]) -> Scored:
+    if network.training or network.heads.training:
+        network.eval()
+    with torch.no_grad():
+        return network(examples)
+
+
+def local_labels(scored: Scored) -> np.ndarray:
+    """Each score against its threshold. A concept without a learner is true where a concept below it is."""
+    labels, schema = scored.gains > 0, scored.frame.schema
+    free = ~scored.learned & np.isfinite(scored.gains)
+    for table in scored.frame.tables.values():
+        if table.view(free).any():
+            own, implied = table.view(labels), np.zeros((table.rows, table.width), bool)
+            for column in np.flatnonzero(own.any(axis=0)):
+                implied[own[:, column].nonzero()[0][:, None], schema.ancestors(schema.names[table.arity][column])] = (
+                    True
+                )
+            own |= implied & table.view(free)
+    return labels
+
+
+class Evaluation:
+    def __init__(self, network: Network, ilp: Ilp) -> None:
+        self._schema, self._ilp = network.schema, ilp
+        self._reported = dict.fromkeys(network.concepts)
+        self._tallies = {v: {a: np.zeros((len(n), 3), int) for a, n in self._schema.names.items()} for v in VIEWS}
+        self.missed: Counter[str] = Counter()
+        self.violations = dict.fromkeys(VIEWS, 0)
+        self.statuses = np.zeros(4, int)
+
+    def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
+        frame, constraints = gold.frame, self._ilp.constraints
+        inferred = assignment.labels & frame.spread(assignment.answered)
+        everyone = np.ones(len(frame.examples), bool)
+        for view, labels, judged in zip(VIEWS, (local, inferred), (everyone, assignment.answered), strict=True):
+            for arity, table in frame.tables.items():
+                self._tallies[view][arity] += counts.tally(*map(table.view, (labels, gold.labels, gold.counted)))
+            examples, axioms = Grounder(constraints, frame).breaches(labels)
+            self.violations[view] += int((judged[examples] & np.isinf(constraints.weights[axioms])).sum())
+        self.missed += gold.missed
+        self.statuses += np.bincount(assignment.status, minlength=4)
+        # A concept that only inference decides is reported if the data labels it.
+        told = (name for example in frame.examples for entry in example.entries() for name in entry.get("labels") or ())
+        self._reported |= dict.fromkeys(map(self._schema.ontology.names.__getitem__, told))
+
+    def _counts(self, view: str) -> dict[str, list[int]]:
+        schema, tallies = self._schema, self._tallies[view]
+        names = sorted(self._reported, key=lambda name: schema.ontology.arity(name))
+        return {
+            n: (tallies[schema.ontology.arity(n)][schema.column[n]] + (0, 0, self.missed[n])).tolist() for n in names
+        }
+
+    def by_concept(self, view: str) -> dict[str, counts.Scores]:
+        return {name: counts.scores(*own) | {"absent": not any(own)} for name, own in self._counts(view).items()}
+
+    def averages(self) -> dict[str, dict[str, counts.Scores]]:
+        found: dict[str, Any] = {}
+        for view in VIEWS:
+            groups = defaultdict(list)
+            for name, own in self._counts(view).items():
+                groups["relations" if self._schema.ontology.arity(name) else "concepts"].append(own)
+            groups["all"] = list(self._counts(view).values())
+            found[view] = {group: counts.averages(tallies) for group, tallies in groups.items()}
+        return found
+
+
+Observer = Callable[[Gold, Scored, np.ndarray, Assignment], None]
+
+
+def evaluate(
+    network: Network,
+    ilp: Ilp,
+    examples: Iterable[Example],
+    time_limit: float | None = None,
+    observers: Sequence[Observer] = (),
+    decoder: InferenceMethod | None = None,
+) -> Evaluation:
+    """The gold labels are read only after the answer is made."""
+    evaluation = Evaluation(network, ilp)
+    observers = [evaluation, *observers]
+    for chunk in in_chunks(examples):
+        scored = score(network, chunk)
+        answers = local_labels(scored), (decoder or network.decoder).decode(scored, ilp, time_limit)
+        gold = Gold(scored.evidence)
+        for observe in observers:
+            observe(gold, scored, *answers)
+    return evaluation

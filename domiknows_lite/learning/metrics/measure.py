@@ -1,0 +1,45 @@
+"""How a learner or a decoder adds its own figures to a run's metrics."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.inference.ilp import Assignment
+from domiknows_lite.learning.network import Scored
+
+Figures = dict[str, dict[str, float]]
+"""A table, by row and then by column."""
+
+
+@dataclass(slots=True)
+class Revised(Assignment):
+    """An answer that set out from the ILP's, and so is measured against it."""
+
+    exact: Assignment | None = None
+
+
+class Measure:
+    """Is shown each chunk of labelled examples, after it has been answered."""
+
+    def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
+        raise NotImplementedError
+
+    def scores(self) -> dict[str, float]:
+        """For `summary`."""
+        return {}
+
+    def tables(self) -> dict[str, Figures]:
+        """For `tables`, by title."""
+        return {}
+
+
+@runtime_checkable
+class Measuring(Protocol):
+    """Any module of the network may be this."""
+
+    def measures(self, final: bool) -> list[Measure]:
+        """`final` is false on the `dev` data during training, where only `scores` are read."""

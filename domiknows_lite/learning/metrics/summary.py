@@ -1,0 +1,77 @@
+"""The figures of `summary` and `tables` in `metrics.json`."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+import numpy as np
+
+from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.inference.ilp import Assignment
+from domiknows_lite.learning.metrics.measure import Figures, Measure, Measuring, Revised
+from domiknows_lite.learning.metrics.outputs import OutputScores
+from domiknows_lite.learning.metrics.ranking import PrecisionRecall
+from domiknows_lite.learning.network import Network, Scored
+
+
+class Summary(Measure):
+    """All of the measures, or those that `dev` needs to be scored by one `metric`."""
+
+    def __init__(self, network: Network, metric: str | None = None) -> None:
+        self._measures: list[Measure] = [WholeOutputs()] if metric else [_Ranking(network), WholeOutputs()]
+        for module in network.modules():
+            if isinstance(module, Measuring):
+                self._measures += module.measures(final=not metric)
+
+    def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
+        for measure in self._measures:
+            measure(gold, scored, local, assignment)
+
+    def scores(self) -> dict[str, float]:
+        return {name: value for measure in self._measures for name, value in measure.scores().items()}
+
+    def tables(self) -> dict[str, Figures]:
+        return {title: table for measure in self._measures for title, table in measure.tables().items()}
+
+
+class WholeOutputs(Measure):
+    """Scores of each example's labels as a whole, over the learned concepts about items."""
+
+    def __init__(self) -> None:
+        self._by_suffix: dict[str, OutputScores] = defaultdict(OutputScores)
+
+    def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
+        items, answers = gold.frame.items, {"": assignment}
+        if isinstance(assignment, Revised) and assignment.exact:
+            answers["_ilp"] = assignment.exact
+        views = {end: own.labels & gold.frame.spread(own.answered) for end, own in answers.items()} | {"_local": local}
+        for end, labels in views.items():
+            self._by_suffix[end].add(
+                items.example, *map(items.view, (labels, gold.labels, gold.counted & scored.learned))
+            )
+
+    def scores(self) -> dict[str, float]:
+        return {name + end: value for end, own in self._by_suffix.items() for name, value in own.scores().items()}
+
+
+class _Ranking(Measure):
+    """Scores that no threshold affects. `auprc_coherent` first raises each concept's score to the highest below it."""
+
+    def __init__(self, network: Network) -> None:
+        schema = network.schema
+        self._plain, self._coherent = PrecisionRecall(), PrecisionRecall()
+        learned = [name for name in network.concepts if not schema.ontology.arity(name)]
+        self._columns = schema.columns(learned)
+        self._above = [schema.ancestors(name) for name in learned]
+
+    def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
+        items = gold.frame.items
+        logits, judged = items.view(scored.gains), items.view(gold.counted & scored.learned)
+        raised = logits.copy()
+        for column, above in zip(self._columns, self._above, strict=True):
+            raised[:, above] = np.maximum(raised[:, above], logits[:, column, None])
+        for curve, own in ((self._plain, logits), (self._coherent, raised)):
+            curve.add(own[judged], items.view(gold.labels)[judged])
+
+    def scores(self) -> dict[str, float]:
+        return {"auprc": self._plain.area(), "auprc_coherent": self._coherent.area()} if self._above else {}

@@ -1,0 +1,242 @@
+"""All of a program's learners as one module, from examples to a logit for every decision."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from domiknows_lite.data.example import Example
+from domiknows_lite.grounding.evidence import Evidence
+from domiknows_lite.grounding.frame import Frame, Table
+from domiknows_lite.grounding.schema import Schema
+from domiknows_lite.grounding.scores import LARGEST_LOGIT
+from domiknows_lite.inference.ilp import Assignment, Ilp
+from domiknows_lite.inference.results import decode
+from domiknows_lite.learning.base import Batch, Encoder, Learner, Task
+from domiknows_lite.learning.candidates import CandidateContext, Filter, TypedTuples
+from domiknows_lite.learning.heads.gates import Gates, joint_logits
+from domiknows_lite.ontology.formulas import Atom, walk
+from domiknows_lite.ontology.model import Rule
+from domiknows_lite.util.errors import InputError
+
+_HOPELESS = float(np.log(1e-3))
+"""Where a tuple's parts are less likely than this to fit, the network is not run on it, and a prior stands in."""
+
+Chosen = dict["Head", list[np.ndarray]]
+"""For each learner of relations, its candidates in each example."""
+
+
+class NotFinite(InputError):
+    """A learner gave NaN or an infinity."""
+
+
+@dataclass
+class Scored:
+    """Logits for a frame. `learned` marks the atoms that have one, and `barred` those of a tuple that is a candidate
+    only for other relations.
+    """
+
+    evidence: Evidence
+    logits: Tensor
+    learned: np.ndarray
+    barred: np.ndarray | None
+    chosen: Chosen | None = None
+    batch: Batch | None = None
+    network: Network | None = None
+
+    @property
+    def frame(self) -> Frame:
+        return self.evidence.frame
+
+    @cached_property
+    def gains(self) -> np.ndarray:
+        return self.gains_from(self.logits.detach().cpu().numpy())
+
+    def by_concept(self, buffer: str) -> np.ndarray:
+        """For each atom, the `prior` or the `shift` of its concept."""
+        assert self.network is not None
+        values = np.zeros(self.frame.size)
+        for head in self.network.each_head():
+            columns = self.frame.schema.columns(head.task.concepts)
+            self.frame.tables[head.task.arity].view(values)[:, columns] = head.get_buffer(buffer).cpu().numpy()
+        return values
+
+    def gains_from(self, logits: np.ndarray) -> np.ndarray:
+        gains = logits.astype(float).clip(-LARGEST_LOGIT, LARGEST_LOGIT)
+        if self.barred is not None:
+            gains[self.barred] = -np.inf
+        return self.evidence.impose(gains)
+
+
+class Head(nn.Module):
+    """A learner, with the concepts that it scores and the tuples that it scores them on."""
+
+    shift: Tensor
+    prior: Tensor
+
+    def __init__(self, task: Task, learner: Learner, candidates: Filter) -> None:
+        super().__init__()
+        self.task, self.learner, self.candidates = task, learner, candidates
+        self.register_buffer("shift", torch.zeros(len(task.concepts)))
+        """Added to the logits, to move each concept's threshold."""
+        self.register_buffer("prior", torch.zeros(len(task.concepts)))
+
+
+class InferenceMethod(nn.Module):
+    """A method of inference. This one is the ILP on the learners' scores."""
+
+    def decode(self, scored: Scored, ilp: Ilp, time_limit: float | None = None) -> Assignment:
+        return decode(ilp, scored.evidence, scored.gains, time_limit)
+
+
+class Network(nn.Module):
+    """`decoder` gives the program's answers, and `decoders` are all those that it names, whose weights are saved."""
+
+    def __init__(
+        self,
+        schema: Schema,
+        heads: Sequence[Head],
+        decoder: InferenceMethod | None = None,
+        decoders: Sequence[InferenceMethod] = (),
+    ) -> None:
+        super().__init__()
+        self.schema, self.heads, self._heads = schema, nn.ModuleList(heads), list(heads)
+        self.decoders, self.decoder = nn.ModuleList(decoders), decoder or InferenceMethod()
+        self.concepts = [name for head in heads for name in head.task.concepts]
+        self._columns = {head: schema.columns(head.task.concepts) for head in heads}
+        self.gates = {head: Gates(schema, head.task, self.concepts) for head in heads if head.task.arity}
+        self._fitting = {head: TypedTuples(schema, head.task) for head in self.gates}
+        # A relation that only rules decide still needs tuples to be decided on.
+        ruled = {
+            n.concept
+            for a in schema.ontology.axioms
+            if isinstance(a, Rule)
+            for n in walk(a.formula)
+            if isinstance(n, Atom)
+        }
+        headless = set(schema.names) - {0} - {head.task.arity for head in heads}
+        tasks = [Task(tuple(name for name in schema.names[arity] if name in ruled), arity) for arity in headless]
+        self._derived = {task.arity: TypedTuples(schema, task) for task in tasks if task.concepts}
+
+    def each_head(self) -> list[Head]:
+        return self._heads
+
+    def extended(self, example: Example, training: bool = False) -> Example:
+        for head in self._heads:
+            example = head.learner.extend(example, training)
+        return example
+
+    def prepare(self, examples: Sequence[Example]) -> None:
+        for module in self.modules():
+            if isinstance(module, Encoder):
+                module.prepare(examples)
+
+    def forward(self, examples: Sequence[Example], chosen: Chosen | None = None, trained_on: bool = False) -> Scored:
+        """`chosen` keeps the candidates of an earlier call on the same examples."""
+        batch = Batch(examples, self._heads[0].shift.device, trained_on)
+        everything = np.arange(len(batch.items))[:, None]
+        own = {head: head.learner(batch, everything).float() for head in self._heads if not head.task.arity}
+        item_logits = self._table(own, len(everything), 0)
+        chosen = chosen or {head: self._choose(head, batch, item_logits) for head in self.gates}
+        frame, proposed = self._frame(batch, chosen)
+        evidence = Evidence(frame)
+        learned, barred = np.zeros(frame.size, bool), None
+        if any(self.gates.values()):
+            item_logits = _as_given(item_logits, evidence, batch)
+        for head in self._heads:
+            table = frame.tables[head.task.arity]
+            table.view(learned)[:, self._columns[head]] = True
+            if head.task.arity:
+                own[head] = self._score_tuples(head, batch, table, item_logits)
+            if head in proposed:
+                barred = np.zeros(frame.size, bool) if barred is None else barred
+                table.view(barred)[:, self._columns[head]] = True
+                table.view(barred)[table.find(proposed[head])[:, None], self._columns[head]] = False
+        shifted = {head: logits if head.training else logits + head.shift for head, logits in own.items()}
+        tables = [self._table(shifted, table.rows, arity).flatten() for arity, table in frame.tables.items()]
+        logits = torch.cat([*tables, item_logits.new_zeros(1)])
+        if not logits.detach().sum().isfinite() and (broken := ~logits.detach().isfinite()).any():
+            atom = int(broken.nonzero()[0])
+            example = examples[frame.examples_of(np.array([atom]))[0]]
+            raise NotFinite(f"the learner of `{frame.locate(atom)[0]}` gave {logits[atom].item()} on {example.source}")
+        return Scored(evidence, logits, learned if barred is None else learned & ~barred, barred, chosen, batch, self)
+
+    def _table(self, logits: dict[Head, Tensor], rows: int, arity: int) -> Tensor:
+        """The heads' logits in the schema's columns, with zeros for the concepts that no head scores."""
+        heads, width = [head for head in logits if head.task.arity == arity], len(self.schema.names[arity])
+        if len(heads) == 1 and np.array_equal(self._columns[heads[0]], np.arange(width)):
+            return logits[heads[0]]
+        table = self._heads[0].shift.new_zeros(rows, width)
+        for head in heads:
+            table = table.index_copy(1, torch.from_numpy(self._columns[head]).to(table.device), logits[head])
+        return table
+
+    def _frame(self, batch: Batch, chosen: Chosen) -> tuple[Frame, dict[Head, np.ndarray]]:
+        """The frame of all heads' candidates, and the tuples of each head that has fewer than the frame."""
+        candidates: list[dict[int, np.ndarray]] = [{} for _ in batch.examples]
+        for number, (example, own) in enumerate(zip(batch.examples, candidates, strict=True)):
+            for arity in set(self.schema.names) - {0}:
+                offers = [tuples[number] for head, tuples in chosen.items() if head.task.arity == arity]
+                if arity in self._derived:
+                    offers.append(self._derived[arity].tuples(example, None))
+                # Evidence must be kept, so a tuple that has some is always a candidate.
+                if known := [n for n, entry in enumerate(example.tuples.get(arity, ())) if entry.get("known")]:
+                    offers.append(example.members[arity][known])
+                if offers:
+                    alike = all(offer is offers[0] for offer in offers)
+                    own[arity] = offers[0] if alike else np.unique(np.concatenate(offers), axis=0)
+        frame = Frame(self.schema, batch.examples, candidates)
+        partial_heads = [h for h in chosen if sum(map(len, chosen[h])) < frame.tables[h.task.arity].rows]
+        return frame, {
+            head: np.concatenate(
+                [tuples + start for tuples, start in zip(chosen[head], batch.item_starts, strict=False)]
+            )
+            for head in partial_heads
+        }
+
+    def _choose(self, head: Head, batch: Batch, item_logits: Tensor) -> list[np.ndarray]:
+        @cache
+        def promise() -> np.ndarray:
+            logits = _as_given(item_logits.detach(), Evidence(Frame(self.schema, batch.examples)), batch)
+            return self.gates[head].by_part(logits).amax(2).cpu().numpy()
+
+        def offer(example: Example, start: int) -> CandidateContext:
+            fitting = partial(self._fitting[head].tuples, example)
+            return CandidateContext(
+                example, head.task.arity, fitting, lambda: promise()[:, start : start + len(example.items)]
+            )
+
+        return [head.candidates(offer(e, start)) for e, start in zip(batch.examples, batch.item_starts, strict=False)]
+
+    def _score_tuples(self, head: Head, batch: Batch, table: Table, item_logits: Tensor) -> Tensor:
+        if not self.is_gated(head):
+            return head.learner(batch, table.members).float()
+        by_part = self.gates[head].by_part(item_logits)
+        first, *others = (
+            gates.index_select(0, batch.tensor(items)) for gates, items in zip(by_part, table.members.T, strict=True)
+        )
+        gates = sum(others, first)
+        live = (gates.detach().amax(1) > _HOPELESS).nonzero()[:, 0]
+        conditional = head.learner(batch, table.members[live.cpu().numpy()]).float()
+        # Far below 1, a probability's logarithm is its logit.
+        hopeless = gates + nn.functional.logsigmoid(head.prior)
+        return hopeless.index_copy(0, live, joint_logits(conditional, gates.index_select(0, live)))
+
+    def is_gated(self, head: Head) -> bool:
+        return bool(head.learner.given_parts and self.gates.get(head))
+
+
+def _as_given(item_logits: Tensor, evidence: Evidence, batch: Batch) -> Tensor:
+    """The items' logits, made certain where a kind or `known` settles the decision."""
+    given = batch.tensor(evidence.frame.items.view(evidence.impose(np.zeros(evidence.frame.size, np.float32))))
+    return torch.where(given == 0, item_logits, given.sign() * LARGEST_LOGIT)
+
+
+def chain_relation_of(network: nn.Module) -> str | None:
+    """The relation whose true tuples make chains, if a learner has one."""
+    return next(filter(None, (getattr(module, "chain_relation", None) for module in network.modules())), None)

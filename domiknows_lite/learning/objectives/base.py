@@ -1,0 +1,89 @@
+"""What an objective is given at each step."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from domiknows_lite.data.example import Example
+from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.inference.ilp import Assignment, Ilp
+from domiknows_lite.inference.results import decode
+from domiknows_lite.learning.network import InferenceMethod, Network, Scored
+
+
+class Step:
+    """One batch. Its tensors have a place per atom. Inference runs only if the objective asks for it."""
+
+    def __init__(
+        self, scored: Scored, ilp: Ilp, time_limit: float, progress: float, network: Network | None = None
+    ) -> None:
+        self._network = network
+        self.scored, self.frame, self.logits = scored, scored.frame, scored.logits
+        self.gold = Gold(scored.evidence)
+        self.counted = self.gold.counted & scored.learned
+        self.progress = progress
+        """From 0 at the start of the stage to 1 at its end."""
+        self.ilp, self.time_limit = ilp, time_limit
+        self.statuses: list[np.ndarray] = []
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array.astype(np.float32, copy=False)).to(self.logits.device)
+
+    def indices(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.logits.device)
+
+    def rescored(self) -> Scored:
+        """The same decisions, scored without dropout."""
+        assert self._network is not None
+        with torch.no_grad():
+            scored = self._network.eval()(self.frame.examples, self.scored.chosen)
+        self._network.train()
+        return scored
+
+    def decode(self, gains: np.ndarray) -> Assignment:
+        assignment = decode(self.ilp, self.scored.evidence, gains, self.time_limit)
+        self.statuses.append(assignment.status)
+        return assignment
+
+    @cached_property
+    def inferred(self) -> Assignment:
+        return self.decode(self.scored.gains)
+
+    def inferred_right(self) -> np.ndarray:
+        """Where inference gives the gold label. In an example that it could not answer, nowhere."""
+        right = self.inferred.labels == self.gold.labels
+        return right if self.inferred.answered.all() else right & self.frame.spread(self.inferred.answered)
+
+
+class Objective(nn.Module):
+    trains_learners = True
+    """If not, the learners are held as they are, with their thresholds and without dropout."""
+
+    def decoder(self) -> InferenceMethod:
+        """What answers the `dev` data during this stage."""
+        return InferenceMethod()
+
+    def forward(self, step: Step) -> Tensor:
+        """The loss, summed over the batch."""
+        raise NotImplementedError
+
+    def statistics(self) -> Tensor | None:
+        """What the last batch showed, summed over its examples, for an objective with a state of its own."""
+        return None
+
+    def after_step(self, statistics: Tensor) -> None:
+        """Update that state from the mean per example, which is the same in every process."""
+
+
+class Fit(Objective):
+    """A stage that takes no gradient steps. It must leave what it learns in the network's buffers or parameters."""
+
+    def fit(self, examples: Sequence[Example], ilp: Ilp, stage: Mapping[str, Any]) -> Iterator[float]:
+        """Yields the summed loss after each round. `stage` holds the options of the `train` statement."""
+        raise NotImplementedError

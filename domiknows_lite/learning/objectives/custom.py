@@ -1,0 +1,37 @@
+"""A user's own loss."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from domiknows_lite.learning.heads.custom import Guard
+from domiknows_lite.learning.objectives.base import Objective, Step
+from domiknows_lite.util.errors import InputError
+
+
+class CustomObjective(Objective):
+    """The loss gets flat tensors of the labelled decisions: `logits`, `labels` and, if it names it, `inferred`."""
+
+    def __init__(self, loss: Callable[..., Tensor], options: dict[str, Any], guard: Guard) -> None:
+        super().__init__()
+        self.loss, self._options, self._guard = loss, options, guard
+        self._infers = "inferred" in inspect.signature(loss.forward if isinstance(loss, nn.Module) else loss).parameters
+
+    def forward(self, step: Step) -> Tensor:
+        counted = torch.from_numpy(step.counted).to(step.logits.device)
+        labels = step.gold.labels[step.counted]
+        options = dict(self._options)
+        if self._infers:
+            options["inferred"] = step.tensor(labels == step.inferred_right()[step.counted])
+        return self._guard(self._checked, step.logits[counted], step.tensor(labels), **options)
+
+    def _checked(self, logits: Tensor, labels: Tensor, **options: Any) -> Tensor:
+        loss = self.loss(logits, labels, **options)
+        if not isinstance(loss, Tensor) or loss.ndim or not loss.requires_grad:
+            raise InputError("the loss must return one number, as a tensor computed from the logits")
+        return loss

@@ -1,0 +1,34 @@
+"""Constraint-guided self-training: inference labels the unlabelled decisions, and the network learns from those too."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from domiknows_lite.learning.objectives.base import Step
+from domiknows_lite.learning.objectives.nll import Nll
+
+
+class SelfTraining(Nll):
+    """The labels are guessed without dropout and learned with it, or the network would only confirm itself.
+
+    A guess weighs nothing at the start of the stage, and `strength` from halfway on.
+    """
+
+    def __init__(self, strength: float, **options: Any) -> None:
+        super().__init__(**options)
+        self._strength = strength
+
+    def forward(self, step: Step) -> Tensor:
+        gold = step.gold
+        guessed = step.scored.learned & ~gold.counted & np.isfinite(step.scored.gains)
+        if not guessed.any():
+            return super().forward(step)
+        gains = step.rescored().gains
+        answer = step.decode(np.where(step.counted, np.where(gold.labels, np.inf, -np.inf), gains))
+        weights = step.counted + self._strength * min(2 * step.progress, 1) * (
+            guessed & step.frame.spread(answer.answered)
+        )
+        return self.weighted(step, np.where(guessed, answer.labels, gold.labels), step.tensor(weights))

@@ -1,0 +1,1 @@
+"""One folder per family of methods. Each has a torch-free `builtins.py`, which `registry.py` lists."""

@@ -1,0 +1,1 @@
+"""Coreference by Prune-and-Score, and entity analysis: coreference, types and links together."""

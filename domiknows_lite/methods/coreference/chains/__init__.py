@@ -1,0 +1,1 @@
+"""Chains of mentions: reading them from labels, scoring them and showing them."""

@@ -1,0 +1,76 @@
+"""Which items of an example a relation makes chains of, and what the record tells of those chains."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from domiknows_lite.data.example import Example, describe
+from domiknows_lite.grounding.schema import Schema
+from domiknows_lite.methods.coreference.chains.scores import chain_numbers
+from domiknows_lite.ontology.model import THING
+
+
+def relatable_places(example: Example, schema: Schema, relation: str) -> np.ndarray:
+    """The items whose kinds lie above or below the concepts of the relation's parts."""
+    graph, names = schema.graph, schema.ontology.names
+
+    def suits(kind: str) -> bool:
+        unions = (axiom.concepts for axiom in graph.parts(relation))
+        return all(any(graph.implies(kind, own) or graph.implies(own, kind) for own in union) for union in unions)
+
+    kinds = [str(item.get("kind") or THING) for item in example.items]
+    suited = {kind for kind in set(kinds) if kind in names and suits(names[kind])}
+    return np.flatnonzero([kind in suited for kind in kinds])
+
+
+def judged_items(example: Example, schema: Schema, relation: str) -> np.ndarray:
+    """Whether each item's chain is told: it is labelled, and the relation is `unknown` on no tuple of it."""
+    judged = np.array([item.get("labels") is not None for item in example.items], bool)
+    names = schema.ontology.names
+    for entry, pair in zip(example.tuples.get(2, ()), _pairs(example), strict=True):
+        judged[pair] &= relation not in map(names.get, entry.get("unknown") or ())
+    return judged & (relation not in map(names.get, example.record.get("unknown") or ()))
+
+
+def known_pairs(example: Example, schema: Schema, relation: str, truth: bool) -> np.ndarray:
+    """The listed pairs of which `known` says that the relation holds, or that it does not."""
+    names = schema.ontology.names
+    told = [
+        any(names.get(name) == relation and value == truth for name, value in known.items())
+        if isinstance(known := entry.get("known"), dict)
+        else False
+        for entry in example.tuples.get(2, ())
+    ]
+    return _pairs(example)[np.array(told, bool)]
+
+
+def refuse_rightward(example: Example, pairs: np.ndarray, places: np.ndarray) -> None:
+    """Of these `known` pairs, any two mentions must have the later first. `places` are the mentions' in text order."""
+    steps = np.full(len(example.items), -1)
+    steps[places] = np.arange(len(places))
+    first, second = steps[pairs].T
+    for pair in pairs[(first >= 0) & (first <= second)][:1]:
+        one, other = (describe(example.items[place]) for place in pair)
+        message = f"`known` speaks of a link from {one} to {other}, and a link leads to an earlier mention"
+        raise example.error(message, "In `of`, put the later mention first.")
+
+
+def gold_chains(example: Example, schema: Schema, relation: str) -> np.ndarray:
+    """A number per item, equal within a chain. The record's own tuples count, whether they are candidates or not."""
+    names = schema.ontology.names
+    linked = [
+        any(label in names and schema.graph.implies(names[label], relation) for label in entry.get("labels") or ())
+        for entry in example.tuples.get(2, ())
+    ]
+    pairs = _pairs(example)[np.array(linked, bool)], known_pairs(example, schema, relation, True)
+    return chain_numbers(len(example.items), np.concatenate(pairs))
+
+
+def by_first_member(numbers: np.ndarray) -> np.ndarray:
+    """The same groups, each named by the place of its first member."""
+    _, firsts, groups = np.unique(numbers, return_index=True, return_inverse=True)
+    return firsts[groups]
+
+
+def _pairs(example: Example) -> np.ndarray:
+    return example.members.get(2, np.empty((0, 2), np.intp))

@@ -1,0 +1,138 @@
+"""What an ontology demands of one mention, and of a mention and its antecedent.
+
+The rules are not matched against patterns. They are tried on every tiny document, so any way to write them will do.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+from domiknows_lite.data.example import Example
+from domiknows_lite.grounding.constraints import Constraints, Grounder
+from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.grounding.normal_form import All, Any, Node, Tally, Test
+from domiknows_lite.grounding.schema import Schema
+from domiknows_lite.methods.coreference.entities.inference.potentials import BARRED, Labelling, Potentials
+from domiknows_lite.ontology import formulas as f
+from domiknows_lite.ontology.model import THING, Axiom, Cover, Disjoint, HasA, Rule
+from domiknows_lite.util.errors import Source
+
+_LINK_CASES = ((0, 0), (1, 1), (1, 0), (0, 1), (1, 2))
+"""The links of a mention and its antecedent: none, the same page, only one or the other, and two pages."""
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The concepts in which the tasks' answers are given. A program may lack types, or links."""
+
+    chain: str
+    types: tuple[str, ...]
+    link: str | None
+    page: str | None
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """0 where a combination is allowed, and `BARRED` where it is not."""
+
+    types: np.ndarray
+    """By the type of a mention and then that of its antecedent."""
+    links: np.ndarray
+    """For each of `_LINK_CASES`."""
+    cross: np.ndarray
+    """By a mention's type, and by whether it has a link."""
+
+    def imposed_on(self, potentials: Potentials) -> Potentials:
+        pages = np.minimum(np.arange(potentials.links.size), 1)
+        links = np.array([[0, self.links[3]], [self.links[2], self.links[4]]])[pages][:, pages]
+        np.fill_diagonal(links, self.links[pages])
+
+        def bound(own: Labelling, costs: np.ndarray) -> Labelling:
+            agreeing = np.zeros(own.along.shape[1])
+            agreeing[own.column] = costs.diagonal()
+            if agreeing.any():
+                context = own.context + len(own.along) * ~potentials.edges.is_loop
+                own = replace(own, context=context, along=np.vstack([own.along, own.along + agreeing]))
+            return replace(own, between=own.between + costs - np.diag(costs.diagonal()))
+
+        types, cross = bound(potentials.types, self.types), potentials.cross + self.cross[:, pages]
+        return replace(potentials, types=types, links=bound(potentials.links, links), cross=cross)
+
+
+def read_agreement(constraints: Constraints, words: Vocabulary) -> Agreement:
+    schema, count = constraints.schema, max(len(words.types), 1)
+    told = [words.chain, *words.types, *filter(None, (words.link, words.page))]
+    decided = {THING, *(above for name in told for above in schema.graph.ancestors(name))}
+    decided |= set(_mention_kinds(schema, words))
+    unsound = {rule.axiom for rule in constraints.rules if not _is_local(rule.holds)}
+    hard = [
+        axiom
+        for number, axiom in enumerate(constraints.axioms)
+        if np.isinf(constraints.weights[number]) and number not in unsound and _concepts(axiom) <= decided
+    ]
+    local, kinds = Constraints(schema, hard), range(count)
+    lone = _allowed(local, words, [[(kind, link)] for kind in kinds for link in (0, 1)]).reshape(count, 2)
+    cases = product(kinds, kinds, _LINK_CASES)
+    pairs = _allowed(local, words, [[(theirs, links[1]), (own, links[0])] for own, theirs, links in cases])
+    pairs = pairs.reshape(count, count, -1)
+    return Agreement(*(np.where(own, 0, BARRED) for own in (pairs.any(axis=2), pairs.any(axis=(0, 1)), lone)))
+
+
+def _mention_kinds(schema: Schema, words: Vocabulary) -> list[str]:
+    """What whatever has an antecedent must be."""
+    parts = [set(axiom.concepts) for axiom in schema.graph.parts(words.chain) if len(axiom.concepts) == 1]
+    everyone = [name for (name,) in parts if all(schema.graph.implies(kind, name) for kind in words.types)]
+    return [above for name in everyone for above in schema.graph.ancestors(name)]
+
+
+def _is_local(node: Node) -> bool:
+    """Whether a document that holds a tiny one that breaks this must break it too."""
+    if isinstance(node, All | Any):
+        return all(map(_is_local, node.children))
+    if isinstance(node, Tally):
+        return False
+    return not isinstance(node, Test) or (
+        isinstance(node.comparison.left, f.Item) and node.comparison.operator in ("==", "!=")
+    )
+
+
+def _concepts(axiom: Axiom) -> set[str]:
+    match axiom:
+        case Rule(formula):
+            return {node.concept for node in f.walk(formula) if isinstance(node, f.Atom)}
+        case HasA(relation, _, concepts) | Cover(relation, concepts):
+            return {relation, *concepts}
+        case Disjoint(concepts):
+            return set(concepts)
+    return {axiom.child, axiom.parent}
+
+
+def _allowed(constraints: Constraints, words: Vocabulary, cases: Sequence[list[tuple[int, int]]]) -> np.ndarray:
+    """A case lists a type and a link for one mention, or for an antecedent and then the mention that follows it."""
+    schema, count = constraints.schema, len(cases[0])
+    pages = 2 if words.link else 0
+    example = Example({"items": [{"id": number} for number in range(count + pages)]}, Source(""))
+    tuples = np.array([[1, 0]] * (count - 1) + list(map(list, product(range(count), range(count, count + pages)))), int)
+    frame = Frame(schema, [example] * len(cases), [{2: tuples.reshape(-1, 2)}] * len(cases))
+    labels = np.zeros(frame.size, bool)
+    items, pairs = (
+        frame.tables[arity].view(labels).reshape(len(cases), rows, frame.tables[arity].width)
+        for arity, rows in ((0, count + pages), (2, len(tuples)))
+    )
+    items[:, :count, schema.columns([THING, *_mention_kinds(schema, words)])] = True
+    pairs[:, : count - 1, schema.ancestors(words.chain)] = True
+    if words.page:
+        items[:, count:, schema.ancestors(words.page)] = True
+    for number, case in enumerate(cases):
+        for mention, (kind, link) in enumerate(case):
+            if words.types:
+                items[number, mention, schema.ancestors(words.types[kind])] = True
+            if words.link and link:
+                pairs[number, count - 1 + mention * pages + link - 1, schema.ancestors(words.link)] = True
+    allowed = np.ones(len(cases), bool)
+    allowed[Grounder(constraints, frame).breaches(labels)[0]] = False
+    return allowed

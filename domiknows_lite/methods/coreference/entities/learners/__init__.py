@@ -1,0 +1,1 @@
+"""Linear learners of the three tasks, and of the features between them."""

@@ -1,0 +1,183 @@
+"""Links each mention to one page, or to none."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import dataclass
+
+import numpy as np
+from torch import nn
+
+from domiknows_lite.data.example import Example, Record, brief, describe
+from domiknows_lite.learning.base import Setup, Task
+from domiknows_lite.learning.candidates import CandidateContext
+from domiknows_lite.methods.coreference.entities.learners import aliases, templates
+from domiknows_lite.methods.coreference.entities.learners.alias_file import read_aliases
+from domiknows_lite.methods.coreference.entities.learners.antecedents import CONTEXT_BITS, mention_columns
+from domiknows_lite.methods.coreference.entities.learners.base import (
+    LABEL_WEIGHT,
+    Analysed,
+    TaskLearner,
+    Weights,
+    copies,
+    margins_by_row,
+)
+from domiknows_lite.methods.coreference.entities.learners.mention_types import PAGE_BITS
+from domiknows_lite.methods.coreference.features.document import codes
+from domiknows_lite.methods.coreference.features.mentions import Columns, bucket
+from domiknows_lite.methods.coreference.features.pairs import hashed
+from domiknows_lite.util.errors import InputError
+
+BITS = 16
+MAX_PAGES, MAX_LINK_CANDIDATES = 2_000, 2_000_000
+"""Of one document. The second counts mentions times pages."""
+_OF_MENTIONS = ("sort", "form", "role", "depth")
+
+
+@dataclass(frozen=True)
+class LinkFeatures:
+    """Link 0 is none, and link p is the item at `places[p - 1]`."""
+
+    places: np.ndarray
+    told: bool
+    """Whether the document says what its mentions link to."""
+    offered: np.ndarray
+    """By mention and link: whether the mention's own words are an alias of the page."""
+    indicators: np.ndarray
+    page_indicators: np.ndarray
+
+
+class Links(TaskLearner):
+    """Any mention may link to a page that the table offers to some mention of its document, as a pronoun must."""
+
+    def __init__(self, setup: Setup, task: Task, file: str | None, most: int) -> None:
+        super().__init__()
+        (self.relation,), self._most = task.concepts, most
+        self.page = next(axiom.concepts[0] for axiom in setup.schema.graph.parts(self.relation) if axiom.position == 1)
+        path = setup.locate(file) if file else None
+        if file and not path:
+            raise InputError(f"there is no file `{file}`", hint="An alias table is looked up beside the program.")
+        self._table = aliases.AliasTable(setup.from_data(aliases.count_documents), read_aliases(path) if path else None)
+        self.weights, self.along = Weights(2**BITS, pace=LABEL_WEIGHT), copies(2**CONTEXT_BITS, 3)
+        self.between_tasks = nn.ModuleList(self.along)
+
+    def extend(self, example: Example, training: bool) -> Example:
+        document, own = copy.copy(Analysed.of(example)), aliases.count_documents([example] if training else [])
+        texts = aliases.mention_texts(example)
+        entries = [self._table.entries(text, own)[: self._most] for text in texts]
+        told = _tells_links(document)
+        Example.__init__(document, self._with_pages(document, entries), example.source)
+        pages = _pages_of(document)
+        if len(pages) > (limit := min(MAX_PAGES, MAX_LINK_CANDIDATES // max(len(texts), 1))):
+            message = f"the document has {len(pages):,} pages, and with {len(texts):,} mentions the limit is {limit:,}"
+            raise example.error(message, "Split the document, or lower the alias table's `most`.")
+        titles = ["", *pages]
+        columns = _link_columns(document, texts, titles, entries)
+        about_pages = {name: own[:1].ravel() for name, own in columns.items() if name in ("linked", "page_is_title")}
+        about_pages["usual_type"] = codes(self._table.usual_type(title, own) for title in titles)
+        about_pages["last_word"] = codes(aliases.key_of(title).rpartition(" ")[2] for title in titles)
+        shape = len(texts), len(titles)
+        flat = {name: np.broadcast_to(own, shape).ravel() for name, own in columns.items()}
+        features = LinkFeatures(
+            np.array(list(pages.values()), np.intp),
+            told,
+            columns["offered"] > 0,
+            hashed(flat, templates.LINK, BITS).reshape(*shape, len(templates.LINK)),
+            hashed(about_pages, templates.PAGE, PAGE_BITS) * (np.arange(len(titles)) > 0)[:, None].astype(np.int32),
+        )
+        document.features = document.features | {self: features}
+        return document
+
+    def _with_pages(self, document: Analysed, entries: list[list[aliases.Entry]]) -> Record:
+        """The record with an item per page on offer, and its gold links as tuples or, lacking a page, as misses."""
+        ids = {title: document.items[place]["id"] for title, place in _pages_of(document).items()}
+        new = sorted({entry.title for own in entries for entry in own} - ids.keys())
+        ids |= {title: f"{self.page}:{title}" for title in new}
+        labels: Record = {"labels": []} if document.has_labels() else {}
+        pages = [{"id": ids[title], "kind": self.page, "title": title, "text": title} | labels for title in new]
+        tuples = {tuple(entry["of"]): entry for entry in document.record.get("tuples") or ()}
+        missed = []
+        for item in (document.items[place] for place in document.places):
+            if (title := aliases.gold_title(document, item)) and item.get("labels") is not None:
+                if title in ids:
+                    told = tuples.get(pair := (item["id"], ids[title]), {"of": list(pair)})
+                    tuples[pair] = told | {"labels": [self.relation]}
+                else:
+                    missed.append(self.relation)
+        record = document.record | {"items": document.items + pages, "tuples": list(tuples.values())}
+        if document.has_labels() and not _tells_links(document):
+            record["unknown"] = [*(record.get("unknown") or ()), self.relation]
+        return record | ({"missed": [*(record.get("missed") or ()), *missed]} if missed else {})
+
+    def candidates(self, offer: CandidateContext) -> np.ndarray:
+        return self._pairs(Analysed.of(offer.example))
+
+    def _pairs(self, document: Analysed) -> np.ndarray:
+        return document.with_each(document.features[self].places)
+
+    def local_logits(self, document: Analysed) -> tuple[np.ndarray, np.ndarray]:
+        scores = self.weights.sums(document.features[self].indicators)[:, :, 0]
+        return self._pairs(document), margins_by_row(scores)[:, 1:].reshape(-1, 1)
+
+
+def _tells_links(document: Analysed) -> bool:
+    """By any `gold_link`, even null, or by pages of its own. To tell none is not to say that there are none."""
+    return any(aliases.GOLD_FIELD in item for item in document.items) or len(document.places) < len(document.items)
+
+
+def _pages_of(document: Analysed) -> dict[str, int]:
+    """The place of each item that is no mention, by its title."""
+    pages: dict[str, int] = {}
+    for place in np.setdiff1d(np.arange(len(document.items)), document.places).tolist():
+        item = document.items[place]
+        if not isinstance(title := item["title"], str) or pages.setdefault(aliases.spelled(title), place) != place:
+            raise document.error(f"{describe(item)} needs a `title` that is text, and its own, not {brief(title)}")
+    return pages
+
+
+def _link_columns(
+    document: Analysed, texts: list[str], titles: list[str], entries: list[list[aliases.Entry]]
+) -> Columns:
+    """Each broadcasts to a place per mention and link."""
+    number_of, numbers = {title: number for number, title in enumerate(titles)}, np.arange(len(texts))[:, None]
+    offered, share, link_rate, documents = np.zeros((4, len(texts), len(titles)), np.int64)
+    for mention, own in enumerate(entries):
+        for rank, entry in enumerate(own):
+            at = mention, number_of[entry.title]
+            offered[at], share[at], documents[at] = (
+                1 + min(rank, 2),
+                1 + int(3 * entry.share),
+                bucket(np.array(entry.weight)),
+            )
+            link_rate[at] = 1 if entry.link_rate is None else 2 + int(4 * entry.link_rate)
+    keys, names = list(map(aliases.key_of, texts)), list(map(aliases.title_key, titles))
+    is_title = codes(keys)[:, None] == codes(names)
+    holding: dict[str, list[int]] = {}
+    for number, name in enumerate(names):
+        for word in set(name.split()):
+            holding.setdefault(word, []).append(number)
+    title_words = np.zeros_like(offered)
+    for mention, (key, head) in enumerate(zip(keys, document.mentions.head, strict=True)):
+        for word in key.split():
+            title_words[mention, holding.get(word, [])] = 1
+        title_words[mention, holding.get(document.mentions.document.lower[head], [])] = 2
+    latest = np.maximum.accumulate(np.where(offered > 0, numbers, -1), axis=0)
+    heads = np.unique(document.mentions.words["head_lemma"], return_inverse=True)[1]
+    head_offered = np.zeros_like(offered)
+    np.maximum.at(head_offered, heads, offered > 0)
+    of_pages = {"page_share": share, "page_rate": link_rate, "page_is_title": is_title}
+    return {
+        **{name: own[:, None] for name, own in mention_columns(document.mentions).items() if name in _OF_MENTIONS},
+        **{name: own.max(axis=0, keepdims=True, initial=0) for name, own in of_pages.items()},
+        "page_offers": bucket((offered > 0).sum(axis=0, keepdims=True)),
+        "linked": np.arange(len(titles))[None] > 0,
+        "offered": offered,
+        "any_offered": offered.any(axis=1, keepdims=True),
+        "share": share,
+        "link_rate": link_rate,
+        "documents": documents,
+        "is_title": is_title,
+        "title_words": title_words,
+        "since_offered": np.where(latest < 0, 0, 1 + bucket(numbers - latest)),
+        "head_offered": head_offered[heads],
+    }

@@ -1,0 +1,1 @@
+"""The structured SVM that trains them."""

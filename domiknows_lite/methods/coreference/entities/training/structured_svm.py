@@ -1,0 +1,150 @@
+"""A structured SVM for entity analysis: the gold output must outscore each other one by what its mistakes cost."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from domiknows_lite.data.example import Example
+from domiknows_lite.inference.ilp import Ilp
+from domiknows_lite.learning.network import InferenceMethod, Network
+from domiknows_lite.learning.objectives.base import Fit
+from domiknows_lite.methods.coreference.entities.architectures.joint import Joint
+from domiknows_lite.methods.coreference.entities.architectures.model import Model
+from domiknows_lite.methods.coreference.entities.architectures.sequential import InTurn, first_output
+from domiknows_lite.methods.coreference.entities.inference.agreement import Agreement
+from domiknows_lite.methods.coreference.entities.inference.local_search import search
+from domiknows_lite.methods.coreference.entities.inference.potentials import (
+    BARRED,
+    COREFERENCE,
+    LABEL_TASKS,
+    TASK_NAMES,
+    TASKS,
+    Potentials,
+)
+from domiknows_lite.methods.coreference.entities.training.adagrad import AveragedSteps
+from domiknows_lite.methods.coreference.entities.training.instances import Lesson
+
+
+class StructuredSvm(Fit):
+    """Its `phase` is "tasks", for all of them, or the name of one, or "pruner"."""
+
+    def __init__(
+        self,
+        network: Network,
+        phase: str,
+        architecture: Joint | InTurn,
+        rate: float,
+        penalty: float,
+        dropout: float,
+        width: int,
+    ) -> None:
+        super().__init__()
+        self._model, self._schema, self._phase = Model(network), network.schema, phase
+        self._architecture, self._dropout, self._width = architecture, dropout, width
+        self._steps, self._random = AveragedSteps(rate, penalty), np.random.default_rng(np.random.randint(2**31))
+        self._outputs: dict[Example, np.ndarray] = {}
+        """Each document's latest answers, which the next turn builds on."""
+        self._misleading: dict[Example, np.ndarray] = {}
+        """The wrong edges that the trained model likes about as well as a right one."""
+
+    def decoder(self) -> InferenceMethod:
+        return self._architecture
+
+    def fit(self, examples: Sequence[Example], ilp: Ilp, stage: Mapping[str, Any]) -> Iterator[float]:
+        model, architecture = self._model, self._architecture
+        agreement = architecture.agreement(ilp.constraints, model)
+        lessons = [Lesson.of(own, self._schema, model.vocabulary) for own in map(model.features, examples) if len(own)]
+        learn: Callable[[Lesson], float]
+        if isinstance(architecture, InTurn):
+            learn = partial(self._learn_in_turn, architecture, agreement)
+        elif self._phase == "pruner":
+            learn = partial(self._learn_to_prune, architecture)
+            for lesson in lessons if architecture.pruning == "sensitive" else ():
+                self._find_misleading(architecture, agreement, lesson)
+        else:
+            learn = partial(self._learn_jointly, architecture, agreement)
+            if architecture.pruning == "agnostic":
+                lessons = [own.with_edges(architecture.kept_edges(model, own.features)) for own in lessons]
+        for _ in range(stage["epochs"]):
+            order = self._random.permutation(len(lessons))
+            loss = sum(learn(lessons[number].thinned(self._dropout, self._random)) for number in order)
+            self._steps.shrink()
+            with self._steps.averaged():
+                yield loss
+
+    def _learn_jointly(self, architecture: Joint, agreement: Agreement, lesson: Lesson) -> float:
+        potentials = self._model.potentials(lesson.features)
+        rewarded = potentials.plus(lesson.costs(TASKS))
+        rival = architecture.best(agreement.imposed_on(rewarded), self._width, self._random)
+        return self._separate(lesson, rewarded, _best_gold(potentials, lesson), rival, None, TASKS)
+
+    def _learn_in_turn(self, architecture: InTurn, agreement: Agreement, lesson: Lesson) -> float:
+        features, loss, order = lesson.features, 0.0, architecture.order(self._model)
+        view = partial(architecture.view, self._model, features, agreement)
+        turn, trained = partial(architecture.turn, width=self._width), order
+        if self._phase != "tasks":
+            trained = [task for task in order if TASK_NAMES[task] == self._phase]
+        if (output := self._outputs.get(features.document)) is None:
+            output = first_output(views := [view(task) for task in TASKS])
+            for task in order[: order.index(trained[0]) if trained else 0]:
+                output = turn(views[task], output, task)
+        for task in trained:
+            potentials, given = view(task), output.copy()
+            if task != COREFERENCE:  # along a wrong edge the rules might forbid the gold labels
+                wrong = lesson.wrong[COREFERENCE][given[COREFERENCE]]
+                given[COREFERENCE, wrong] = potentials.edges.loops[wrong]
+            rewarded = potentials.plus(lesson.costs([task]))
+            gold, rival = turn(potentials.plus(lesson.only_gold([task])), given, task), turn(rewarded, given, task)
+            loss += self._separate(lesson, rewarded, gold, rival, task, architecture.seen_by(task))
+            if any(task in architecture.seen_by(other) for other in trained):
+                output = turn(potentials, output, task)
+        self._outputs[features.document] = output
+        return loss
+
+    def _separate(
+        self,
+        lesson: Lesson,
+        rewarded: Potentials,
+        gold: np.ndarray,
+        rival: np.ndarray,
+        task: int | None,
+        seen: Collection[int],
+    ) -> float:
+        if (loss := rewarded.score(rival) - rewarded.score(gold)) > 0:
+            self._steps.step(*(self._model.uses(lesson.features, own, task, seen) for own in (gold, rival)))
+        return max(loss, 0.0)
+
+    def _find_misleading(self, architecture: Joint, agreement: Agreement, lesson: Lesson) -> None:
+        potentials, wrong = self._model.potentials(lesson.features), lesson.wrong[COREFERENCE]
+        scores = potentials.edges_given(architecture.best(agreement.imposed_on(potentials), self._width, self._random))
+        best_gold = scores[potentials.edges.best(scores + BARRED * wrong)]
+        self._misleading[lesson.features.document] = wrong & (scores + 1 > best_gold[potentials.edges.later])
+
+    def _learn_to_prune(self, architecture: Joint, lesson: Lesson) -> float:
+        """A right antecedent must outrank the wrong ones. One that would mislead must also rank too low to be kept."""
+        pairs, pruner, wrong = lesson.features.pairs, self._model.antecedents.pruner, lesson.wrong[COREFERENCE]
+        edges, scores, contests = pairs.edges, pruner.sums(pairs.indicators)[:, 0], [(~wrong, wrong)]
+        if (misleading := self._misleading.get(lesson.features.document)) is not None:
+            kept = np.zeros(len(edges), bool)
+            kept[architecture.kept_edges(self._model, lesson.features)] = True
+            contests.append((~kept & ~misleading, kept & misleading))
+        # A mention with no edge on one side of a contest gets its loop there.
+        ranked = np.where(edges.is_loop, BARRED / 2, scores)
+        above, below = np.hstack([[edges.best(ranked + BARRED * ~side) for side in own] for own in contests])
+        losses = (1 + scores[below] - scores[above]).clip(min=0) * ~(edges.is_loop[above] | edges.is_loop[below])
+        self._steps.step(*([(pruner, pairs.indicators[side[losses > 0]], 0)] for side in (above, below)))
+        return float(losses.sum())
+
+
+def _best_gold(potentials: Potentials, lesson: Lesson) -> np.ndarray:
+    """The gold antecedents are latent, and so is whatever is unlabelled."""
+    potentials, labels = potentials.plus(lesson.only_gold(TASKS)), [lesson.labels(task) for task in LABEL_TASKS]
+    if any(own is None for own in labels):
+        return search(potentials, 1)
+    output = np.array([potentials.edges.loops, *labels])
+    output[COREFERENCE] = potentials.edges.best(potentials.edges_given(output))
+    return output

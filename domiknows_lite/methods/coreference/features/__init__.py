@@ -1,0 +1,1 @@
+"""Hand-written features of English mentions, and of pairs of them."""

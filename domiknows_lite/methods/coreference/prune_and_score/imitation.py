@@ -1,0 +1,101 @@
+"""Trains a greedy policy in stages, by reducing imitation of the true chains to ranking."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from domiknows_lite.data.example import Example
+from domiknows_lite.inference.ilp import Ilp
+from domiknows_lite.learning.network import InferenceMethod, Network
+from domiknows_lite.learning.objectives.base import Fit
+from domiknows_lite.methods.coreference.prune_and_score.actions import Actions
+from domiknows_lite.methods.coreference.prune_and_score.left_to_right import policy_of
+from domiknows_lite.methods.coreference.prune_and_score.policy import Policy, follow
+from domiknows_lite.methods.coreference.prune_and_score.rollouts import Walks
+from domiknows_lite.methods.coreference.ranking.base import Effort, Lists
+from domiknows_lite.methods.search.beam import top_of_each
+from domiknows_lite.util.errors import InputError
+
+_DRAFT = 4
+"""A ranker that only has to make typical mistakes gets this many times less training."""
+
+
+class Imitation(Fit):
+    """The first phase ranks all of a mention's actions, and the second only those that the first ranker keeps."""
+
+    def __init__(
+        self, network: Network, phase: str, inference: InferenceMethod, own_mistakes: bool, hidden: int, trees: int
+    ) -> None:
+        super().__init__()
+        self._learner, self._phase, self._inference = policy_of(network), phase, inference
+        self._own_mistakes, self._hidden, self._trees = own_mistakes, hidden, trees
+
+    def decoder(self) -> InferenceMethod:
+        return self._inference
+
+    def fit(self, examples: Sequence[Example], ilp: Ilp, stage: Mapping[str, Any]) -> Iterator[float]:
+        learner, effort = self._learner, Effort(stage["epochs"], self._hidden, self._trees)
+        if self._phase == "all":
+            learner.first_seed.fill_(torch.initial_seed() % 2**32)
+            lists = self._lists(examples, effort)
+            learner.handed_on = lists if learner.second else None
+            yield learner.first.fit(lists, effort)
+        elif learner.second:
+            lists, learner.handed_on = learner.handed_on or self._lists_again(examples, effort), None
+            first = learner.first.rank()
+            assert first is not None
+            kept = lists.take(top_of_each(lists.owner, first(lists.features), learner.keep))
+            yield learner.second.fit(replace(kept, plausible=np.ones_like(kept.good)), effort)
+
+    def _lists_again(self, examples: Sequence[Example], effort: Effort) -> Lists:
+        """A resumed run lacks the first stage's lists. They are made by its random draws, and use up none of these."""
+        seed, state = int(self._learner.first_seed), np.random.get_state()
+        with torch.random.fork_rng([]):
+            np.random.seed(seed)
+            torch.default_generator.manual_seed(seed)
+            lists = self._lists(examples, effort)
+        np.random.set_state(state)
+        return lists
+
+    def _lists(self, examples: Sequence[Example], effort: Effort) -> Lists:
+        """The actions on the way to the true chains and, with `own_mistakes`, on the way that a draft policy takes."""
+        walks = Walks(examples, self._learner.schema, self._learner.chain_relation)
+        golds = {number: gold for number in range(len(examples)) if (gold := walks.gold(number))[1].any()}
+        if not any(judged.sum() > 1 for _, judged in golds.values()):
+            raise InputError("no training example has two labelled mentions")
+
+        def along(number: int, clusters: np.ndarray) -> Lists:
+            return ranking_lists(walks.describer.along(number, clusters), clusters, *golds[number])
+
+        lists = Lists.joined([along(number, gold) for number, (gold, _) in golds.items()])
+        if not self._own_mistakes:
+            return lists
+        draft = type(self._learner.first)()
+        draft.fit(lists, replace(effort, epochs=-(-effort.epochs // _DRAFT), trees=-(-effort.trees // _DRAFT)))
+        rank = draft.rank()
+        assert rank is not None
+        taken = follow(Policy(rank), walks.describer).clusters
+        return Lists.joined(
+            [lists, *(along(number, taken[number, : len(gold)]) for number, (gold, _) in golds.items())]
+        )
+
+
+def ranking_lists(actions: Actions, clusters: np.ndarray, gold: np.ndarray, judged: np.ndarray) -> Lists:
+    """A list per judged mention. The good action joins the cluster with the most of its chain, weighted by how pure
+    that cluster is. For the first of a chain it is the new cluster.
+    """
+    count = len(gold)
+    later, earlier = np.tril(gold[:, None] == gold, -1).nonzero()
+    shared = np.bincount(later * count + clusters[earlier], minlength=count**2)[actions.state * count + actions.cluster]
+    sizes = (clusters[:, None] == np.arange(count)).cumsum(axis=0)[actions.state - 1, actions.cluster]
+    merit = shared**2 / np.maximum(sizes, 1)
+    best = np.maximum.reduceat(merit, actions.state.searchsorted(np.arange(count)))[actions.state]
+    good = np.where(best > 0, merit == best, actions.antecedent < 0) & judged[actions.state]
+    lists = Lists(actions.features, good, actions.plausible, np.bincount(actions.state))
+    # Nothing says whether a mention belongs with one that is not judged.
+    return lists if judged.all() else lists.take(np.flatnonzero(judged[actions.cluster] | good))

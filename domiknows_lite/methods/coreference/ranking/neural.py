@@ -1,0 +1,106 @@
+"""A network that ranks, trained by the likelihood of a list's good rows under a softmax."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load, save
+from torch import Tensor, nn
+
+from domiknows_lite.grounding.arrays import offsets, ranges
+from domiknows_lite.methods.coreference.ranking.base import Effort, Lists, Rank, Ranker
+from domiknows_lite.methods.search.beam import top_of_each
+from domiknows_lite.util.errors import InputError
+from domiknows_lite.util.progress import progress_bar
+
+_VALUES = 32
+_LISTS_A_STEP, _LEAST_STEPS = 128, 60
+_RATE, _WARMUP, _DECAY, _DROPOUT = 0.003, 0.05, 0.05, 0.1
+_CONTENDERS = 6
+"""Every row is scored, but the gradient is taken only for this many of each list: the good and the highest."""
+_ROWS_AT_ONCE = 8192
+
+
+class NeuralRanker(Ranker):
+    def _fitted(self, lists: Lists, effort: Effort) -> tuple[bytes, float]:
+        network, count = _Network(lists.features.shape[1], effort.hidden), len(lists.counts)
+        optimizer = torch.optim.AdamW(network.parameters(), _RATE, weight_decay=_DECAY, fused=True)
+        per_epoch = -(-count // _LISTS_A_STEP)
+        epochs = max(effort.epochs, -(-_LEAST_STEPS // per_epoch))
+        batches = [own for _ in range(epochs) for own in np.array_split(np.random.permutation(count), per_epoch)]
+        losses = []
+        with progress_bar("ranking", len(batches), "step") as bar:
+            for step, batch in enumerate(batches):
+                done = (step + 0.5) / len(batches)
+                optimizer.param_groups[0]["lr"] = _RATE * min(done / _WARMUP, (1 - done) / (1 - _WARMUP))
+                loss = _loss(network, lists, batch)
+                optimizer.zero_grad()
+                (loss / len(batch)).backward()
+                optimizer.step()
+                losses.append(loss.item())
+                bar.update()
+        return save(network.state_dict()), sum(losses[-per_epoch:])
+
+    def _load(self, model: bytes) -> Rank:
+        try:
+            weights = load(model)
+            rows, hidden = weights["table"].shape
+            with torch.random.fork_rng([]):
+                network = _Network(rows // _VALUES, hidden)
+            network.load_state_dict(weights)
+        except (SafetensorError, KeyError, RuntimeError) as error:
+            raise InputError(f"the saved ranker is damaged, or is of another sort ({error})") from None
+        return network.scores
+
+
+class _Network(nn.Module):
+    """Each value of each feature has a vector of its own, and their sum is the first hidden layer."""
+
+    def __init__(self, features: int, hidden: int) -> None:
+        super().__init__()
+        self._starts = torch.arange(features, dtype=torch.int32) * _VALUES
+        self.table = nn.Parameter(0.05 * torch.randn(features * _VALUES, hidden))
+        second = -(-hidden // 2)
+        self.top = nn.Sequential(
+            nn.ReLU(), nn.Dropout(_DROPOUT), nn.Linear(hidden, second), nn.ReLU(), nn.Linear(second, 1)
+        )
+
+    def forward(self, features: np.ndarray) -> Tensor:
+        return self.top(_Sum.apply(self.table, torch.from_numpy(features).int().add_(self._starts)))[:, 0]
+
+    @torch.no_grad()
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        if self.training:
+            self.eval()
+        starts = range(0, len(features), _ROWS_AT_ONCE)
+        return np.concatenate([self(features[start : start + _ROWS_AT_ONCE]).numpy() for start in starts])
+
+
+class _Sum(torch.autograd.Function):
+    """`embedding_bag`, whose own backward pass is several times slower than a second one over the transpose."""
+
+    @staticmethod
+    def forward(context: Any, table: Tensor, places: Tensor) -> Tensor:
+        context.places, context.size = places, len(table)
+        return nn.functional.embedding_bag(places, table.detach(), mode="sum")
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        flat = context.places.numpy().ravel().astype(np.min_scalar_type(context.size))
+        users = torch.from_numpy(flat.argsort(kind="stable") // context.places.shape[1])
+        starts = torch.from_numpy(offsets(np.bincount(flat, minlength=context.size))[:-1])
+        return nn.functional.embedding_bag(users, gradients[0].contiguous(), starts, mode="sum"), None
+
+
+def _loss(network: _Network, lists: Lists, batch: np.ndarray) -> Tensor:
+    owner, rows = ranges(lists.starts[batch], lists.counts[batch])
+    if lists.counts[batch].max() > _CONTENDERS:
+        kept = top_of_each(owner, np.where(lists.good[rows], np.inf, network.scores(lists.features[rows])), _CONTENDERS)
+        owner, rows = owner[kept], rows[kept]
+    places = owner, np.arange(len(owner)) - owner.searchsorted(owner)
+    scores, good = torch.full((len(batch), _CONTENDERS), -torch.inf), np.zeros((len(batch), _CONTENDERS), bool)
+    scores[places], good[places] = network.train()(lists.features[rows]), lists.good[rows]
+    return (scores.logsumexp(1) - scores.masked_fill(torch.from_numpy(~good), -torch.inf).logsumexp(1)).sum()

@@ -1,0 +1,1 @@
+"""Structured prediction by search over whole outputs: HC-Nets, SPEN, DVN, InfNet and NLStruct."""

@@ -1,0 +1,1 @@
+"""Methods of inference that those networks guide."""

@@ -1,0 +1,73 @@
+"""Where a search loses accuracy: in what it generates, or in what it selects."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.inference.ilp import Assignment
+from domiknows_lite.learning.metrics.measure import Figures, Measure, Revised
+from domiknows_lite.learning.metrics.outputs import OutputScores
+from domiknows_lite.learning.network import InferenceMethod, Scored
+from domiknows_lite.methods.search.beam import top_of_each
+from domiknows_lite.methods.search.networks.accuracy import Accuracy
+from domiknows_lite.methods.search.networks.outputs import Outputs
+from domiknows_lite.methods.search.states import States
+
+_DEPTHS_SHOWN = (0, 1, 2, 3, 5, 10, 20, 50, 100, 200, 500)
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The states that a search generated, with the scores of its guide and of what selects."""
+
+    states: States
+    depths: np.ndarray
+    guidance: np.ndarray
+    costs: np.ndarray
+
+
+@dataclass(slots=True)
+class Searched(Revised):
+    by: InferenceMethod | None = None
+    outputs: Outputs | None = None
+    candidates: Candidates | None = None
+
+
+class ByDepth(Measure):
+    """`generation` is the accuracy of the best candidate, `real` that of the one selected, and `heuristic` that of
+    the one which the guide likes most.
+    """
+
+    def __init__(self, decoder: InferenceMethod, depth: int, metric: str) -> None:
+        self._decoder, self._metric = decoder, metric if metric in ("item_accuracy", "iou") else "example_f1"
+        self._depths = [*(own for own in _DEPTHS_SHOWN if own < depth), depth]
+        self._rows = [{column: OutputScores() for column in ("generation", "real", "heuristic")} for _ in self._depths]
+
+    def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
+        if not isinstance(assignment, Searched) or assignment.by is not self._decoder:
+            return
+        assert assignment.outputs and assignment.candidates
+        found, accuracy = assignment.candidates, Accuracy(assignment.outputs, gold, self._metric)
+        truly, examples = accuracy.of_states(found.states), found.states.example
+        layout, items = assignment.outputs.layout, gold.frame.items
+        for row, depth in zip(self._rows, self._depths, strict=True):
+            within = np.flatnonzero(found.depths <= depth)
+            for own, scores in zip(row.values(), (truly, found.costs, found.guidance), strict=True):
+                best = found.states.take(within[top_of_each(examples[within], scores[within], 1)])
+                values = np.zeros(layout.atoms.shape, bool)
+                values[best.example] = best.values
+                own.add(
+                    items.example, *map(items.view, (layout.flat(values), gold.labels, gold.counted & scored.learned))
+                )
+
+    def tables(self) -> dict[str, Figures]:
+        if not self._rows[0]["real"].scores():
+            return {}
+        rows = {
+            str(depth): {column: own.scores()[self._metric] for column, own in row.items()}
+            for depth, row in zip(self._depths, self._rows, strict=True)
+        }
+        return {"Accuracy by search depth": rows}

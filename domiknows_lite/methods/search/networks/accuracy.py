@@ -1,0 +1,43 @@
+"""How good an output truly is, which is what the networks of whole outputs are trained to tell."""
+
+from __future__ import annotations
+
+import numpy as np
+from torch import Tensor
+
+from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.learning.metrics.outputs import overlap_f1, overlap_iou
+from domiknows_lite.methods.search.networks.outputs import Outputs
+from domiknows_lite.methods.search.states import LinearScorer, Moves, States
+
+
+class Accuracy:
+    """An example's IoU for that metric, and else its F1, which is its item accuracy where each item has one label.
+
+    It is a `Scorer`, and so can guide a search.
+    """
+
+    def __init__(self, outputs: Outputs, gold: Gold, metric: str) -> None:
+        self._outputs, self._overlap = outputs, overlap_iou if metric == "iou" else overlap_f1
+        self._counted = gold.counted[outputs.layout.atoms] & outputs.decided
+        self._true = gold.labels[outputs.layout.atoms] & self._counted
+        self._sums = [LinearScorer(own.astype(np.float32)) for own in (self._true, self._counted)]
+        self._support = self._true.sum(axis=1)
+        self.labelled = self._counted.any(axis=1)
+        self.counted, self.true = outputs.floats(self._counted), outputs.floats(self._true)
+
+    def of_states(self, states: States) -> np.ndarray:
+        right, predicted = (own.of_states(states) for own in self._sums)
+        return self._overlap(right, predicted, self._support[states.example])
+
+    def of_moves(self, states: States, moves: Moves) -> np.ndarray:
+        right, predicted = (own.of_moves(states, moves) for own in self._sums)
+        return self._overlap(right, predicted, self._support[states.example[moves.parent]])
+
+    def of_relaxed(self, output: Tensor) -> Tensor:
+        """For one output per example, which may lie between 0 and 1."""
+        return self._overlap((output * self.true).sum(dim=1), (output * self.counted).sum(dim=1), self.true.sum(dim=1))
+
+    def ideal(self, output: Tensor) -> Tensor:
+        """The gold output. Where the labels say nothing, it is this one."""
+        return self.true + (1 - self.counted) * output.detach()

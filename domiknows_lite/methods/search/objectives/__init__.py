@@ -1,0 +1,1 @@
+"""Losses for those networks, one a file."""

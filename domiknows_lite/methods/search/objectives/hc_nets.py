@@ -1,0 +1,132 @@
+"""HC-Nets: the heuristic H is trained to generate good outputs, and then the cost function C to select among them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from domiknows_lite.grounding.arrays import offsets
+from domiknows_lite.inference.ilp import Assignment, Ilp
+from domiknows_lite.learning.network import InferenceMethod, Scored
+from domiknows_lite.learning.objectives.base import Step
+from domiknows_lite.methods.search.beam import top_of_each
+from domiknows_lite.methods.search.inference.beam import Beam, Start
+from domiknows_lite.methods.search.networks.accuracy import Accuracy
+from domiknows_lite.methods.search.networks.base import Judge
+from domiknows_lite.methods.search.objectives.base import WholeObjective
+from domiknows_lite.methods.search.states import Moves, Scorer, States
+
+_PARENTS_OF_AN_EXAMPLE = 6
+"""The states of one search are much alike, so H learns from the moves of only this many."""
+_RANDOM_RIVALS = 2
+
+
+@dataclass
+class _Siblings:
+    """Outputs in groups, within which the better should score higher."""
+
+    group: np.ndarray
+    example: np.ndarray
+    values: Tensor
+    accuracies: np.ndarray
+
+
+class HcNets(WholeObjective):
+    inference: Beam
+
+    def __init__(self, search: Beam, reduction: str, oracle: float, noise: float, metric: str, phase: str) -> None:
+        super().__init__(search, metric)
+        self._ranks, self._oracle, self._noise = reduction == "ranking", oracle, noise
+        self._trains_cost = phase == "cost"
+
+    def decoder(self) -> InferenceMethod:
+        return self.inference if self._trains_cost else _HeuristicAlone(self.inference)
+
+    def forward(self, step: Step) -> Tensor:
+        search = self.inference
+        start = search.start(step.scored, step.ilp, step.time_limit, self._noise)
+        accuracy = Accuracy(start.outputs, step.gold, self.metric)
+        start.states = start.states.take(np.flatnonzero(accuracy.labelled[start.states.example]))
+        network = search.cost if self._trains_cost else search.heuristic
+        assert network is not None
+        judge = network.given(start.outputs)
+        if not len(start.states):
+            return step.logits.new_zeros(())
+        siblings = (self._candidates if self._trains_cost else self._successors)(start, judge, accuracy)
+        return _ranking_loss(siblings, judge) if self._ranks else _regression_loss(siblings, judge)
+
+    def _candidates(self, start: Start, judge: Judge, accuracy: Accuracy) -> _Siblings:
+        """What H generates, as it will on new data."""
+        if self.inference.heuristic and self.inference.heuristic is not self.inference.cost:
+            self.inference.heuristic.eval()
+        with torch.no_grad():
+            states = self.inference.generate(start).states
+        return _Siblings(states.example, states.example, judge.values_of(states), accuracy.of_states(states))
+
+    def _successors(self, start: Start, judge: Judge, accuracy: Accuracy) -> _Siblings:
+        """Some of the states on the search's beams, each with its successors."""
+        by_oracle = torch.rand(start.outputs.layout.examples).numpy() < self._oracle
+        guide = accuracy if by_oracle.all() else start.space.penalised(judge)
+        met = self.inference.generate(start, _Either(by_oracle, accuracy, guide) if by_oracle.any() else guide).states
+        parents = met.take(top_of_each(met.example, torch.rand(len(met)).numpy(), _PARENTS_OF_AN_EXAMPLE))
+        moves = start.space.moves(parents)
+        group = np.concatenate([np.arange(len(parents)), moves.parent])
+        values = torch.cat([judge.values_of(parents), judge.values_after(parents, moves)])
+        accuracies = np.concatenate([accuracy.of_states(parents), accuracy.of_moves(parents, moves)])
+        return _Siblings(group, parents.example[group], values, accuracies)
+
+
+def _regression_loss(siblings: _Siblings, judge: Judge) -> Tensor:
+    """The cross-entropy between an output's estimated accuracy and its true one."""
+    outputs = judge.outputs
+    logits = judge.accuracy_logits(outputs.tensor(siblings.example), siblings.values)
+    weights = outputs.floats(1 / np.bincount(siblings.example)[siblings.example])
+    targets = outputs.floats(siblings.accuracies)
+    return nn.functional.binary_cross_entropy_with_logits(logits, targets, weights, reduction="sum")
+
+
+def _ranking_loss(siblings: _Siblings, judge: Judge) -> Tensor:
+    """Each output meets the first of its group, the one that now scores highest, and some at random.
+
+    A pair's logistic loss is weighted by the accuracy at stake. The gold labels play no part in choosing the pairs,
+    so the order that is learned is that of expected accuracy.
+    """
+    outputs, group = judge.outputs, np.unique(siblings.group, return_inverse=True)[1]
+    sizes, order = np.bincount(group), group.argsort(kind="stable")
+    firsts = offsets(sizes)[group]
+    drawn = (torch.rand(_RANDOM_RIVALS, len(group), dtype=torch.float64).numpy() * sizes[group]).astype(np.intp)
+    leaders = top_of_each(group, siblings.values.detach().cpu().numpy(), 1)
+    rivals = np.stack([order[firsts], leaders[group], *order[firsts + drawn]])
+    stakes = siblings.accuracies - siblings.accuracies[rivals]
+    margins = (siblings.values - siblings.values[outputs.tensor(rivals)]) * outputs.floats(np.sign(stakes))
+    weights = outputs.floats(np.abs(stakes) / np.bincount(siblings.example)[siblings.example])
+    return (nn.functional.softplus(-margins) * weights * outputs.size[outputs.tensor(siblings.example)]).sum()
+
+
+@dataclass(frozen=True)
+class _Either:
+    """One scorer for some of the examples, and another for the rest."""
+
+    by_first: np.ndarray
+    first: Scorer
+    second: Scorer
+
+    def of_states(self, states: States) -> np.ndarray:
+        return np.where(self.by_first[states.example], self.first.of_states(states), self.second.of_states(states))
+
+    def of_moves(self, states: States, moves: Moves) -> np.ndarray:
+        scores, rest = self.first.of_moves(states, moves), np.flatnonzero(~self.by_first[states.example[moves.parent]])
+        scores[rest] = self.second.of_moves(states, moves.take(rest))
+        return scores
+
+
+class _HeuristicAlone(InferenceMethod):
+    def __init__(self, search: Beam) -> None:
+        super().__init__()
+        self.search = search
+
+    def decode(self, scored: Scored, ilp: Ilp, time_limit: float | None = None) -> Assignment:
+        return self.search.decode(scored, ilp, time_limit, selects=False)

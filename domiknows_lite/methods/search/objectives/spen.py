@@ -1,0 +1,55 @@
+"""Structured prediction energy networks, by a structured hinge or end to end."""
+
+from __future__ import annotations
+
+from torch import Tensor, nn
+
+from domiknows_lite.learning.objectives.base import Step
+from domiknows_lite.methods.search.inference.relaxed import Gradient
+from domiknows_lite.methods.search.networks.accuracy import Accuracy
+from domiknows_lite.methods.search.networks.outputs import Outputs
+from domiknows_lite.methods.search.objectives.base import WholeObjective, hinges
+
+
+class Spen(WholeObjective):
+    """The gold output must outscore the one that loss-augmented inference finds."""
+
+    inference: Gradient
+
+    def __init__(self, inference: Gradient, margin: float, metric: str) -> None:
+        super().__init__(inference, metric)
+        self._margin = margin
+
+    def forward(self, step: Step) -> Tensor:
+        outputs = Outputs(step.scored)
+        judge, accuracy = self.inference.energy.given(outputs), Accuracy(outputs, step.gold, self.metric)
+
+        def augmented(output: Tensor) -> Tensor:
+            return judge.of_each(output) - self._margin * outputs.size * accuracy.of_relaxed(output)
+
+        rival = outputs.relaxed(self.inference.climb(outputs, augmented)[-1]).detach()
+        return hinges(judge, accuracy, rival, self._margin).sum()
+
+
+class EndToEnd(WholeObjective):
+    """The loss of every step of inference is differentiated through it. Later steps weigh more."""
+
+    inference: Gradient
+
+    def forward(self, step: Step) -> Tensor:
+        outputs = Outputs(step.scored)
+        judge, accuracy = self.inference.energy.given(outputs), Accuracy(outputs, step.gold, self.metric)
+        path = self.inference.climb(outputs, judge.of_each, unrolled=True)
+        loss = _shortfall if self.inference.energy.starts_from_overlap else _cross_entropy
+        losses = [loss(accuracy, outputs.relaxed(logits)) for logits in reversed(path)]
+        return sum((own / place for place, own in enumerate(losses[1:], start=2)), losses[0])
+
+
+def _shortfall(accuracy: Accuracy, output: Tensor) -> Tensor:
+    return (1 - accuracy.of_relaxed(output)).sum()
+
+
+def _cross_entropy(accuracy: Accuracy, output: Tensor) -> Tensor:
+    return nn.functional.binary_cross_entropy(
+        output.clamp(1e-6, 1 - 1e-6), accuracy.true, accuracy.counted, reduction="sum"
+    )

@@ -1,1 +1,0 @@
-"""One training method a file."""

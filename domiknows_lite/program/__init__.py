@@ -1,0 +1,1 @@
+"""From a program's statements to a checked plan. Nothing here imports torch."""

@@ -1,0 +1,1 @@
+"""The declarations of the built-ins that belong to no method."""

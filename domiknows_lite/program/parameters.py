@@ -1,0 +1,119 @@
+"""The vocabulary in which the registry describes what each call takes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import TYPE_CHECKING, Any
+
+from domiknows_lite.util.errors import Source
+
+if TYPE_CHECKING:
+    from domiknows_lite.program.plan import Plan
+
+
+class Role(Enum):
+    DATA = "data"
+    ENCODER = "an encoder"
+    LEARNER = "a learner"
+    CANDIDATES = "a choice of candidates"
+    OBJECTIVE = "an objective"
+    OPTIMIZER = "an optimizer"
+    SCHEDULE = "a schedule"
+    INFERENCE = "a method of inference"
+    SCORER = "a network that scores a whole output"
+
+
+@dataclass(frozen=True)
+class Plain:
+    """A value with no call in it. `words` are the bare names that it may be."""
+
+    description: str
+    accepts: Callable[[Any], bool]
+    words: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Concepts:
+    """A concept or, with `keys` and `values`, a table with concepts on one side."""
+
+    keys: Plain | None = None
+    values: Plain | None = None
+
+
+@dataclass(frozen=True)
+class Bare:
+    """As a default: the built-in of this name, with its own defaults."""
+
+    name: str
+
+
+Kind = Role | Plain | Concepts
+REQUIRED: Any = object()
+
+
+@dataclass(frozen=True)
+class Builtin:
+    """`target` names what implements it, and is imported only when a run needs it."""
+
+    role: Role
+    target: str
+    parameters: dict[str, tuple[Kind, Any]] = field(default_factory=dict)
+    gives: int = 1
+    """How many sets of data it makes."""
+    phases: Callable[[Spec], Sequence[str]] | None = None
+    """Of an objective that trains in stages: the `phase` that it is given in each."""
+    check: Callable[[Spec, Plan], None] | None = None
+    """Refuses a use that makes no sense in this program."""
+
+
+@dataclass(frozen=True, eq=False)
+class Spec:
+    """A call with its arguments checked and its defaults filled in. One `let` is one Spec, wherever it is used."""
+
+    name: str
+    builtin: Builtin
+    arguments: dict[str, Any]
+    source: Source
+
+    def __getitem__(self, name: str) -> Any:
+        return self.arguments[name]
+
+    def choices(self) -> dict[str, Any]:
+        """The arguments that are not at their defaults, which a later release may add to."""
+        defaults = {name: default for name, (_, default) in self.builtin.parameters.items()}
+        return {name: value for name, value in sorted(self.arguments.items()) if defaults.get(name, REQUIRED) != value}
+
+
+def number(description: str, accepts: Callable[[float], bool]) -> Plain:
+    return Plain(description, lambda value: type(value) in (int, float) and accepts(value))
+
+
+def whole(least: int, most: int) -> Plain:
+    return Plain(
+        f"a whole number from {least} to {most:,}", lambda value: type(value) is int and least <= value <= most
+    )
+
+
+def one_of(*words: str) -> Plain:
+    return Plain(" or ".join(words), lambda value: value in words, words)
+
+
+TEXT = Plain('text in "quotes"', lambda value: isinstance(value, str))
+SWITCH = Plain("true or false", lambda value: isinstance(value, bool))
+NAMES = Plain(
+    'text in "quotes", or a list of it',
+    lambda value: isinstance(value, str) or (isinstance(value, list) and all(isinstance(v, str) for v in value)),
+)
+ANYTHING = Plain("a number, text, true, false, none, a list or a table", lambda value: True)
+SHARE = number("a number from 0 to 1", lambda value: 0 <= value <= 1)
+DROPOUT = number("a number from 0 up to, but not, 1", lambda value: 0 <= value < 1)
+POSITIVE = number("a number above 0", lambda value: value > 0)
+NOT_NEGATIVE = number("a number from 0 up", lambda value: value >= 0)
+SIZE = number(
+    "a fraction, or a whole number of examples", lambda value: 0 < value <= 1 or (value > 1 and value % 1 == 0)
+)
+WIDTH = whole(1, 16_384)
+COUNT = whole(1, 1_000_000)
+SEED = whole(0, 2**32 - 1)

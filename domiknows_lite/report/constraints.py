@@ -1,0 +1,56 @@
+"""Which constraints fired, and whether they helped."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from domiknows_lite.report.markup import Content, Markup, tag
+from domiknows_lite.report.parts import Metrics, folded, headings, long_table, note, row, statement
+from domiknows_lite.util.errors import counted
+
+_MOST_ROWS = 20
+_MOST_LISTED = 1000
+"""A large ontology has tens of thousands of statements, which would make the page slow to open."""
+
+
+def constraint_effects(metrics: Metrics) -> Content:
+    fired: list[dict[str, Any]] = []
+    quiet: list[dict[str, Any]] = []
+    for record in metrics["constraints"]:
+        (fired if record["fired"] or record["fixed"] or record["broke"] else quiet).append(record)
+    if not fired and not quiet:
+        return note("The program has no constraints.")
+    fired.sort(key=lambda record: -record["fired"])
+    head = headings("Statement", "Fired", "Fixed", "Broke", "Effect")
+    return (
+        (
+            note(
+                "A statement fires each time the local labels break it. A label that inference then fixed or broke "
+                "counts for every statement that it took part in breaking, so the columns need not add up to the "
+                "totals above. It helped if it fixed more labels than it broke. A search also changes labels that "
+                "broke no statement, and those count for none."
+            ),
+            long_table(head, [_fired_row(record) for record in fired[:_MOST_LISTED]], _MOST_ROWS, "constraints"),
+            _left_out(fired),
+        )
+        if fired
+        else note("No constraint fired: the local labels kept them all."),
+        folded(
+            f"{counted(len(quiet), 'statement')} never fired",
+            tag("ul", (tag("li", statement(record)) for record in quiet[:_MOST_LISTED])),
+            _left_out(quiet),
+        )
+        if quiet
+        else None,
+    )
+
+
+def _fired_row(record: dict[str, Any]) -> Markup:
+    net = record["fixed"] - record["broke"]
+    word, kind = ("helped", "better") if net > 0 else ("hurt", "worse") if net < 0 else ("even", "same")
+    counts = (f"{record[key]:,}" for key in ("fired", "fixed", "broke"))
+    return row(statement(record), *counts, tag("span", word, class_=f"badge {kind}"))
+
+
+def _left_out(records: list[dict[str, Any]]) -> Content:
+    return note(f"{len(records) - _MOST_LISTED:,} more are in metrics.json.") if len(records) > _MOST_LISTED else None

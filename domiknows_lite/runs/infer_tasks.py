@@ -1,0 +1,90 @@
+"""`infer` as tasks of a few megabytes of lines, for several workers."""
+
+from __future__ import annotations
+
+import uuid
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar
+
+from domiknows_lite.data.example import Example
+from domiknows_lite.data.readers.jsonl import examples_of_lines, json_line
+from domiknows_lite.grounding.constraints import Constraints
+from domiknows_lite.grounding.schema import Schema
+from domiknows_lite.inference.ilp import Ilp
+from domiknows_lite.inference.lp_file import lp_text
+from domiknows_lite.inference.solvers.choice import Solver
+from domiknows_lite.inference.streaming import answer_stream
+from domiknows_lite.ontology.model import Ontology
+from domiknows_lite.util.errors import InputError
+from domiknows_lite.util.files import waiting, write_file
+
+_CHARACTERS_A_TASK = 4 * 2**20
+
+Lines = list[tuple[int, str]]
+Answers = tuple[bytes, Counter[str]]
+"""Result lines, and how many have each status."""
+
+
+@dataclass(frozen=True)
+class Answering:
+    """All that a worker needs to know. It compiles the ontology once, however many tasks it is sent."""
+
+    ontology: Ontology
+    file: str
+    solver: str
+    time_limit: float
+    presolve: bool
+    explained: bool
+    lp_folder: Path | None
+    key: uuid.UUID = field(default_factory=uuid.uuid4)
+    _compiled: ClassVar[dict[uuid.UUID, Ilp]] = {}
+
+    def _ilp(self) -> Ilp:
+        if self.key not in self._compiled:
+            self._compiled.clear()
+            self._compiled[self.key] = Ilp(
+                Constraints(Schema(self.ontology)), Solver(self.solver), self.time_limit, self.presolve
+            )
+        return self._compiled[self.key]
+
+    def stream(self, examples: Iterable[Example], path: Path | str = "") -> Iterator[Answers]:
+        ilp = self._ilp()
+        for scores, results in answer_stream(ilp, examples, self.explained, waiting(path)):
+            batch = scores.frame.examples
+            for number, example in enumerate(batch):
+                if self.lp_folder:
+                    write_file(
+                        self.lp_folder / f"line-{example.source.line}.lp", lp_text(ilp.constraints, scores, number)
+                    )
+            lines = [json_line(example.record, example.source) for example in batch]
+            yield b"".join(lines), Counter([result["status"] for result in results])
+
+    def __call__(self, task: Lines | InputError) -> tuple[list[Answers], InputError | None]:
+        """A fault is returned beside the answers that came before it."""
+        answers: list[Answers] = []
+        try:
+            if isinstance(task, InputError):
+                raise task
+            for own in self.stream(examples_of_lines(task, self.file)):
+                answers.append(own)
+        except InputError as error:
+            return answers, error
+        return answers, None
+
+
+def tasks_of(lines: Iterable[tuple[int, str]]) -> Iterator[Lines | InputError]:
+    task: Lines = []
+    size = 0
+    try:
+        for line in lines:
+            task.append(line)
+            if (size := size + len(line[1]) + 1) >= _CHARACTERS_A_TASK:
+                yield task
+                task, size = [], 0
+    except InputError as error:
+        yield from (task, error)
+    else:
+        yield task

@@ -1,0 +1,1 @@
+"""Errors, files, archives and progress bars. Nothing here knows the domain."""

@@ -1,0 +1,122 @@
+"""Reading users' text files, and writing files so that none is ever left half written."""
+
+from __future__ import annotations
+
+import codecs
+import gzip
+import io
+import os
+import re
+import select
+import stat
+import sys
+import uuid
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from domiknows_lite.util.errors import InputError, Source
+
+MAX_LINE_CHARACTERS = 256 * 2**20
+MAX_TEXT_CHARACTERS = 512 * 2**20
+STANDARD_INPUT = "-"
+
+_UNDECODED = re.compile("[\udc80-\udcff\0]")
+
+
+def display_name(path: Path | str) -> str:
+    return "<stdin>" if str(path) == STANDARD_INPUT else str(path)
+
+
+def read_lines(path: Path | str) -> Iterator[tuple[int, str]]:
+    """Stream the numbered lines, without their ends, of UTF-8 or UTF-16 text, gzipped or not. `-` is standard input."""
+    name, number = display_name(path), 0
+    if str(path) == STANDARD_INPUT and sys.stdin is None:
+        raise InputError("standard input is closed")
+    try:
+        with ExitStack() as stack:
+            raw = sys.stdin.buffer if str(path) == STANDARD_INPUT else stack.enter_context(open(path, "rb"))
+            text = _decoded(raw)
+            stack.callback(text.detach)
+            while line := text.readline(MAX_LINE_CHARACTERS + 1):
+                number += 1
+                if len(line) > MAX_LINE_CHARACTERS:
+                    raise InputError(f"a line may hold {MAX_LINE_CHARACTERS:,} characters", Source(name, number))
+                if ("\0" in line or not line.isascii()) and (bad := _UNDECODED.search(line)):
+                    place = Source(name, number, bad.start() + 1)
+                    cause = "this is not text: it holds a NUL byte" if bad[0] == "\0" else "this is not UTF-8 text"
+                    raise InputError(cause, place, "Save the file as UTF-8.")
+                yield number, line.removesuffix("\n")
+    except (EOFError, zlib.error, gzip.BadGzipFile, UnicodeError) as error:
+        raise InputError(f"the file is damaged or cut short ({error})", Source(name, number + 1)) from None
+    except OSError as error:
+        raise InputError(f"cannot read the file: {error.strerror or error}", Source(name)) from None
+
+
+def _decoded(raw: Any) -> io.TextIOWrapper:
+    stream: Any = raw if hasattr(raw, "peek") else io.BufferedReader(raw)
+    if stream.peek(2)[:2] == b"\x1f\x8b":
+        stream = gzip.GzipFile(fileobj=stream)
+    if stream.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        return io.TextIOWrapper(stream, encoding="utf-16")
+    # Escaping bad bytes, rather than failing on a whole buffer, lets the error name their line.
+    return io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape")
+
+
+def waiting(path: Path | str) -> Callable[[], bool]:
+    """A test of whether a pipe has gone quiet, as when its writer waits for an answer before it sends more."""
+    try:
+        piped = str(path) == STANDARD_INPUT and not stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
+    except (OSError, AttributeError):
+        piped = False
+    if not piped or sys.platform == "win32":
+        return bool
+    return lambda: not select.select([sys.stdin], [], [], 0)[0]
+
+
+def read_text(path: Path | str, limit: int = MAX_TEXT_CHARACTERS) -> str:
+    """A whole file as `read_lines` sees it."""
+    lines, size = [], 0
+    for _, line in read_lines(path):
+        size += len(line) + 1
+        if size > limit:
+            raise InputError(f"the file is over the limit of {limit:,} characters", Source(display_name(path)))
+        lines.append(line)
+    return "\n".join(lines) + "\n"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` once it is written whole."""
+    scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            with open(scratch, "rb+") as written:
+                os.fsync(written.fileno())
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write the file: {error.strerror or error}", Source(str(path))) from None
+
+
+def write_file(path: Path, content: str | bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def bundled_root() -> Path:
+    """The folder that holds `grammar`, `ontologies` and `programs`: inside the wheel, or the checkout."""
+    package = Path(__file__).parent.parent
+    return package / "bundled" if (package / "bundled").is_dir() else package.parent
+
+
+def cache_folder() -> Path:
+    """Where downloads and encoded text are kept."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("DOMIKNOWS_CACHE") or user_cache_path("domiknows_lite"))
