@@ -123,6 +123,16 @@ class Frame:
         runs = [by_example.repeat(np.diff(table.starts) * table.width) for table in self.tables.values()]
         return np.concatenate([*runs, np.zeros(1, by_example.dtype)])
 
+    def with_ancestors(self, labels: np.ndarray) -> np.ndarray:
+        """A copy of these labels, closed under is-a: all that a true atom's concept implies is true on its row."""
+        closed = labels.copy()
+        for arity, table in self.tables.items():
+            given, implied = table.view(labels), table.view(closed)
+            for column in np.flatnonzero(given.any(axis=0)):
+                rows = given[:, column].nonzero()[0]
+                implied[rows[:, None], self.schema.ancestors(self.schema.names[arity][column])] = True
+        return closed
+
     def totals(self, by_atom: np.ndarray) -> np.ndarray:
         """The sum over each example's atoms."""
         count = len(self.examples)

@@ -42,7 +42,7 @@ class Learning:
 
 @dataclass
 class Plan:
-    document: LoadedFile
+    file: LoadedFile
     schema: Schema
     settings: dict[str, str]
     inference: Spec
@@ -83,7 +83,7 @@ class Plan:
         return stage["data"] or self.data["train"]
 
     def require_runnable(self) -> None:
-        here = Source(str(self.document.path))
+        here = Source(str(self.file.path))
         if not self.learnings:
             raise InputError("there is nothing to learn", here, "Add a line such as: learn * with mlp(features)")
         if not self.stages:

@@ -43,17 +43,8 @@ def score(network: Network, examples: Sequence[Example]) -> Scored:
 
 def local_labels(scored: Scored) -> np.ndarray:
     """Each score against its threshold. A concept without a learner is true where a concept below it is."""
-    labels, schema = scored.gains > 0, scored.frame.schema
-    free = ~scored.learned & np.isfinite(scored.gains)
-    for table in scored.frame.tables.values():
-        if table.view(free).any():
-            own, implied = table.view(labels), np.zeros((table.rows, table.width), bool)
-            for column in np.flatnonzero(own.any(axis=0)):
-                implied[own[:, column].nonzero()[0][:, None], schema.ancestors(schema.names[table.arity][column])] = (
-                    True
-                )
-            own |= implied & table.view(free)
-    return labels
+    labels, unscored = scored.gains > 0, ~scored.learned & np.isfinite(scored.gains)
+    return labels | (scored.frame.with_ancestors(labels) & unscored) if unscored.any() else labels
 
 
 class Evaluation:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from domiknows_lite.grounding.constraints import Constraints, Grounder
-from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.inference.ilp import Assignment, Ilp, Status
 from domiknows_lite.learning.metrics.measure import Measure
 from domiknows_lite.learning.network import InferenceMethod, Scored
@@ -67,16 +66,9 @@ class Architecture(InferenceMethod):
                 output, answer.gap[number] = proof.output, proof.gap
                 answer.status[number] = Status.OPTIMAL if proof.proven else Status.FEASIBLE
             atoms.write(output, answer.labels)
-        _close_under_is_a(frame, answer.labels)
+        answer.labels = frame.with_ancestors(answer.labels)
         _mend(answer, scored, ilp, time_limit)
         return answer
-
-
-def _close_under_is_a(frame: Frame, labels: np.ndarray) -> None:
-    for arity, table in frame.tables.items():
-        own = table.view(labels)
-        for column in np.flatnonzero(own.any(axis=0)):
-            own[:, frame.schema.ancestors(frame.schema.names[arity][column])] |= own[:, column, None]
 
 
 def _mend(answer: Assignment, scored: Scored, ilp: Ilp, time_limit: float | None) -> None:
