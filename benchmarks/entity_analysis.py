@@ -24,7 +24,7 @@ from domiknows_lite.learning.metrics.summary import Summary
 from domiknows_lite.learning.training.checkpoints import Progress
 from domiknows_lite.learning.training.trainer import Trainer
 from domiknows_lite.methods.coreference.entities.learners.base import Weights
-from domiknows_lite.program.plan import make_plan
+from domiknows_lite.runs.programs import checked_plan
 from domiknows_lite.runs.run import Run
 
 PROGRAM = load_file(Path(__file__).parent.parent / "programs/entity_analysis.kb")
@@ -42,13 +42,13 @@ OTHERS = [
 
 def trained(run, fold, architecture, seed):
     """Trains the fold's network afresh, and returns its ILP and the seconds taken."""
-    plan, network = make_plan(PROGRAM, {"architecture": architecture}), fold.network
+    plan, network = checked_plan(PROGRAM, {"architecture": architecture}), fold.network
     assembly, ilp = Assembly(plan, run.code, run.files.locate), plan.make_ilp()
     network.decoder = assembly.make(plan.inference)
     network.decoders = nn.ModuleList([network.decoder])
     for weights in (module for module in network.modules() if isinstance(module, Weights)):
         weights.array[:] = 0
-    trainer, started = Trainer(assembly, network, ilp, (), seed, run.team, Progress(0)), time.process_time()
+    trainer, started = Trainer(assembly, network, ilp, seed, run.processes, Progress(0)), time.process_time()
     for stage in plan.stages:
         trainer.train(stage, fold.training)
     return ilp, time.process_time() - started
@@ -111,7 +111,7 @@ def main():
     parser.add_argument("--on", choices=("dev", "test"), default="test")
     parser.add_argument("--seeds", type=int, default=3)
     options, started = parser.parse_args(), time.process_time()
-    plan = make_plan(PROGRAM)
+    plan = checked_plan(PROGRAM)
     run = Run(plan, plan.make_ilp(), data_folder=Path(os.environ["DOMIKNOWS_DATA"]))
     fold, means = run.fold(0), {}
     print(f"reading and features: {time.process_time() - started:.0f} s", flush=True)

@@ -19,7 +19,6 @@ from timing import fastest, show, timed_process
 
 from domiknows_lite import parse_ontology
 from domiknows_lite.api.records import make_ilp
-from domiknows_lite.cli.common import open_plan
 from domiknows_lite.data.example import Example
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
@@ -28,6 +27,7 @@ from domiknows_lite.learning.metrics.evaluation import score
 from domiknows_lite.learning.training.epochs import epoch_batches
 from domiknows_lite.learning.weights import read_tensors, restore
 from domiknows_lite.runs.folder import RunFolder
+from domiknows_lite.runs.programs import open_plan
 from domiknows_lite.runs.run import Run
 from domiknows_lite.util.errors import Source
 
@@ -39,7 +39,7 @@ rule same(x, y) and same(y, z) -> same(x, z)"""
 
 
 def fold_of(program, **settings):
-    plan = open_plan(program, settings.items())
+    plan = open_plan(program, settings)
     run = Run(plan, plan.make_ilp())
     if run.datasets.notice:
         sys.exit("The benchmark needs the real data: set DOMIKNOWS_DATA.")

@@ -15,7 +15,7 @@ import torch
 
 from domiknows_lite.language.loading import load_file
 from domiknows_lite.learning.weights import restore, state_of
-from domiknows_lite.program.plan import make_plan
+from domiknows_lite.runs.programs import checked_plan
 from domiknows_lite.runs.run import Run
 
 METHODS = ["none", "hc_nets", "hc_regression", "spen", "spen_e2e", "dvn", "infnet", "nlstruct"]
@@ -24,7 +24,7 @@ METHODS = ["none", "hc_nets", "hc_regression", "spen", "spen_e2e", "dvn", "infne
 def measure(program, seed, methods, settings):
     learners = None
     for method in methods:
-        plan = make_plan(load_file(program), settings | {"method": method})
+        plan = checked_plan(load_file(program), settings | {"method": method})
         fold = Run(plan, plan.make_ilp(), seed).fold(0)
         if learners:
             restore(fold.network.heads, learners)

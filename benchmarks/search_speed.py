@@ -14,7 +14,7 @@ from timing import fastest, show
 from domiknows_lite.language.loading import load_file
 from domiknows_lite.learning.metrics.evaluation import score
 from domiknows_lite.methods.search.beam import beam_search, best_states
-from domiknows_lite.program.plan import make_plan
+from domiknows_lite.runs.programs import checked_plan
 from domiknows_lite.runs.run import Run
 
 
@@ -32,7 +32,7 @@ class Afresh:
 
 @torch.no_grad()
 def compare(name, examples):
-    plan = make_plan(load_file(Path(__file__).parent.parent / "programs" / f"{name}.kb"))
+    plan = checked_plan(load_file(Path(__file__).parent.parent / "programs" / f"{name}.kb"))
     run = Run(plan, plan.make_ilp())
     fold = run.fold(0)
     decoder = fold.network.decoder

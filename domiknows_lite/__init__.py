@@ -1,4 +1,4 @@
-"""Learning with domain knowledge. These names are the whole Python API; torch is imported only for `IML`."""
+"""Learning with domain knowledge. These names are the whole Python API; each is imported when it is first used."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,21 +6,38 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from domiknows_lite.api.decoder import Decoded, Decoder
     from domiknows_lite.api.loss import IML
+    from domiknows_lite.api.model import Model, load
     from domiknows_lite.api.records import infer, load_ontology, parse_ontology
+    from domiknows_lite.api.training import run
     from domiknows_lite.ontology.model import Ontology
     from domiknows_lite.util.errors import InputError
 
-__all__ = ["IML", "Decoded", "Decoder", "InputError", "Ontology", "infer", "load_ontology", "parse_ontology"]
+__all__ = [
+    "IML",
+    "Decoded",
+    "Decoder",
+    "InputError",
+    "Model",
+    "Ontology",
+    "infer",
+    "load",
+    "load_ontology",
+    "parse_ontology",
+    "run",
+]
 
 _HOMES = {
     "IML": "api.loss",
     "Decoded": "api.decoder",
     "Decoder": "api.decoder",
     "InputError": "util.errors",
+    "Model": "api.model",
     "Ontology": "ontology.model",
     "infer": "api.records",
+    "load": "api.model",
     "load_ontology": "api.records",
     "parse_ontology": "api.records",
+    "run": "api.training",
 }
 
 

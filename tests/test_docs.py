@@ -10,10 +10,11 @@ import pytest
 from support import ROOT
 
 import domiknows_lite
-from domiknows_lite.cli.main import _READERS, _SOLVERS, _parser
+from domiknows_lite.cli.main import _SOLVERS, _parser
 from domiknows_lite.inference.solvers.choice import SOLVERS
-from domiknows_lite.program.parameters import REQUIRED, Bare
-from domiknows_lite.program.registry import BUILTINS, TRAIN
+from domiknows_lite.methods.registry import REGISTRY
+from domiknows_lite.program.capabilities import FILE
+from domiknows_lite.program.values import REQUIRED, Bare
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -57,7 +58,7 @@ def test_the_readme_shows_the_main_program_as_it_is():
     assert shown in (ROOT / "programs/conll04.kb").read_text()
 
 
-@pytest.mark.parametrize("name", BUILTINS)
+@pytest.mark.parametrize("name", REGISTRY.builtins)
 def test_each_builtin_is_documented_with_its_defaults(name):
     def spelled(key, default):
         if default is REQUIRED:
@@ -65,16 +66,17 @@ def test_each_builtin_is_documented_with_its_defaults(name):
         word = default.name if isinstance(default, Bare) else json.dumps(default).replace("null", "none").strip('"')
         return f"{key} = {word.removesuffix('.0')}"
 
-    arguments = ", ".join(spelled(key, default) for key, (_, default) in BUILTINS[name].parameters.items())
+    arguments = ", ".join(spelled(key, default) for key, (_, default) in REGISTRY.builtins[name].parameters.items())
     manual = " ".join(" ".join(path.read_text() for path in PAGES).split())
-    assert (f"`{name}`" if name in _READERS or not arguments else f"`{name}({arguments})`") in manual
+    assert (
+        f"`{name}`" if FILE in REGISTRY.builtins[name].gives or not arguments else f"`{name}({arguments})`"
+    ) in manual
 
 
 def test_each_option_flag_and_exported_name_is_documented():
-    assert [key for key in list(TRAIN.parameters)[1:] if f"| `{key}` |" not in page("builtins.md")] == []
+    assert [key for key in list(REGISTRY.train.parameters)[1:] if f"| `{key}` |" not in page("builtins.md")] == []
     assert [name for name in domiknows_lite.__all__ if f"`{name}" not in page("api.md")] == []
     assert _SOLVERS == SOLVERS
-    assert set(_READERS) == {name for name, builtin in BUILTINS.items() if "path" in builtin.parameters}
     for verb, parser in _parser()._subparsers._group_actions[0].choices.items():
         (usage,) = re.findall(rf"^    {verb} .*", page("commands.md"), re.MULTILINE)
         assert set(re.findall(r"(?<![\w-])--?[a-z-]+", usage)) == set(parser._option_string_actions) - {"-h", "--help"}

@@ -1,1 +1,1 @@
-"""What `domiknows_lite` exports, for people who keep their own training loop."""
+"""What `domiknows_lite` exports: programs from Python, and inference and losses for a loop of one's own."""

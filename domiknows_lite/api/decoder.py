@@ -77,9 +77,9 @@ class Decoder:
         gains, tables = np.zeros(frame.size), [frame.tables[arity] for arity in (0, self._arity)[: len(arrays)]]
         places = [(t.example, *(t.members - frame.items.starts[t.example, None]).T) for t in tables]
         for array, table, place, columns in zip(arrays, tables, places, self._columns, strict=False):
-            if (broken := np.isnan(own := array[place]).any(axis=1)).any():
+            if (broken := np.isnan(scores := array[place]).any(axis=1)).any():
                 raise InputError(f"the logits of example {table.example[broken.argmax()]} hold NaN")
-            table.view(gains)[:, columns] = own.astype(float).clip(-LARGEST_LOGIT, LARGEST_LOGIT)
+            table.view(gains)[:, columns] = scores.astype(float).clip(-LARGEST_LOGIT, LARGEST_LOGIT)
         assignment = self._ilp.decode(frame, Evidence(frame).impose(gains))
         chosen = assignment.labels & frame.spread(assignment.answered)
         labels, real = [np.zeros(a.shape, bool) for a in arrays], [np.zeros((*a.shape[:-1], 1), bool) for a in arrays]

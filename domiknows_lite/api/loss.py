@@ -47,6 +47,8 @@ class IML(nn.Module):
                 raise InputError(f"the labels must be shaped like their logits, {list(scores.shape)}, and hold 0 or 1")
             counted = torch.from_numpy(rows).to(gold.device) & (gold >= 0)
             right = (inferred == gold) & answered.to(gold.device).view(-1, *[1] * (gold.ndim - 1))
-            own = penalties(scores[counted].to(total.dtype), gold[counted].to(total.dtype), self.focal, self.smoothing)
-            total = total + (own * masking(right[counted].to(total.dtype), self.trade_off)).sum()
+            losses = penalties(
+                scores[counted].to(total.dtype), gold[counted].to(total.dtype), self.focal, self.smoothing
+            )
+            total = total + (losses * masking(right[counted].to(total.dtype), self.trade_off)).sum()
         return total / max(len(logits), 1)

@@ -7,7 +7,7 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from domiknows_lite.cli.common import open_plan, write_out
+from domiknows_lite.cli.common import write_out
 from domiknows_lite.cli.main import FINE, UNMET
 from domiknows_lite.data.example import Example
 from domiknows_lite.inference.explain.wording import statement_record, statement_records, statement_text
@@ -16,6 +16,7 @@ from domiknows_lite.ontology.model import Cover, Disjoint, HasA, IsA, Ontology, 
 from domiknows_lite.ontology.text import rule_text
 from domiknows_lite.runs.inputs import Inputs
 from domiknows_lite.runs.label_survey import breaches_in
+from domiknows_lite.runs.programs import open_plan
 from domiknows_lite.util.errors import InputError, Source, counted
 from domiknows_lite.util.files import display_name
 
@@ -23,7 +24,7 @@ _MOST_EXPLAINED = 25
 
 
 def command(arguments: Namespace) -> int:
-    plan = open_plan(arguments.file, arguments.set)
+    plan = open_plan(arguments.file, dict(arguments.set))
     ilp, ontology = plan.make_ilp(), plan.schema.ontology
     satisfiability = Satisfiability(ilp.constraints, ilp.solver)
     never = satisfiability.unsatisfiable()
@@ -35,7 +36,7 @@ def command(arguments: Namespace) -> int:
         examples = _requiring_labels(Inputs(plan).file(arguments.labels, arguments.reader), arguments.labels)
         breaches = list(breaches_in(ilp.constraints, examples))
     if arguments.json:
-        report = _told(ontology) | {
+        report = _facts(ontology) | {
             "unsatisfiable": never,
             "causes": {n: statement_records(c) for n, c in causes.items()},
         }
@@ -72,7 +73,7 @@ def _requiring_labels(examples: Iterable[Example], path: str) -> Iterator[Exampl
         raise InputError("nothing in it has `labels`, so there is nothing to check", Source(display_name(path)))
 
 
-def _told(ontology: Ontology) -> dict[str, Any]:
+def _facts(ontology: Ontology) -> dict[str, Any]:
     axioms = list(dict.fromkeys(ontology.axioms))
     return {
         "concepts": [{"name": c.name, "iri": c.iri, "label": c.label, "parts": c.parts} for c in ontology.concepts],
@@ -90,12 +91,12 @@ def _told(ontology: Ontology) -> dict[str, Any]:
 
 
 def _summary(ontology: Ontology) -> str:
-    told, relations = _told(ontology), sum(bool(concept.parts) for concept in ontology.concepts)
+    stated, relations = _facts(ontology), sum(bool(concept.parts) for concept in ontology.concepts)
     facts = [
-        f"{len(told[key]):,} {word}" for key, word in (("is_a", "is-a"), ("has_a", "has-a"), ("disjoint", "disjoint"))
+        f"{len(stated[key]):,} {word}" for key, word in (("is_a", "is-a"), ("has_a", "has-a"), ("disjoint", "disjoint"))
     ]
     sizes = [counted(len(ontology.concepts) - relations, "concept"), counted(relations, "relation")]
-    facts += [counted(len(told["covers"]), "cover"), counted(len(told["rules"]), "rule")]
+    facts += [counted(len(stated["covers"]), "cover"), counted(len(stated["rules"]), "rule")]
     return f"{', '.join(sizes)}; {', '.join(facts)}"
 
 

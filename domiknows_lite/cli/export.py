@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 from pkgutil import resolve_name
 
-from domiknows_lite.cli.common import find_file, open_plan, write_out
+from domiknows_lite.cli.common import write_out
 from domiknows_lite.cli.main import FINE
 from domiknows_lite.data.detection import detect_reader
 from domiknows_lite.data.drafting import draft_ontology
@@ -16,6 +16,7 @@ from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.grounding.schema import Schema
+from domiknows_lite.methods.registry import REGISTRY
 from domiknows_lite.ontology.drawing import graph_svg
 from domiknows_lite.ontology.graph import ConstraintGraph
 from domiknows_lite.ontology.model import Ontology
@@ -23,7 +24,7 @@ from domiknows_lite.ontology.text import ontology_text
 from domiknows_lite.owl.individuals import individuals_text
 from domiknows_lite.owl.reading import looks_like_owl
 from domiknows_lite.owl.writing import owl_text
-from domiknows_lite.program.registry import BUILTINS
+from domiknows_lite.runs.programs import find_file, open_plan
 from domiknows_lite.util.errors import InputError, Source
 from domiknows_lite.util.files import write_file
 
@@ -35,16 +36,16 @@ def command(arguments: Namespace) -> int:
     read = {Path(name).resolve() for name in (path, arguments.results) if name}
     is_ontology = not path.is_dir() and (path.suffix.lower() == ".kb" or not path.is_file() or looks_like_owl(path))
     if reader := arguments.reader or (not is_ontology and detect_reader(path)):
-        ontology = draft_ontology(resolve_name(BUILTINS[reader].target)(path))
+        ontology = draft_ontology(resolve_name(REGISTRY.reader(reader).target)(path))
     else:
-        document = open_plan(str(path)).file
-        ontology, read = document.ontology, read | document.files
+        file = open_plan(str(path)).file
+        ontology, read = file.ontology, read | file.files
     if arguments.out and arguments.out.resolve() in read:
         raise InputError("-o names a file that is being read", Source(str(arguments.out)))
     if arguments.results:
         text = individuals_text(ontology, _results(ontology, arguments.results))
     else:
-        writers = {"kb": ontology_text, "owl": owl_text, "svg": lambda own: graph_svg(ConstraintGraph(own))}
+        writers = {"kb": ontology_text, "owl": owl_text, "svg": lambda _: graph_svg(ConstraintGraph(ontology))}
         text = writers[arguments.to](ontology)
     write_file(arguments.out, text) if arguments.out else write_out(text)
     return FINE

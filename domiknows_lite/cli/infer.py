@@ -7,15 +7,16 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from domiknows_lite.cli.common import find_file, open_plan, report_statuses, write_out
+from domiknows_lite.cli.common import report_statuses, write_out
 from domiknows_lite.data.readers.jsonl import read_jsonl
-from domiknows_lite.runs.infer_tasks import Answering, Answers, tasks_of
+from domiknows_lite.parallel.infer_tasks import Answers, InferenceTask, tasks_of
+from domiknows_lite.runs.programs import find_file, open_plan
 from domiknows_lite.util.files import display_name, read_lines
 
 
 def command(arguments: Namespace) -> int:
     plan, path = open_plan(arguments.ontology), find_file(arguments.scores)
-    answering = Answering(
+    task = InferenceTask(
         plan.schema.ontology,
         display_name(path),
         arguments.solver or plan.exact["solver"],
@@ -26,17 +27,17 @@ def command(arguments: Namespace) -> int:
     )
     alone = arguments.jobs == 1 and not arguments.ray
     statuses: Counter[str] = Counter()
-    for lines, own in answering.stream(read_jsonl(path), path) if alone else _by_workers(answering, path, arguments):
+    for lines, counts in task.stream(read_jsonl(path), path) if alone else _by_workers(task, path, arguments):
         write_out(lines)
-        statuses += own
+        statuses += counts
     return report_statuses(statuses)
 
 
-def _by_workers(answering: Answering, path: Path, arguments: Namespace) -> Iterator[Answers]:
+def _by_workers(task: InferenceTask, path: Path, arguments: Namespace) -> Iterator[Answers]:
     from domiknows_lite.parallel.workers import Workers
 
     ahead = 2 * arguments.jobs if arguments.jobs > 1 else 64
-    for answers, error in Workers(arguments.jobs, arguments.ray).map(answering, tasks_of(read_lines(path)), ahead):
+    for answers, error in Workers(arguments.jobs, arguments.ray).map(task, tasks_of(read_lines(path)), ahead):
         yield from answers
         if error:
             raise error

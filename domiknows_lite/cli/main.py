@@ -17,10 +17,6 @@ from domiknows_lite.util.errors import InputError
 FINE, UNMET, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
 _SOLVERS = ("auto", "gurobi", "cbc", "highs")
-_READERS = (
-    "jsonl", "conll04", "conll", "conllu", "corefud", "conll2012", "spert", "sprl", "csv", "tsv", "arff", "text",
-    "letters", "images",
-)  # fmt: skip
 
 
 def _setting(text: str) -> tuple[str, str]:
@@ -106,26 +102,30 @@ def _parser() -> argparse.ArgumentParser:
     download.add_argument("name", metavar="NAME")
     download.add_argument("--data", type=Path, metavar="DIR", help="where to put it (default: the download cache)")
 
-    for own in (run, sweep):
-        own.add_argument("--data", type=Path, metavar="DIR", help="where to look for data (default: $DOMIKNOWS_DATA)")
-    for own in (run, sweep, predict):
-        own.add_argument(
+    for command in (run, sweep):
+        command.add_argument(
+            "--data", type=Path, metavar="DIR", help="where to look for data (default: $DOMIKNOWS_DATA)"
+        )
+    for command in (run, sweep, predict):
+        command.add_argument(
             "--device", choices=("auto", "cpu", "cuda"), default="auto", help="default: a GPU if there is one"
         )
-    for own in (sweep, infer):
-        own.add_argument("--jobs", type=_jobs, default=1, metavar="N", help="worker processes on this machine")
-        own.add_argument("--ray", metavar="ADDRESS", help="use a running Ray cluster; `auto` finds the one here")
-    for own in (run, sweep, check):
-        own.add_argument(
+    for command in (sweep, infer):
+        command.add_argument("--jobs", type=_jobs, default=1, metavar="N", help="worker processes on this machine")
+        command.add_argument("--ray", metavar="ADDRESS", help="use a running Ray cluster; `auto` finds the one here")
+    for command in (run, sweep, check):
+        command.add_argument(
             "--set", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="replace a let"
         )
-    for own in (run, sweep, infer, predict):
-        own.add_argument("--solver", choices=_SOLVERS, type=str.lower, help="default: the program's, or auto")
-    for own in (infer, predict):
-        own.add_argument("--explain", action="store_true", help="say why each changed label was changed")
-        own.add_argument("--time-limit", type=_seconds, metavar="SECONDS", help="for each example (default: 60)")
-    for own in (predict, check, export):
-        own.add_argument("--reader", choices=_READERS, help="the data's format (default: told from its content)")
+    for command in (run, sweep, infer, predict):
+        command.add_argument("--solver", choices=_SOLVERS, type=str.lower, help="default: the program's, or auto")
+    for command in (infer, predict):
+        command.add_argument("--explain", action="store_true", help="say why each changed label was changed")
+        command.add_argument("--time-limit", type=_seconds, metavar="SECONDS", help="for each example (default: 60)")
+    for command in (predict, check, export):
+        command.add_argument(
+            "--reader", metavar="R", help="the data's format, such as conll or csv (default: detected)"
+        )
     return parser
 
 

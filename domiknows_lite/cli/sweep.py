@@ -10,10 +10,10 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
-from domiknows_lite.cli.common import open_plan, write_out
+from domiknows_lite.cli.common import write_out
 from domiknows_lite.cli.main import BAD_INPUT, FINE
 from domiknows_lite.parallel.workers import Workers
-from domiknows_lite.program.plan import make_plan
+from domiknows_lite.runs.programs import checked_plan, open_plan
 from domiknows_lite.runs.sweep import Cell, CellRunner, grid
 from domiknows_lite.runs.sweep_results import SweepResults, default_metric
 from domiknows_lite.util.errors import InputError, Source, counted, listing
@@ -30,14 +30,14 @@ def command(arguments: Namespace) -> int:
     if (size := len(seeds) * prod(map(len, varied.values()))) > MAX_CELLS:
         raise InputError(f"the grid has {size:,} runs, and the limit is {MAX_CELLS:,}")
     cells = list(grid(varied, seeds))
-    document = open_plan(arguments.program, (settings | dict(cells[0].values)).items()).file
+    file = open_plan(arguments.program, settings | dict(cells[0].values)).file
     for values in dict.fromkeys(cell.values for cell in cells):
-        make_plan(document, settings | dict(values)).require_runnable()
-    folder = arguments.out or Path("runs") / f"{document.path.stem}-sweep"
+        checked_plan(file, settings | dict(values)).require_runnable()
+    folder = arguments.out or Path("runs") / f"{file.path.stem}-sweep"
     if not (folder / "cells").is_dir() and (folder / "sweep.csv").exists():
         raise InputError("the sweep would replace sweep.csv here", Source(str(folder)), "Choose another --out.")
-    data = arguments.data or (os.path.isdir(told := os.environ.get("DOMIKNOWS_DATA", "")) and Path(told)) or None
-    paths = document.path.absolute(), folder.absolute()
+    data = arguments.data or (os.path.isdir(named := os.environ.get("DOMIKNOWS_DATA", "")) and Path(named)) or None
+    paths = file.path.absolute(), folder.absolute()
     runner = CellRunner(
         *paths, settings, data and data.absolute(), arguments.solver, arguments.device, arguments.overwrite
     )
@@ -45,7 +45,7 @@ def command(arguments: Namespace) -> int:
     if results:
         summary = SweepResults(list(varied), results, arguments.metric or [default_metric(results.values())])
         first = next(iter(results.values()))
-        title = f"{document.path.name}, {first['evaluated_on']} data" + (" of the SAMPLE" if first["sample"] else "")
+        title = f"{file.path.name}, {first['evaluated_on']} data" + (" of the SAMPLE" if first["sample"] else "")
         write_file(folder / "sweep.csv", summary.csv())
         for metric in summary.metrics:
             write_file(folder / (re.sub(r"[^\w.]", "_", metric) + ".svg"), summary.plot(metric, title))

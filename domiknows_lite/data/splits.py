@@ -57,3 +57,12 @@ def unlabelled(examples: Examples) -> list[Example]:
     for own in copies:
         Example.__init__(own, without_gold(own.record), own.source)
     return copies
+
+
+def part(of: Sequence[Examples], place: int) -> Examples:
+    """One of the two sets that `split` or `fold` gives."""
+    return of[place]
+
+
+def joined(sets: Sequence[Examples]) -> list[Example]:
+    return [example for examples in sets for example in examples]

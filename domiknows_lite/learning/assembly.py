@@ -5,27 +5,21 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from torch import nn
-
 from domiknows_lite.data.example import Example
-from domiknows_lite.learning.base import Task
-from domiknows_lite.learning.candidates import where
-from domiknows_lite.learning.encoders.transformer import EncoderUnavailable
-from domiknows_lite.learning.heads.custom import CustomEncoder, CustomLearner
+from domiknows_lite.learning.base import EncoderUnavailable, Task
 from domiknows_lite.learning.network import Head, Network
-from domiknows_lite.learning.objectives.custom import CustomObjective
 from domiknows_lite.learning.user_code import UserCode
-from domiknows_lite.methods.search.networks.custom import CustomScorer
-from domiknows_lite.program.parameters import Role, Spec
+from domiknows_lite.program.builtin import Spec
+from domiknows_lite.program.capabilities import EXACT, PRETRAINED, USER_CODE
 from domiknows_lite.program.plan import Plan
+from domiknows_lite.program.values import Role
 from domiknows_lite.util.errors import InputError, placed
 
-_NOT_PASSED_ON = ("candidates", "exact")
+_NOT_PASSED_ON = ("candidates", "exact", "options")
 """Arguments that the run acts on, and the module never sees."""
 
 
@@ -65,8 +59,8 @@ class Assembly:
             return [self.make(member) for member in value]
         if not isinstance(value, Spec):
             return value
-        if value.name == "ilp":
-            return None
+        if value.gives(EXACT):
+            return None  # it has no weights, and `Network` falls back to it
         if value.builtin.role not in (Role.ENCODER, Role.SCORER, Role.INFERENCE):
             return self._build(value, **offered)
         if value not in self._made:
@@ -74,40 +68,19 @@ class Assembly:
         return self._made[value]
 
     def _build(self, spec: Spec, **offered: Any) -> Any:
+        """Calls the target with the program's arguments, and with `setup` and `offered` where it names them."""
         inherited = {"task": offered["task"]} if "task" in offered else {}
         arguments = {
             name: self.make(value, **inherited) for name, value in spec.arguments.items() if name not in _NOT_PASSED_ON
         }
         with self.suggesting_builtin_encoder(), placed(spec.source):
-            if spec.name == "python":
-                return self._custom(spec, arguments, offered.get("task"))
+            if spec.gives(USER_CODE):
+                arguments["code"] = self._code.find(spec)
             factory = resolve_name(spec.builtin.target)
             named = inspect.signature(factory).parameters
             return factory(
                 **{key: value for key, value in {"setup": self, **offered}.items() if key in named}, **arguments
             )
-
-    def _custom(self, spec: Spec, arguments: dict[str, Any], task: Any) -> Any:
-        guard, role, encoder = self._code.guard(spec), spec.builtin.role, arguments.get("encoder")
-        if role is Role.CANDIDATES:
-            return where(partial(guard, self._code.find(spec), **spec["options"]))
-        if role is Role.OBJECTIVE:
-            if inspect.isclass(loss := self._code.find(spec)):
-                return CustomObjective(self._code.make(spec), {}, guard)
-            return CustomObjective(loss, spec["options"], guard)
-        offered = {"inputs": encoder.width * max(task.arity if task else 1, 1)} if encoder else {}
-        if role is Role.SCORER:
-            offered["concepts"] = list(self.schema.names[0])
-        elif task:
-            offered |= {"outputs": len(task.concepts), "concepts": list(task.concepts)}
-        module = self._code.make(spec, **offered)
-        if not isinstance(module, nn.Module):
-            raise InputError(f"{spec['code']} must give a torch.nn.Module, not a {type(module).__name__}")
-        if role is Role.ENCODER:
-            return CustomEncoder(self, module, encoder, guard)
-        if role is Role.SCORER:
-            return CustomScorer(module, arguments["encoder"], guard)
-        return CustomLearner(task, module, arguments["encoder"], arguments["given_parts"], guard)
 
     @contextmanager
     def suggesting_builtin_encoder(self) -> Iterator[None]:
@@ -116,7 +89,7 @@ class Assembly:
         except EncoderUnavailable as error:
             if self._saved is not None:
                 raise
-            spec = next(spec for spec in self.plan.specs() if spec.name == "transformer")
+            spec = self.plan.giving(PRETRAINED)[0]
             name = self.plan.let_of.get(spec)
             how = f"add --set {name}=embedding" if name else "write `embedding` for `transformer(...)`"
             hint = f"{error.hint} To use the built-in encoder, which needs no download, {how}".strip()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import torch
@@ -15,9 +15,7 @@ from torch import Tensor, nn
 from domiknows_lite.data.example import Example, Record, brief, describe
 from domiknows_lite.grounding.arrays import offsets, ranges
 from domiknows_lite.grounding.schema import Schema
-
-if TYPE_CHECKING:
-    from domiknows_lite.learning.candidates import CandidateContext
+from domiknows_lite.util.errors import InputError
 
 T = TypeVar("T")
 
@@ -42,7 +40,13 @@ class Encoded(NamedTuple):
     """A vector per word, where the items lie in a text."""
 
 
+class EncoderUnavailable(InputError):
+    """A pretrained model cannot be loaded, and the built-in encoder could stand in."""
+
+
 class Encoder(nn.Module):
+    """Gives each item of a batch a vector of `width` numbers and, in a text, each word one of `word_width`."""
+
     width: int
     word_width: int | None = None
 
@@ -61,17 +65,35 @@ class Task:
     arity: int
 
 
+@dataclass(frozen=True)
+class CandidateContext:
+    """What a choice of candidates is given about one example."""
+
+    example: Example
+    arity: int
+    typed_tuples: Callable[[np.ndarray | None], np.ndarray]
+    """The tuples of distinct items whose kinds fit the parts. A mask per part narrows the items further."""
+    part_scores: Callable[[], np.ndarray]
+    """By part and item, the log-probability that the item can be that part of one of the relations."""
+
+
 class Learner(nn.Module):
+    """Scores the concepts of one `Task`, on items or on tuples of them."""
+
     given_parts = False
     """Whether a relation's score is its probability given that its parts fit, and so is to be multiplied by theirs."""
 
-    def candidates(self, offer: CandidateContext) -> np.ndarray:
+    def candidates(self, context: CandidateContext) -> np.ndarray:
         """The tuples to decide on, for a learner that has no `candidates` argument."""
-        return offer.fitting(None)
+        return context.typed_tuples(None)
 
     def extend(self, example: Example, training: bool) -> Example:
         """The example, or a copy with items or tuples that the learner adds, such as entries of a knowledge base."""
         return example
+
+    def writers(self, schema: Schema) -> dict[str, Callable[[Record, int], str]]:
+        """The output formats that it adds to `predict`, by name. Each turns a result and its number into text."""
+        return {}
 
     def start_at(self, prior_logits: Tensor) -> None:
         """Make the untrained scores near the labels' frequencies. Random scores give the hardest ILPs there are."""

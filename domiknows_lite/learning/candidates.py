@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 from math import prod
-from typing import Any
 
 import numpy as np
 
@@ -13,48 +12,36 @@ from domiknows_lite.data.example import Example, bare
 from domiknows_lite.grounding.frame import refuse_if_too_large
 from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.grounding.tuples import distinct_product, permutations
-from domiknows_lite.learning.base import Task, spans_of
+from domiknows_lite.learning.base import CandidateContext, Task, spans_of
+from domiknows_lite.learning.user_code import UserDefinition
 from domiknows_lite.ontology.model import THING
-
-
-@dataclass(frozen=True)
-class CandidateContext:
-    """One example, as a filter sees it."""
-
-    example: Example
-    arity: int
-    fitting: Callable[[np.ndarray | None], np.ndarray]
-    """The tuples of distinct items whose kinds fit; given a mask per part, only of the items that it keeps."""
-    promise: Callable[[], np.ndarray]
-    """For each part, the log-probability that each item can be that part of one of the relations."""
-
 
 Filter = Callable[[CandidateContext], np.ndarray]
 
 
 def all_tuples() -> Filter:
-    return lambda offer: offer.fitting(None)
+    return lambda context: context.typed_tuples(None)
 
 
 def listed() -> Filter:
     return listed_tuples
 
 
-def listed_tuples(offer: CandidateContext) -> np.ndarray:
-    return offer.example.members.get(offer.arity, np.empty((0, offer.arity), np.intp))
+def listed_tuples(context: CandidateContext) -> np.ndarray:
+    return context.example.members.get(context.arity, np.empty((0, context.arity), np.intp))
 
 
 def near(distance: int) -> Filter:
     """The tuples whose items all start within `distance` words of each other. A placeholder is near everything."""
 
-    def choose(offer: CandidateContext) -> np.ndarray:
-        (starts, ends), pieces = spans_of(offer.example).T, [np.empty((0, offer.arity), np.intp)]
+    def choose(context: CandidateContext) -> np.ndarray:
+        (starts, ends), pieces = spans_of(context.example).T, [np.empty((0, context.arity), np.intp)]
         placed, last = starts < ends, starts.max(initial=0)
         # A stretch at a time, so that a long text never has all of its tuples listed.
         stride = max(4 * distance, 64)
         for first in range(0, last + 1, stride):
             within = ~placed | ((starts >= first) & (starts < first + stride + distance))
-            tuples = offer.fitting(np.tile(within, (offer.arity, 1)))
+            tuples = context.typed_tuples(np.tile(within, (context.arity, 1)))
             earliest = starts[tuples].min(axis=1, where=placed[tuples], initial=last)
             latest = starts[tuples].max(axis=1, where=placed[tuples], initial=0)
             pieces.append(tuples[(latest - earliest <= distance) & (earliest // stride == first // stride)])
@@ -66,18 +53,19 @@ def near(distance: int) -> Filter:
 def likely(most: int) -> Filter:
     """For each part, the `most` items that the network finds likeliest to fit it."""
 
-    def choose(offer: CandidateContext) -> np.ndarray:
-        ranks = (-offer.promise()).argsort(axis=1, kind="stable").argsort(axis=1)
-        return offer.fitting(ranks < most)
+    def choose(context: CandidateContext) -> np.ndarray:
+        ranks = (-context.part_scores()).argsort(axis=1, kind="stable").argsort(axis=1)
+        return context.typed_tuples(ranks < most)
 
     return choose
 
 
-def where(keep: Callable[..., Any]) -> Filter:
-    """The tuples for whose items' records a function is true."""
+def where(code: UserDefinition) -> Filter:
+    """The tuples for whose items' records the user's function is true."""
+    keep = partial(code.guard, code.definition, **code.options)
 
-    def choose(offer: CandidateContext) -> np.ndarray:
-        tuples, items = offer.fitting(None), list(map(bare, offer.example.items))
+    def choose(context: CandidateContext) -> np.ndarray:
+        tuples, items = context.typed_tuples(None), list(map(bare, context.example.items))
         return tuples[np.array([bool(keep(*(items[n] for n in row))) for row in tuples.tolist()], bool)]
 
     return choose

@@ -3,8 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from domiknows_lite.data.example import Example, brief
+
+
+def as_shape(value: Any) -> tuple[int, int] | None:
+    """Rows and columns, if the value is that. A field named `shape` may be a user's, and mean something else."""
+    is_shape = isinstance(value, list | tuple) and len(value) == 2 and all(type(n) is int and n > 0 for n in value)
+    return tuple(value) if is_shape else None
 
 
 def grid_of(examples: Sequence[Example]) -> tuple[int, int]:
@@ -15,8 +22,7 @@ def grid_of(examples: Sequence[Example]) -> tuple[int, int]:
         if shape is None:
             hint = 'Give it "shape": [rows, columns], and an item for each pixel, row by row.'
             raise example.error("the example has no `shape`, and the program reads it as an image", hint)
-        whole = isinstance(shape, list) and len(shape) == 2 and all(type(side) is int and side > 0 for side in shape)
-        if not whole or shape[0] * shape[1] != count:
+        if not as_shape(shape) or shape[0] * shape[1] != count:
             raise example.error(f"`shape` must be the rows and columns of the {count:,} items, not {brief(shape)}")
         if shape != first:
             message = f"this image is {brief(shape)}, and that of {examples[0].source} is {brief(first)}"

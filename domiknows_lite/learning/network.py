@@ -17,14 +17,14 @@ from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.grounding.scores import LARGEST_LOGIT
 from domiknows_lite.inference.ilp import Assignment, Ilp
 from domiknows_lite.inference.results import decode
-from domiknows_lite.learning.base import Batch, Encoder, Learner, Task
-from domiknows_lite.learning.candidates import CandidateContext, Filter, TypedTuples
+from domiknows_lite.learning.base import Batch, CandidateContext, Encoder, Learner, Task
+from domiknows_lite.learning.candidates import Filter, TypedTuples
 from domiknows_lite.learning.heads.gates import Gates, joint_logits
 from domiknows_lite.ontology.formulas import Atom, walk
 from domiknows_lite.ontology.model import Rule
 from domiknows_lite.util.errors import InputError
 
-_HOPELESS = float(np.log(1e-3))
+_LEAST_LOG_GATE = float(np.log(1e-3))
 """Where a tuple's parts are less likely than this to fit, the network is not run on it, and a prior stands in."""
 
 Chosen = dict["Head", list[np.ndarray]]
@@ -37,8 +37,10 @@ class NotFinite(InputError):
 
 @dataclass
 class Scored:
-    """Logits for a frame. `learned` marks the atoms that have one, and `barred` those of a tuple that is a candidate
-    only for other relations.
+    """What the network gives for a batch: a logit for each atom of its frame.
+
+    `learned` marks the atoms that a learner scored. `barred` marks those that are false because their tuple is a
+    candidate only for other relations.
     """
 
     evidence: Evidence
@@ -88,7 +90,7 @@ class Head(nn.Module):
 
 
 class InferenceMethod(nn.Module):
-    """A method of inference. This one is the ILP on the learners' scores."""
+    """Finds a batch's labels from its scores. This base class is the ILP; a method overrides `decode`."""
 
     def decode(self, scored: Scored, ilp: Ilp, time_limit: float | None = None) -> Assignment:
         return decode(ilp, scored.evidence, scored.gains, time_limit)
@@ -110,7 +112,7 @@ class Network(nn.Module):
         self.concepts = [name for head in heads for name in head.task.concepts]
         self._columns = {head: schema.columns(head.task.concepts) for head in heads}
         self.gates = {head: Gates(schema, head.task, self.concepts) for head in heads if head.task.arity}
-        self._fitting = {head: TypedTuples(schema, head.task) for head in self.gates}
+        self._typed = {head: TypedTuples(schema, head.task) for head in self.gates}
         # A relation that only rules decide still needs tuples to be decided on.
         ruled = {
             n.concept
@@ -140,8 +142,8 @@ class Network(nn.Module):
         """`chosen` keeps the candidates of an earlier call on the same examples."""
         batch = Batch(examples, self._heads[0].shift.device, trained_on)
         everything = np.arange(len(batch.items))[:, None]
-        own = {head: head.learner(batch, everything).float() for head in self._heads if not head.task.arity}
-        item_logits = self._table(own, len(everything), 0)
+        by_head = {head: head.learner(batch, everything).float() for head in self._heads if not head.task.arity}
+        item_logits = self._table(by_head, len(everything), 0)
         chosen = chosen or {head: self._choose(head, batch, item_logits) for head in self.gates}
         frame, proposed = self._frame(batch, chosen)
         evidence = Evidence(frame)
@@ -152,12 +154,12 @@ class Network(nn.Module):
             table = frame.tables[head.task.arity]
             table.view(learned)[:, self._columns[head]] = True
             if head.task.arity:
-                own[head] = self._score_tuples(head, batch, table, item_logits)
+                by_head[head] = self._score_tuples(head, batch, table, item_logits)
             if head in proposed:
                 barred = np.zeros(frame.size, bool) if barred is None else barred
                 table.view(barred)[:, self._columns[head]] = True
                 table.view(barred)[table.find(proposed[head])[:, None], self._columns[head]] = False
-        shifted = {head: logits if head.training else logits + head.shift for head, logits in own.items()}
+        shifted = {head: logits if head.training else logits + head.shift for head, logits in by_head.items()}
         tables = [self._table(shifted, table.rows, arity).flatten() for arity, table in frame.tables.items()]
         logits = torch.cat([*tables, item_logits.new_zeros(1)])
         if not logits.detach().sum().isfinite() and (broken := ~logits.detach().isfinite()).any():
@@ -179,17 +181,17 @@ class Network(nn.Module):
     def _frame(self, batch: Batch, chosen: Chosen) -> tuple[Frame, dict[Head, np.ndarray]]:
         """The frame of all heads' candidates, and the tuples of each head that has fewer than the frame."""
         candidates: list[dict[int, np.ndarray]] = [{} for _ in batch.examples]
-        for number, (example, own) in enumerate(zip(batch.examples, candidates, strict=True)):
+        for number, (example, by_arity) in enumerate(zip(batch.examples, candidates, strict=True)):
             for arity in set(self.schema.names) - {0}:
-                offers = [tuples[number] for head, tuples in chosen.items() if head.task.arity == arity]
+                lists = [tuples[number] for head, tuples in chosen.items() if head.task.arity == arity]
                 if arity in self._derived:
-                    offers.append(self._derived[arity].tuples(example, None))
+                    lists.append(self._derived[arity].tuples(example, None))
                 # Evidence must be kept, so a tuple that has some is always a candidate.
                 if known := [n for n, entry in enumerate(example.tuples.get(arity, ())) if entry.get("known")]:
-                    offers.append(example.members[arity][known])
-                if offers:
-                    alike = all(offer is offers[0] for offer in offers)
-                    own[arity] = offers[0] if alike else np.unique(np.concatenate(offers), axis=0)
+                    lists.append(example.members[arity][known])
+                if lists:
+                    alike = all(tuples is lists[0] for tuples in lists)
+                    by_arity[arity] = lists[0] if alike else np.unique(np.concatenate(lists), axis=0)
         frame = Frame(self.schema, batch.examples, candidates)
         partial_heads = [h for h in chosen if sum(map(len, chosen[h])) < frame.tables[h.task.arity].rows]
         return frame, {
@@ -201,17 +203,15 @@ class Network(nn.Module):
 
     def _choose(self, head: Head, batch: Batch, item_logits: Tensor) -> list[np.ndarray]:
         @cache
-        def promise() -> np.ndarray:
+        def part_scores() -> np.ndarray:
             logits = _as_given(item_logits.detach(), Evidence(Frame(self.schema, batch.examples)), batch)
             return self.gates[head].by_part(logits).amax(2).cpu().numpy()
 
-        def offer(example: Example, start: int) -> CandidateContext:
-            fitting = partial(self._fitting[head].tuples, example)
-            return CandidateContext(
-                example, head.task.arity, fitting, lambda: promise()[:, start : start + len(example.items)]
-            )
+        def context(example: Example, start: int) -> CandidateContext:
+            typed, end = partial(self._typed[head].tuples, example), start + len(example.items)
+            return CandidateContext(example, head.task.arity, typed, lambda: part_scores()[:, start:end])
 
-        return [head.candidates(offer(e, start)) for e, start in zip(batch.examples, batch.item_starts, strict=False)]
+        return [head.candidates(context(e, start)) for e, start in zip(batch.examples, batch.item_starts, strict=False)]
 
     def _score_tuples(self, head: Head, batch: Batch, table: Table, item_logits: Tensor) -> Tensor:
         if not self.is_gated(head):
@@ -221,11 +221,11 @@ class Network(nn.Module):
             gates.index_select(0, batch.tensor(items)) for gates, items in zip(by_part, table.members.T, strict=True)
         )
         gates = sum(others, first)
-        live = (gates.detach().amax(1) > _HOPELESS).nonzero()[:, 0]
+        live = (gates.detach().amax(1) > _LEAST_LOG_GATE).nonzero()[:, 0]
         conditional = head.learner(batch, table.members[live.cpu().numpy()]).float()
         # Far below 1, a probability's logarithm is its logit.
-        hopeless = gates + nn.functional.logsigmoid(head.prior)
-        return hopeless.index_copy(0, live, joint_logits(conditional, gates.index_select(0, live)))
+        unscored = gates + nn.functional.logsigmoid(head.prior)
+        return unscored.index_copy(0, live, joint_logits(conditional, gates.index_select(0, live)))
 
     def is_gated(self, head: Head) -> bool:
         return bool(head.learner.given_parts and self.gates.get(head))
@@ -235,8 +235,3 @@ def _as_given(item_logits: Tensor, evidence: Evidence, batch: Batch) -> Tensor:
     """The items' logits, made certain where a kind or `known` settles the decision."""
     given = batch.tensor(evidence.frame.items.view(evidence.impose(np.zeros(evidence.frame.size, np.float32))))
     return torch.where(given == 0, item_logits, given.sign() * LARGEST_LOGIT)
-
-
-def chain_relation_of(network: nn.Module) -> str | None:
-    """The relation whose true tuples make chains, if a learner has one."""
-    return next(filter(None, (getattr(module, "chain_relation", None) for module in network.modules())), None)

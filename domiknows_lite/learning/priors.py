@@ -48,7 +48,7 @@ def start_at_priors(network: Network, examples: Sequence[Example]) -> list[str]:
     counts = (zip(head.task.concepts, positives[head], totals[head], strict=True) for head in network.each_head())
     return [
         name
-        for own in counts
-        for name, positive, total in own
+        for of_head in counts
+        for name, positive, total in of_head
         if not positive and (total or schema.ontology.arity(name))
     ]

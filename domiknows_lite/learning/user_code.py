@@ -7,11 +7,12 @@ import inspect
 import sys
 import traceback
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from domiknows_lite.program.parameters import Spec
+from domiknows_lite.program.builtin import Spec
 from domiknows_lite.util.errors import InputError, Source, did_you_mean
 
 _IMPORT_HINT = " A file beside it must be imported at the top, so that it is copied into the run folder."
@@ -26,18 +27,18 @@ class UserCode:
         self.imported: dict[Path, set[Path]] = {}
         """For each file, those in its folder that it imports."""
 
-    def find(self, spec: Spec) -> Any:
+    def find(self, spec: Spec) -> UserDefinition:
         file, _, name = spec["code"].rpartition(":")
         path = self._locate(file)
         if path is None or not path.is_file():
             raise InputError(f"there is no file {file}", spec.source, "The path is relative to the program.")
         if path not in self._modules:
-            self._modules[path] = self.guard(spec)(self._load, path)
+            self._modules[path] = _guarded(spec, self._load, path)
         found = getattr(self._modules[path], name, None)
         if not callable(found):
             names = [known for known, value in vars(self._modules[path]).items() if callable(value)]
             raise InputError(f"{file} defines no function or class `{name}`", spec.source, did_you_mean(name, names))
-        return found
+        return UserDefinition(spec, found)
 
     def _load(self, path: Path) -> ModuleType:
         found = importlib.util.spec_from_file_location(f"_domiknows_user_{id(self)}_{len(self._modules)}", path)
@@ -62,37 +63,38 @@ class UserCode:
                 del sys.modules[name]  # another run's file of the same name must not find this one
         return module
 
-    def guard(self, spec: Spec) -> Callable[..., Any]:
-        """Calls a function, and turns a failure into a message with the line of the user's file."""
-        file = spec["code"].rpartition(":")[0]
 
-        def guarded(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
-            try:
-                return function(*arguments, **options)
-            except InputError as error:
-                raise error.at(spec.source) from None
-            except Exception as error:
-                frames = [
-                    frame
-                    for frame in traceback.extract_tb(error.__traceback__)
-                    if frame.filename.endswith(Path(file).name)
-                ]
-                place = (
-                    Source(frames[-1].filename, frames[-1].lineno or 0, text=frames[-1].line or "")
-                    if frames
-                    else spec.source
-                )
-                raise InputError(
-                    f"{type(error).__name__}: {error}",
-                    place,
-                    f"In {spec['code']}, named at {spec.source}."
-                    + _IMPORT_HINT * isinstance(error, ModuleNotFoundError),
-                ) from error
+@dataclass(frozen=True)
+class UserDefinition:
+    """The function or class that one `python(...)` names."""
 
-        return guarded
+    spec: Spec
+    definition: Callable[..., Any]
 
-    def make(self, spec: Spec, **offered: Any) -> Any:
-        """Call it with the program's arguments, and with those of `offered` that it names."""
-        factory = self.find(spec)
-        named = inspect.signature(factory).parameters
-        return self.guard(spec)(factory, **{name: offered[name] for name in offered if name in named} | spec["options"])
+    @property
+    def options(self) -> dict[str, Any]:
+        """The program's arguments for it."""
+        return self.spec["options"]
+
+    def guard(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+        """Calls a function that runs the user's code, and turns a failure into a message with the user's line."""
+        return _guarded(self.spec, function, *arguments, **options)
+
+    def make(self, **offered: Any) -> Any:
+        """Calls it with the program's arguments, and with those of `offered` that it has parameters for."""
+        named = inspect.signature(self.definition).parameters
+        return self.guard(self.definition, **{name: offered[name] for name in offered if name in named} | self.options)
+
+
+def _guarded(spec: Spec, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+    try:
+        return function(*arguments, **options)
+    except InputError as error:
+        raise error.at(spec.source) from None
+    except Exception as error:
+        name, place = Path(spec["code"].rpartition(":")[0]).name, spec.source
+        for frame in traceback.extract_tb(error.__traceback__):
+            if frame.filename.endswith(name):
+                place = Source(frame.filename, frame.lineno or 0, text=frame.line or "")
+        hint = f"In {spec['code']}, named at {spec.source}." + _IMPORT_HINT * isinstance(error, ModuleNotFoundError)
+        raise InputError(f"{type(error).__name__}: {error}", place, hint) from error

@@ -32,12 +32,12 @@ def restore(module: nn.Module, saved: Mapping[str, Tensor]) -> None:
     for name, tensor in module.state_dict(keep_vars=True).items():
         if nn.parameter.is_lazy(tensor) and name in saved:
             tensor.materialize(saved[name].shape)
-    own = state_of(module)
-    for name in own.keys() | saved.keys():
-        if name not in own or name not in saved or own[name].shape != saved[name].shape:
+    current = state_of(module)
+    for name in current.keys() | saved.keys():
+        if name not in current or name not in saved or current[name].shape != saved[name].shape:
             raise InputError(f"the saved weights do not fit the program's model, at {name}")
     with torch.no_grad():
-        for name, tensor in own.items():
+        for name, tensor in current.items():
             tensor.copy_(saved[name])
 
 

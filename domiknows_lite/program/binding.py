@@ -3,30 +3,38 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from domiknows_lite.language import syntax
 from domiknows_lite.ontology.model import MAX_NESTING, Ontology
-from domiknows_lite.program.parameters import ANYTHING, REQUIRED, TEXT, Bare, Builtin, Concepts, Kind, Plain, Role, Spec
-from domiknows_lite.program.registry import BUILTINS, PYTHON, TRAIN
+from domiknows_lite.program.builtin import Builtin, Spec
+from domiknows_lite.program.builtins.data import JOINED, PART, RECORDS
+from domiknows_lite.program.builtins.learning import CONCATENATED
+from domiknows_lite.program.capabilities import USER_CODE
+from domiknows_lite.program.registry import Registry
+from domiknows_lite.program.values import ANYTHING, REQUIRED, Bare, Concepts, Kind, Plain, Role
 from domiknows_lite.util.errors import InputError, Source, counted, did_you_mean, listing
 
 _CONSTANTS = {"true": True, "false": False, "none": None}
 _CODE = re.compile(r".+\.py:[^\W\d]\w*")
 
-PART = Builtin(Role.DATA, "")
-"""One of the sets that a `split` or `folds` gives."""
-LISTS = {
-    Role.DATA: Builtin(Role.DATA, ""),
-    Role.ENCODER: Builtin(Role.ENCODER, "domiknows_lite.learning.encoders.layers:Concat"),
-}
-"""A list of data is their examples together, and a list of encoders is their vectors side by side."""
+_LISTS = {Role.DATA: (JOINED, "sets"), Role.ENCODER: (CONCATENATED, "encoders")}
 
 
 class Binder:
-    def __init__(self, ontology: Ontology, lets: Mapping[str, syntax.Value], data: Mapping[str, syntax.Data]) -> None:
-        self._ontology, self._lets, self._data = ontology, lets, data
+    """Turns the values of one program into `Spec`s and Python values, given what each place takes."""
+
+    def __init__(
+        self,
+        registry: Registry,
+        ontology: Ontology,
+        lets: Mapping[str, syntax.Value],
+        data: Mapping[str, syntax.Data],
+        in_memory: Collection[str] = (),
+    ) -> None:
+        self.registry, self._ontology, self._lets, self._data = registry, ontology, lets, data
+        self._in_memory = in_memory
         self._bound: dict[tuple[object, Kind], Any] = {}
         self._open: list[str] = []
         self.used: set[str] = set()
@@ -35,7 +43,7 @@ class Binder:
     def bind(self, value: syntax.Value, kind: Kind, what: str, optional: bool = False) -> Any:
         """`what` names the place in a message."""
         if isinstance(value, syntax.Name):
-            if value.text in self._lets or (value.text in self._data and kind is Role.DATA):
+            if value.text in self._lets or (kind is Role.DATA and value.text in (*self._data, *self._in_memory)):
                 return self._named(value, kind, what, optional)
             if value.text == "none" and optional:
                 return None
@@ -61,43 +69,45 @@ class Binder:
         return self._bound[key]
 
     def _data_named(self, name: str) -> Spec:
+        if name in self._in_memory:
+            return Spec(name, RECORDS, {}, Source(f'data["{name}"]'))
         statement = self._data[name]
         names = [other.text for other in statement.names]
         if (key := (statement.source, Role.DATA)) not in self._bound:
             self._bound[key] = self.bind(statement.value, Role.DATA, "`data`")
         spec = self._bound[key]
-        if spec.builtin.gives != len(names):
+        if spec.builtin.sets != len(names):
             message = (
-                f"`{spec.name}` gives {counted(spec.builtin.gives, 'set')} of data, for {counted(len(names), 'name')}"
+                f"`{spec.name}` gives {counted(spec.builtin.sets, 'set')} of data, for {counted(len(names), 'name')}"
             )
             raise InputError(message, statement.source, "Two names take a `split(...)` or `folds(...)`.")
         return spec if len(names) == 1 else Spec(name, PART, {"of": spec, "place": names.index(name)}, statement.source)
 
     def _spec(self, value: syntax.Value, role: Role, what: str) -> Spec:
-        known = [name for name, builtin in BUILTINS.items() if builtin.role is role]
-        if isinstance(value, syntax.List) and role in LISTS and value.values:
-            members = [self._one_set(self.bind(member, role, what)) for member in value.values]
-            return Spec("list", LISTS[role], {"encoders" if role is Role.ENCODER else "sets": members}, value.source)
+        if isinstance(value, syntax.List) and role in _LISTS and value.values:
+            (joining, key), members = _LISTS[role], [self._one_set(self.bind(v, role, what)) for v in value.values]
+            return Spec("list", joining, {key: members}, value.source)
         if not isinstance(value, syntax.Name | syntax.Call):
-            raise InputError(f"{what} takes {role.value}", value.source, f"Choose from {listing(known, 14)}.")
+            hint = f"Choose from {listing(self.registry.names(role), 14)}."
+            raise InputError(f"{what} takes {role.value}", value.source, hint)
         call = value if isinstance(value, syntax.Call) else syntax.Call(value.text, (), (), value.source)
-        if call.name == "python" and role in PYTHON:
-            return self._python(call, role)
-        if call.name not in known:
-            if call.name in BUILTINS:
-                message = f"{what} takes {role.value}, and `{call.name}` is {BUILTINS[call.name].role.value}"
-                if role is Role.INFERENCE and BUILTINS[call.name].role is Role.SCORER:
-                    raise InputError(message, call.source, "Put it inside `beam`, `greedy`, `gradient` or `amortised`.")
-            elif call.name in self._lets:
-                message = f"`{call.name}` is a `let`, which takes no arguments"
-            else:
-                message = f"{what} takes {role.value}, and there is none called `{call.name}`"
-            nearby = [*known, *self._lets, *(self._data if role is Role.DATA else ())]
-            others = [name for name in nearby if name != call.name]
-            raise InputError(
-                message, call.source, did_you_mean(call.name, others, f"Choose from {listing(known, 14)}.")
-            )
-        return self.call(call, BUILTINS[call.name])
+        if not (builtin := self.registry.find(call.name, role)):
+            raise self._no_such_builtin(call, role, what)
+        return self._python(call, builtin) if USER_CODE in builtin.gives else self.call(call, builtin)
+
+    def _no_such_builtin(self, call: syntax.Call, role: Role, what: str) -> InputError:
+        known, builtins = self.registry.names(role), self.registry.builtins
+        if other := builtins.get(call.name):
+            message = f"{what} takes {role.value}, and `{call.name}` is {other.role.value}"
+            if role is Role.INFERENCE and other.role is Role.SCORER:
+                takers = [name for name in known if Role.SCORER in (k for k, _ in builtins[name].parameters.values())]
+                return InputError(message, call.source, f"Put it inside one of {listing(takers)}.")
+        elif call.name in self._lets:
+            message = f"`{call.name}` is a `let`, which takes no arguments"
+        else:
+            message = f"{what} takes {role.value}, and there is none called `{call.name}`"
+        nearby = {*known, *self._lets, *(self._data if role is Role.DATA else ())} - {call.name}
+        return InputError(message, call.source, did_you_mean(call.name, nearby, f"Choose from {listing(known, 14)}."))
 
     def call(self, call: syntax.Call, builtin: Builtin) -> Spec:
         names = list(builtin.parameters)
@@ -116,7 +126,7 @@ class Binder:
         arguments = {}
         for key, (kind, default) in builtin.parameters.items():
             if key in given:
-                optional = default is None or (builtin is TRAIN and key == "objective")
+                optional = default is None or (builtin is self.registry.train and key == "objective")
                 arguments[key] = self._one_set(self.bind(given[key], kind, f"`{key}`", optional))
             elif default is REQUIRED:
                 wanted = kind.value if isinstance(kind, Role) else getattr(kind, "description", "a concept")
@@ -126,17 +136,17 @@ class Binder:
         return Spec(call.name, builtin, arguments, call.source)
 
     def default(self, name: str, source: Source) -> Spec:
-        return self.call(syntax.Call(name, (), (), source), BUILTINS[name])
+        return self.call(syntax.Call(name, (), (), source), self.registry.builtins[name])
 
     @staticmethod
     def _one_set(value: Any) -> Any:
-        if isinstance(value, Spec) and value.builtin.gives > 1:
+        if isinstance(value, Spec) and value.builtin.sets > 1:
             hint = f"Name them first: data a, b = {value.name}(...)"
             raise InputError(f"`{value.name}` gives two sets of data, and one is needed here", value.source, hint)
         return value
 
-    def _python(self, call: syntax.Call, role: Role) -> Spec:
-        builtin = Builtin(role, "", {"code": (TEXT, REQUIRED), **PYTHON[role]})
+    def _python(self, call: syntax.Call, builtin: Builtin) -> Spec:
+        """The arguments that the built-in does not declare are kept as `options`, for the user's code."""
         if len(call.arguments) > 2:
             raise InputError("give this argument of `python` a name", call.arguments[2].source)
         ours = tuple(option for option in call.options if option[0].text in builtin.parameters)

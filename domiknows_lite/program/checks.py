@@ -2,58 +2,83 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from domiknows_lite.program import capabilities as can
+from domiknows_lite.program.builtin import Capability
+from domiknows_lite.program.plan import Plan
+from domiknows_lite.program.registry import Registry
+from domiknows_lite.util.errors import InputError, Source
 
-from domiknows_lite.util.errors import InputError
 
-if TYPE_CHECKING:
-    from domiknows_lite.program.plan import Plan
-
-
-def refuse_senseless(plan: Plan) -> None:
-    for check in (_stages_have_data, _folds_fit, _likely_has_scores, _exact_is_an_ilp):
-        check(plan)
+def check_plan(plan: Plan, registry: Registry) -> None:
+    _stages_have_data(plan)
+    _folds_fit(plan)
+    _ranked_parts_have_scores(plan)
+    _exact_is_an_ilp(plan)
     for spec in plan.specs():
-        if spec.builtin.check:
-            spec.builtin.check(spec, plan)
+        for need in spec.builtin.needs:
+            _require(plan, need, f"`{spec.name}`", spec.source)
+    for check in registry.checks:
+        check(plan)
+    _learners_are_trained(plan, registry)
+    for stage in plan.stages if plan.learnings else ():
+        if measured_by := registry.metrics[stage["metric"]]:
+            _require(plan, measured_by, f"`metric = {stage['metric']}`", stage.source)
+
+
+def _require(plan: Plan, need: Capability, subject: str, source: Source) -> None:
+    if not plan.has(need):
+        raise InputError(f"{subject} needs {need.description}", source, need.hint)
 
 
 def _stages_have_data(plan: Plan) -> None:
     for stage in plan.stages:
         if stage["data"] is None and "train" not in plan.data:
             raise InputError("there is no data named `train`", stage.source, 'Add: data train = jsonl("train.jsonl")')
-        for option, asked in (
-            ("patience", stage["patience"]),
-            ("thresholds", stage["thresholds"] in ("tuned", "shared")),
-        ):
+        tunes = stage["thresholds"] in ("tuned", "shared")
+        for option, asked in (("patience", stage["patience"]), ("thresholds", tunes)):
             if asked and "dev" not in plan.data:
-                hint = "Hold some training data out: data train, dev = split(..., 0.9)"
+                message = f"`{option}` needs data named `dev`; it never looks at the test data"
                 raise InputError(
-                    f"`{option}` needs data named `dev`; it never looks at the test data", stage.source, hint
+                    message, stage.source, "Hold some training data out: data train, dev = split(..., 0.9)"
                 )
 
 
 def _folds_fit(plan: Plan) -> None:
-    folds = [spec for spec in plan.specs() if spec.name == "folds"]
+    folds = plan.giving(can.FOLDS)
     if len(folds) > 1:
         raise InputError("a program can have one `folds`", folds[1].source)
     if folds and (folds[0]["first"] or 0) > folds[0]["count"]:
         raise InputError(f"`first` is more than the {folds[0]['count']} folds", folds[0].source)
 
 
-def _likely_has_scores(plan: Plan) -> None:
+def _ranked_parts_have_scores(plan: Plan) -> None:
     scored = {name for learning in plan.learnings for name in learning.concepts}
     for learning in plan.learnings:
-        choice = learning.candidates
-        if learning.arity and choice and choice.name == "likely":
+        candidates = learning.candidates
+        if learning.arity and candidates and candidates.gives(can.RANKED_PARTS):
             parts = [axiom for relation in learning.concepts for axiom in plan.schema.graph.parts(relation)]
             if not any(scored.issuperset(axiom.concepts) for axiom in parts):
-                raise InputError(
-                    "`likely` ranks items by the concepts of the parts, and none has a learner", choice.source
-                )
+                message = f"`{candidates.name}` ranks items by the concepts of the parts, and none has a learner"
+                raise InputError(message, candidates.source)
 
 
 def _exact_is_an_ilp(plan: Plan) -> None:
     for spec in plan.specs():
-        if spec.name != "python" and (exact := spec.arguments.get("exact")) and exact.name != "ilp":
+        if (exact := spec.arguments.get("exact")) and not exact.gives(can.EXACT):
             raise InputError(f"`exact` takes an `ilp(...)`, and `{exact.name}` is not exact", exact.source)
+
+
+def _learners_are_trained(plan: Plan, registry: Registry) -> None:
+    """Each learner has a stage that trains it, and each stage that trains learners has one."""
+    if not (plan.stages and plan.learnings):
+        return
+    learners = [learning.learner for learning in plan.learnings]
+    for learner in learners:
+        if not any(stage["objective"].builtin.trains in learner.builtin.gives for stage in plan.stages):
+            trainer = next(name for name, other in registry.builtins.items() if other.trains in learner.builtin.gives)
+            message = f"`{plan.stages[0]['objective'].name}` does not train `{learner.name}`"
+            raise InputError(message, learner.source, f"It is trained by `{trainer}`. Add: train with {trainer}")
+    for stage in plan.stages:
+        objective = stage["objective"]
+        if objective.builtin.trains and not any(learner.gives(objective.builtin.trains) for learner in learners):
+            raise InputError(f"`{objective.name}` has no learner here that it can train", stage.source)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -15,22 +15,19 @@ from domiknows_lite.data.example import Example
 from domiknows_lite.data.readers.jsonl import json_line
 from domiknows_lite.data.renaming import Renamer
 from domiknows_lite.learning.user_code import UserCode
-from domiknows_lite.program.binding import PART
+from domiknows_lite.methods.registry import REGISTRY
+from domiknows_lite.program.builtin import Spec
 from domiknows_lite.program.builtins.data import READER_OPTIONS, SELECTING_OPTIONS
-from domiknows_lite.program.parameters import Role, Spec
+from domiknows_lite.program.capabilities import FILE, FOLDS, IN_MEMORY, USER_CODE
 from domiknows_lite.program.plan import Plan
 from domiknows_lite.util.errors import InputError, Source, listing, placed
 
 log = logging.getLogger(__name__)
 
 
-def readers_of(plan: Plan) -> list[Spec]:
-    return [spec for spec in plan.specs() if spec.builtin.role is Role.DATA and "path" in spec.arguments]
-
-
 def read(spec: Spec, path: Path | str | None, plan: Plan, code: UserCode) -> Iterator[Example]:
     """A file as one of the program's readers sees it, with its labels mapped to concepts."""
-    if spec.name == "python":
+    if spec.gives(USER_CODE):
         examples = _from_user(spec, path, code)
     else:
         options = {name: value for name, value in spec.arguments.items() if name not in ("path", *READER_OPTIONS)}
@@ -43,22 +40,25 @@ def renamer(spec: Spec, plan: Plan) -> Renamer:
 
 
 def _from_user(spec: Spec, path: Path | str | None, code: UserCode) -> Iterator[Example]:
-    guard, done = code.guard(spec), object()
-    records = guard(iter, guard(code.find(spec), *([] if path is None else [Path(path)]), **spec["options"]))
+    reader, done = code.find(spec), object()
+    guard = reader.guard
+    records = guard(iter, guard(reader.definition, *([] if path is None else [Path(path)]), **reader.options))
     for number, record in enumerate(iter(lambda: guard(next, records, done), done), start=1):
         yield Example(record, Source(f"{path or spec['code']} (example {number})"))
 
 
 class Datasets:
-    """The embedded samples stand in only when all of the program's real files are absent."""
+    """All of a program's data, read once. The samples stand in only when all of its real files are absent."""
 
-    def __init__(self, plan: Plan, code: UserCode, folder: Path | None) -> None:
+    def __init__(
+        self, plan: Plan, code: UserCode, folder: Path | None, in_memory: Mapping[str, list[Example]] | None = None
+    ) -> None:
         self._plan, self._code = plan, code
         if folder and not folder.is_dir():
             raise InputError("--data names no folder", Source(str(folder)))
-        told = folder or os.environ.get("DOMIKNOWS_DATA")
-        self._folders = [plan.file.path.parent, *([Path(told)] if told else []), downloads_folder()]
-        readers = readers_of(plan)
+        named = folder or os.environ.get("DOMIKNOWS_DATA")
+        self._folders = [plan.file.path.parent, *([Path(named)] if named else []), downloads_folder()]
+        readers = plan.giving(FILE)
         self._paths = {spec: self._find(spec["path"]) if spec["path"] else None for spec in readers}
         absent = [spec for spec in readers if spec["path"] and not self._paths[spec]]
         sampled = [spec for spec in readers if spec["sample"]]
@@ -73,7 +73,8 @@ class Datasets:
         elif absent:
             raise InputError(f"there is no file {absent[0]['path']}", absent[0].source, self._how_to_get(absent[0]))
         self._read = {spec: self._load(spec) for spec in readers}
-        folds = [spec for spec in plan.specs() if spec.name == "folds"]
+        self._read |= {spec: (in_memory or {})[spec.name] for spec in plan.giving(IN_MEMORY)}
+        folds = plan.giving(FOLDS)
         self.rounds = (folds[0]["first"] or folds[0]["count"]) if folds else 1
 
     def _find(self, name: str) -> Path | None:
@@ -96,7 +97,8 @@ class Datasets:
         if not examples:
             raise InputError("there are no examples in it", Source(str(path)) if path else spec.source)
         is_whole = all(spec.arguments.get(option) is None for option in SELECTING_OPTIONS)
-        expected = published[1].examples if published and published[1].reader in (None, spec.name) else None
+        as_published = published and (not published[1].reader or REGISTRY.reader(published[1].reader) is spec.builtin)
+        expected = published[1].examples if published and as_published else None
         if expected and is_whole and len(examples) != expected:
             log.warning(f"{path} has {len(examples):,} examples, and the published file has {expected:,}")
         return examples
@@ -108,20 +110,23 @@ class Datasets:
         """A digest of what each reader gave."""
         digests: dict[str, Any] = {}
         for spec, examples in self._read.items():
-            digest = digests.setdefault(spec["path"] or spec["code"], hashlib.sha256())
+            digest = digests.setdefault(
+                str(spec.source) if spec.gives(IN_MEMORY) else spec["path"] or spec["code"], hashlib.sha256()
+            )
             for example in examples:
                 digest.update(json_line(example.record, example.source))
         return {name: digest.hexdigest() for name, digest in digests.items()}
 
-    def examples(self, spec: Spec, fold: int) -> Any:
+    def examples(self, spec: Any, fold: int) -> Any:
+        """What a call about data, or any argument of one, stands for in this fold."""
+        if isinstance(spec, list):
+            return [self.examples(member, fold) for member in spec]
+        if not isinstance(spec, Spec):
+            return spec
         if spec in self._read:
             return self._read[spec]
-        if spec.builtin is PART:
-            return self.examples(spec["of"], fold)[spec["place"]]
-        if spec.name == "list":
-            return [example for member in spec["sets"] for example in self.examples(member, fold)]
-        arguments = spec.arguments | {"examples": self.examples(spec["examples"], fold)}
-        if spec.name == "folds":
+        arguments = {name: self.examples(value, fold) for name, value in spec.arguments.items()}
+        if spec.gives(FOLDS):
             arguments["number"] = fold
             del arguments["first"]
         with placed(spec.source):

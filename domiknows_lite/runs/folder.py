@@ -14,24 +14,15 @@ from filelock import FileLock, Timeout
 
 from domiknows_lite.util.errors import InputError, Source, listing, placed
 from domiknows_lite.util.files import read_text, write_file
+from domiknows_lite.util.versions import require_format
 
 FORMAT_VERSION = 1
 
 STATE, CHECKPOINT = "run.json", "checkpoint.safetensors"
 METRICS, REPORT = "metrics.json", "report.html"
 PROGRAM, MODEL, WEIGHTS, FILES = "model.kb", "model.json", "model.safetensors", "model_files"
-_OURS = (CHECKPOINT, METRICS, REPORT, PROGRAM, MODEL, WEIGHTS, FILES, STATE)
+_RUN_FILES = (CHECKPOINT, METRICS, REPORT, PROGRAM, MODEL, WEIGHTS, FILES, STATE)
 _LOCK = ".run.lock"
-
-
-def require_known_format(saved: Any) -> None:
-    version = saved.get("format") if isinstance(saved, dict) else None
-    if type(version) is not int:
-        raise InputError("this file was not written by domiknows_lite, or is damaged")
-    if version != FORMAT_VERSION:
-        raise InputError(
-            f"this is format {version}, and this release reads format {FORMAT_VERSION}", hint="Upgrade it."
-        )
 
 
 def read_json(path: Path, *keys: str) -> dict[str, Any]:
@@ -40,7 +31,7 @@ def read_json(path: Path, *keys: str) -> dict[str, Any]:
     except json.JSONDecodeError as error:
         raise InputError(f"the file is damaged: {error.msg}", Source(str(path), error.lineno, error.colno)) from None
     with placed(Source(str(path))):
-        require_known_format(saved)
+        require_format(saved, FORMAT_VERSION)
         if missing := [key for key in keys if key not in saved]:
             raise InputError(f"the file is damaged: it lacks `{missing[0]}`")
     return saved
@@ -74,7 +65,7 @@ class RunFolder:
         if self.path.exists() and not self.path.is_dir():
             raise InputError("--out names a file, and a run needs a folder", here)
         if not (self.path / STATE).exists():
-            if in_the_way := [name for name in _OURS if (self.path / name).exists()]:
+            if in_the_way := [name for name in _RUN_FILES if (self.path / name).exists()]:
                 raise InputError(f"the run would replace {listing(in_the_way)} here", here, "Choose another --out.")
         elif not (self._resume or self._overwrite):
             if read_json(self.path / STATE, "finished")["finished"]:
@@ -98,17 +89,17 @@ class RunFolder:
         try:
             self._refuse_if_taken()
             self._fingerprint = fingerprint
-            for scratch in (path for name in _OURS for path in self.path.glob(f".{name}.*.partial")):
+            for scratch in (path for name in _RUN_FILES for path in self.path.glob(f".{name}.*.partial")):
                 scratch.unlink()
             if self.has_run_to_resume():
-                self._take_up()
+                self._load_state()
             else:
                 self._clear()
             yield
         finally:
             lock.release()
 
-    def _take_up(self) -> None:
+    def _load_state(self) -> None:
         saved = read_json(self.path / STATE, "fingerprint", "folds", "finished")
         before, now = saved["fingerprint"], self._fingerprint
         if changed := [name for name in now if before.get(name) != now[name]]:
@@ -117,7 +108,7 @@ class RunFolder:
         self.folds, self.finished = saved["folds"], saved["finished"]
 
     def _clear(self) -> None:
-        for path in (self.path / name for name in _OURS):
+        for path in (self.path / name for name in _RUN_FILES):
             shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
         self._save()
 

@@ -13,7 +13,7 @@ from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.inference.explain.wording import statement_text
 from domiknows_lite.inference.label_check import Breach, broken_labels
-from domiknows_lite.util.errors import counted
+from domiknows_lite.util.errors import InputError, Source, counted
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +21,12 @@ log = logging.getLogger(__name__)
 def breaches_in(constraints: Constraints, examples: Iterable[Example]) -> Iterator[Breach]:
     for batch in batches(examples, constraints.schema):
         yield from broken_labels(constraints, Gold(Evidence(Frame(constraints.schema, batch))))
+
+
+def require_labels(examples: Sequence[Example], name: str, source: Source | None) -> None:
+    if not any(example.has_labels() for example in examples):
+        hint = "An item's gold answer is its `labels` list. To label new data, use `predict`."
+        raise InputError(f"none of the {counted(len(examples), 'example')} in {name} has labels", source, hint)
 
 
 def survey_labels(constraints: Constraints, files: Iterable[list[Example]]) -> None:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -16,6 +18,45 @@ from domiknows_lite.inference.ilp import Assignment, Ilp
 from domiknows_lite.inference.results import write_results
 from domiknows_lite.learning.metrics.evaluation import in_chunks, score
 from domiknows_lite.learning.network import Network, Scored
+from domiknows_lite.learning.training.process_group import choose_device
+from domiknows_lite.learning.training.seeding import forked_generators
+from domiknows_lite.program.capabilities import EXACT
+from domiknows_lite.runs.inputs import Inputs
+from domiknows_lite.runs.label_survey import require_labels
+from domiknows_lite.runs.results import measure, merged_metrics
+from domiknows_lite.runs.saved_model import load_model
+from domiknows_lite.util.errors import InputError, Source
+
+
+class Predictor:
+    """The model of a run folder, ready to answer. `inputs` reads new data in the way that its program does."""
+
+    def __init__(self, folder: Path, solver: str | None, time_limit: float | None, device: str) -> None:
+        with forked_generators():
+            saved = load_model(folder)
+        self._folder, self._inference = folder, saved.plan.inference
+        self.network, self.is_exact = saved.network.to(choose_device(device)), self._inference.gives(EXACT)
+        self.inputs = Inputs(saved.plan, saved.code, saved.one_item, saved.feature_names)
+        self.ilp = saved.plan.make_ilp(solver)
+        self.ilp.time_limit = time_limit or self.ilp.time_limit
+
+    def predict(self, examples: Iterable[Example], explained: bool, ends_batch: Callable[[], bool]) -> Iterator[Record]:
+        if explained and not self.is_exact:
+            name, hint = self._inference.name, "Give its results to `infer --explain` to see the ILP's."
+            message = f"--explain tells why the ILP changed a label, and this model answers with `{name}`"
+            raise InputError(message, Source(str(self._folder)), hint)
+        return predict(self.network, self.ilp, examples, explained, ends_batch)
+
+    def evaluate(self, examples: Iterable[Example]) -> dict[str, Any]:
+        extended = list(map(self.network.extended, examples))
+        require_labels(extended, "the data to score", None)
+        self.network.prepare(extended)
+        return merged_metrics([measure(self.network, self.ilp, extended)])
+
+    def writers(self) -> dict[str, Callable[[Record, int], str]]:
+        """The output formats that its learners add, by name."""
+        learners = (head.learner for head in self.network.each_head())
+        return {name: write for one in learners for name, write in one.writers(self.network.schema).items()}
 
 
 def predict(
@@ -50,8 +91,8 @@ def _listing_true_tuples(scored: Scored, assignment: Assignment) -> Frame:
         for row in new.nonzero()[0]:
             added[table.example[row]].append({"of": [frame.listed[0][0][item]["id"] for item in table.members[row]]})
     examples = [
-        Example(example.record | {"tuples": [*(example.record.get("tuples") or ()), *own]}, example.source)
-        for example, own in zip(frame.examples, added, strict=True)
+        Example(example.record | {"tuples": [*(example.record.get("tuples") or ()), *tuples]}, example.source)
+        for example, tuples in zip(frame.examples, added, strict=True)
     ]
     return Frame(frame.schema, examples, frame.candidates)
 
@@ -62,5 +103,5 @@ def _write_scores(scores: Scores) -> None:
         if arity in frame.tables:
             table, names = frame.tables[arity].view(scores.probabilities), frame.schema.names[arity]
             for record, row in zip(records, rows.tolist(), strict=True):
-                own = zip(names, table[row].tolist(), strict=True) if row >= 0 else ()
-                record["scores"] = {name: float(f"{value:.6g}") for name, value in own if value == value}
+                named = zip(names, table[row].tolist(), strict=True) if row >= 0 else ()
+                record["scores"] = {name: float(f"{value:.6g}") for name, value in named if value == value}

@@ -15,9 +15,12 @@ from domiknows_lite.learning.assembly import Assembly
 from domiknows_lite.learning.network import Network
 from domiknows_lite.learning.user_code import UserCode
 from domiknows_lite.learning.weights import read_tensors, restore, state_of, write_tensors
+from domiknows_lite.methods.registry import REGISTRY
 from domiknows_lite.ontology.model import Concept, Ontology
 from domiknows_lite.ontology.text import ontology_text
-from domiknows_lite.program.plan import Plan, make_plan
+from domiknows_lite.program.capabilities import IN_MEMORY
+from domiknows_lite.program.plan import Plan
+from domiknows_lite.program.planning import make_plan
 from domiknows_lite.runs.folder import FILES, MODEL, PROGRAM, STATE, WEIGHTS, read_json, write_json
 from domiknows_lite.util.errors import InputError, Source, placed
 from domiknows_lite.util.files import read_text, write_file
@@ -63,6 +66,7 @@ def save_model(
         "concepts": [[c.name, c.parts, c.iri, c.label] for c in ontology.concepts],
         "learned": [learning.concepts for learning in plan.learnings],
         "files": copies,
+        "in_memory": [spec.name for spec in plan.giving(IN_MEMORY)],
         "one_item": one_item,
         "measurements": assembly.measurements,
     }
@@ -88,9 +92,9 @@ def load_model(folder: Path) -> SavedModel:
     statements = parse(read_text(folder / PROGRAM), str(folder / PROGRAM))
     concepts = tuple(Concept(name, tuple(parts), iri, label) for name, parts, iri, label in saved["concepts"])
     program = tuple(statement for statement in statements if isinstance(statement, syntax.ProgramStatement))
-    plan = make_plan(
-        LoadedFile(folder / PROGRAM, build_ontology(statements, Ontology(concepts, ())), program, ()), saved["settings"]
-    )
+    file = LoadedFile(folder / PROGRAM, build_ontology(statements, Ontology(concepts, ())), program, ())
+    # The program was checked when it was trained. A check that a later release adds must not lock the model away.
+    plan = make_plan(file, REGISTRY, saved["settings"], saved.get("in_memory", ()))
     if [list(learning.concepts) for learning in plan.learnings] != saved["learned"]:
         raise InputError(
             "the `learn` statements are not those that the model was trained with", Source(str(folder / PROGRAM))
@@ -103,5 +107,5 @@ def load_model(folder: Path) -> SavedModel:
     network = Assembly(plan, code, locate, measurements=saved["measurements"]).network()
     with placed(Source(str(folder / WEIGHTS))):
         restore(network, read_tensors(folder / WEIGHTS)[0])
-    named = (own.get("feature_names") for own in saved["measurements"] if isinstance(own, dict))
+    named = (entry.get("feature_names") for entry in saved["measurements"] if isinstance(entry, dict))
     return SavedModel(plan, network.eval(), code, saved["one_item"], next(filter(None, named), []))

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from domiknows_lite.language.loading import load_file
-from domiknows_lite.program.plan import make_plan
 from domiknows_lite.runs.folder import RunFolder
+from domiknows_lite.runs.programs import checked_plan
 from domiknows_lite.util.errors import InputError
 
 _MOST_WARNINGS = 10_000
@@ -66,7 +66,7 @@ class CellRunner:
         log.setLevel(logging.WARNING)
         outcome: dict[str, Any] | InputError
         try:
-            plan = make_plan(load_file(self.program), self.settings | dict(cell.values))
+            plan = checked_plan(load_file(self.program), self.settings | dict(cell.values))
             run = Run(plan, plan.make_ilp(self.solver), cell.seed, self.data_folder, ProcessGroup(self.device))
             outcome = run.execute(
                 RunFolder(self.folder / "cells" / cell.folder_name(), not self.overwrite, self.overwrite)

@@ -20,8 +20,8 @@ Values = tuple[tuple[str, str], ...]
 
 def default_metric(runs: Collection[Mapping[str, Any]]) -> str:
     """The program's own `metric`, if every run has measured it."""
-    told = (own["metric"] for own in runs if "metric" in own)
-    return next((f"summary.{name}" for name in told if all(name in own["summary"] for own in runs)), "all.macro_f1")
+    named = (run["metric"] for run in runs if "metric" in run)
+    return next((f"summary.{name}" for name in named if all(name in run["summary"] for run in runs)), "all.macro_f1")
 
 
 def figures(metrics: Mapping[str, Any]) -> dict[str, dict[str, float]]:
@@ -41,8 +41,8 @@ class SweepResults:
     def __init__(self, names: Sequence[str], results: Mapping[Cell, Mapping[str, Any]], metrics: Sequence[str]) -> None:
         self._names, self.metrics = list(names), list(dict.fromkeys(metrics))
         self._runs: dict[Values, list[dict[str, dict[str, float]]]] = defaultdict(list)
-        for cell, own in results.items():
-            self._runs[cell.values].append(known := figures(own))
+        for cell, run in results.items():
+            self._runs[cell.values].append(known := figures(run))
             if missing := [metric for metric in metrics if metric not in known]:
                 hint = did_you_mean(missing[0], known, "Try all.macro_f1.")
                 raise InputError(f"the runs have no figure `{missing[0]}`", hint=f"{hint} The finished runs are kept.")
@@ -53,8 +53,8 @@ class SweepResults:
 
     def _spread(self, values: Values, metric: str, view: str) -> tuple[float, float]:
         """The mean and the sample standard deviation over seeds."""
-        own = [run[metric][view] for run in self._runs[values]]
-        return fmean(own), stdev(own) if len(own) > 1 else 0.0
+        by_seed = [run[metric][view] for run in self._runs[values]]
+        return fmean(by_seed), stdev(by_seed) if len(by_seed) > 1 else 0.0
 
     def rows(self, spelled: bool) -> list[list[str]]:
         """With `spelled`, a figure is `mean ± deviation`; without, it takes two columns."""

@@ -10,6 +10,7 @@ import re
 import select
 import stat
 import sys
+import time
 import uuid
 import zlib
 from collections.abc import Callable, Iterator
@@ -22,6 +23,7 @@ from domiknows_lite.util.errors import InputError, Source
 MAX_LINE_CHARACTERS = 256 * 2**20
 MAX_TEXT_CHARACTERS = 512 * 2**20
 STANDARD_INPUT = "-"
+_SECONDS_FOR_A_BURST = 0.05
 
 _UNDECODED = re.compile("[\udc80-\udcff\0]")
 
@@ -65,15 +67,28 @@ def _decoded(raw: Any) -> io.TextIOWrapper:
     return io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape")
 
 
-def waiting(path: Path | str) -> Callable[[], bool]:
-    """A test of whether a pipe has gone quiet, as when its writer waits for an answer before it sends more."""
+def _is_piped(path: Path | str) -> bool:
+    """Whether this is standard input, and a pipe or a terminal that `select` can watch."""
     try:
         piped = str(path) == STANDARD_INPUT and not stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
     except (OSError, AttributeError):
-        piped = False
-    if not piped or sys.platform == "win32":
-        return bool
-    return lambda: not select.select([sys.stdin], [], [], 0)[0]
+        return False
+    return piped and sys.platform != "win32"
+
+
+def waiting(path: Path | str) -> Callable[[], bool]:
+    """A test of whether a pipe has gone quiet, as when its writer waits for an answer before it sends more."""
+    return (lambda: not select.select([sys.stdin], [], [], 0)[0]) if _is_piped(path) else bool
+
+
+def peek_standard_input() -> bytes:
+    """What standard input holds so far, without using it up. It waits for the first bytes."""
+    if sys.stdin is None:
+        raise InputError("standard input is closed")
+    if _is_piped(STANDARD_INPUT):
+        select.select([sys.stdin], [], [])
+        time.sleep(_SECONDS_FOR_A_BURST)  # a writer's first lines may come in several writes
+    return sys.stdin.buffer.peek()  # type: ignore[union-attr]
 
 
 def read_text(path: Path | str, limit: int = MAX_TEXT_CHARACTERS) -> str:

@@ -12,7 +12,7 @@ from toy_task import metrics_in, write_task
 
 from domiknows_lite.learning import weights
 from domiknows_lite.learning.training import checkpoints
-from domiknows_lite.learning.training import trainer as training
+from domiknows_lite.learning.training.gradient_steps import GradientUpdater
 
 PROGRAM = """let loss = iml(0.6)
 data rest, test = folds(jsonl("train.jsonl"), 3, first = 2)
@@ -24,10 +24,10 @@ train with loss, epochs = 4, optimizer = adam(lr = 0.03), patience = 2, threshol
 KILL_MIDWAY = """import os, signal, sys
 from domiknows_lite.cli.main import main
 from domiknows_lite.learning.training import checkpoints
-from domiknows_lite.learning.training import trainer as training
+from domiknows_lite.learning.training.gradient_steps import GradientUpdater
 checkpoints.SECONDS_BETWEEN_SAVES, checkpoints._MOST_TIME_SAVING = 0, 1e9
-update, calls = training.Updater.update, iter(range(1000))
-training.Updater.update = lambda *a: os.kill(os.getpid(), signal.SIGKILL) if next(calls) == 24 else update(*a)
+update, calls = GradientUpdater.update, iter(range(1000))
+GradientUpdater.update = lambda *a: os.kill(os.getpid(), signal.SIGKILL) if next(calls) == 24 else update(*a)
 main(sys.argv[1:])
 """
 
@@ -69,7 +69,7 @@ def test_a_killed_run_resumes_to_identical_predictions(cli, unbroken):
 
 @pytest.mark.parametrize("step", [0, 15, 50])
 def test_ctrl_c_then_resume(cli, unbroken, monkeypatch, step):
-    stop_at(monkeypatch, training.Updater, "update", step, KeyboardInterrupt)
+    stop_at(monkeypatch, GradientUpdater, "update", step, KeyboardInterrupt)
     assert cli("run", "task.kb", "--seed", 3).status == 130
     assert cli("run", "task.kb", "--seed", 3, "--resume").status == 0
     assert outcome(cli, "runs/task") == unbroken
@@ -94,7 +94,7 @@ def test_a_full_disk_then_resume(cli, unbroken, monkeypatch):
     ],
 )
 def test_a_change_is_noticed_on_resume(cli, monkeypatch, file, added, flags, says):
-    stop_at(monkeypatch, training.Updater, "update", 10, KeyboardInterrupt)
+    stop_at(monkeypatch, GradientUpdater, "update", 10, KeyboardInterrupt)
     cli("run", write_task(Path("."), PROGRAM))
     Path(file).write_text(Path(file).read_text() + added)
     done = cli("run", "task.kb", "--resume", *flags)

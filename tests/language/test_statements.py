@@ -9,7 +9,7 @@ from domiknows_lite.ontology import formulas as f
 from domiknows_lite.ontology.graph import ConstraintGraph
 from domiknows_lite.ontology.model import Cover, Disjoint, HasA, IsA
 from domiknows_lite.ontology.text import ontology_text
-from domiknows_lite.program.plan import make_plan
+from domiknows_lite.runs.programs import checked_plan
 from domiknows_lite.util.errors import InputError
 
 A, B, C = (f.Atom(name, ("x",)) for name in "abc")
@@ -143,7 +143,7 @@ def test_errors_name_the_place_and_the_remedy(tmp_path, line, column, says):
     path = tmp_path / "bad.kb"
     path.write_text(f"concept cat, dog\nconcept chases has-a hunter: dog, prey: cat\n{line}\n")
     with pytest.raises(InputError) as caught:
-        make_plan(load_file(path))
+        checked_plan(load_file(path))
     assert str(caught.value).startswith(f"{path}:3:{column or ''}")
     assert says in str(caught.value)
     assert caught.value.source.text == line.splitlines()[0]
@@ -155,9 +155,9 @@ def test_a_let_is_one_instance_and_yields_to_set(tmp_path):
         'partition thing: a, b\nconcept c is-a a\nlet e = embedding()\nlet loss = iml(0.6)\nlet file = "x"\n'
         "data train = jsonl(file)\nlearn thing.* with mlp(e)\nlearn b with mlp(e)\ntrain with loss"
     )
-    plan = make_plan(load_file(path), {"loss": "nll", "file": "my dir/y.jsonl"})
+    plan = checked_plan(load_file(path), {"loss": "nll", "file": "my dir/y.jsonl"})
     assert [learning.concepts for learning in plan.learnings] == [("a", "c"), ("b",)]
     assert plan.learnings[0].learner["encoder"] is plan.learnings[1].learner["encoder"]
     assert (plan.stages[0]["objective"].name, plan.data["train"]["path"]) == ("nll", "my dir/y.jsonl")
     with pytest.raises(InputError, match="Did you mean `loss`"):
-        make_plan(load_file(path), {"los": "nll"})
+        checked_plan(load_file(path), {"los": "nll"})

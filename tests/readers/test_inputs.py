@@ -5,8 +5,8 @@ import logging
 
 import pytest
 
-from domiknows_lite.cli.common import open_plan
 from domiknows_lite.runs.inputs import Inputs
+from domiknows_lite.runs.programs import open_plan
 from domiknows_lite.util.errors import InputError
 
 NAMES = "Maria Lopez\nJohn Smith\n\nAcme Steel\n"
@@ -16,7 +16,7 @@ NAMES = "Maria Lopez\nJohn Smith\n\nAcme Steel\n"
 def inputs_for(file_of):
     def make(reader):
         program = f"concept person\ndata train = {reader}\nlearn * with mlp(embedding)\ntrain with nll\n"
-        return Inputs(open_plan(str(file_of(program, "program.kb")), []))
+        return Inputs(open_plan(str(file_of(program, "program.kb"))))
 
     return make
 

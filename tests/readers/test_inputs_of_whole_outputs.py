@@ -8,9 +8,9 @@ from support import ROOT
 from domiknows_lite.data.detection import detect_reader
 from domiknows_lite.language.loading import load_file
 from domiknows_lite.learning.user_code import UserCode
-from domiknows_lite.program.plan import make_plan
 from domiknows_lite.runs.datasets import Datasets
 from domiknows_lite.runs.inputs import Inputs
+from domiknows_lite.runs.programs import checked_plan
 from domiknows_lite.util.errors import InputError
 
 SAMPLES = ROOT / "programs/samples"
@@ -20,7 +20,7 @@ CONLL2012 = "#begin document (a); part 000\na\t0\t0\tAda\t(1)\na\t0\t1\therself\
 
 @pytest.fixture
 def plan_of(file_of):
-    return lambda text: make_plan(load_file(file_of(text, "task.kb")), {})
+    return lambda text: checked_plan(load_file(file_of(text, "task.kb")), {})
 
 
 def test_a_new_file_is_read_whole_with_the_programs_other_options(plan_of):

@@ -15,7 +15,7 @@ from safetensors.torch import load_file
 from support import write_jsonl
 from toy_task import PROGRAM, metrics_in, write_task
 
-from domiknows_lite.runs import infer_tasks as bulk
+from domiknows_lite.parallel import infer_tasks
 
 LOSSES = """import os, pathlib, torch
 
@@ -55,7 +55,7 @@ def scores_in(folder):
 
 def test_local_workers(cli, alone, monkeypatch):
     assert cli(*SWEEP, "--out", "two", "--jobs", 2).status == 0
-    monkeypatch.setattr(bulk, "_CHARACTERS_A_TASK", 2000)
+    monkeypatch.setattr(infer_tasks, "_CHARACTERS_A_TASK", 2000)
     assert (scores_in("two"), cli("infer", "task.kb", "s.jsonl", "--jobs", 2).out) == alone
     assert not Path("die").exists()
     Path("s.jsonl").write_text(Path("s.jsonl").read_text() + "{\n")

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from toy_task import metrics_in, write_task
 
-from domiknows_lite.learning.training.gradient_steps import Updater
+from domiknows_lite.learning.training.gradient_steps import GradientUpdater
 
 GRID = ("sweep", "task.kb", "--vary", "epochs=1,2", "--vary", "loss=nll,iml(0.5, focal = 1)", "--seeds", "0,1")
 
@@ -28,7 +28,7 @@ def test_the_table_holds_the_mean_and_spread_of_single_runs(cli):
 
 def test_a_stopped_sweep_keeps_its_finished_cells(cli, monkeypatch):
     write_task(Path("."))
-    update, steps = Updater.update, []
+    update, steps = GradientUpdater.update, []
 
     def counting(*arguments):
         steps.append(1)
@@ -36,7 +36,7 @@ def test_a_stopped_sweep_keeps_its_finished_cells(cli, monkeypatch):
             raise KeyboardInterrupt
         return update(*arguments)
 
-    monkeypatch.setattr(Updater, "update", counting)
+    monkeypatch.setattr(GradientUpdater, "update", counting)
     assert cli(*GRID).status == 130
     assert cli(*GRID).status == 0
     assert len(steps) == 1 + 4 * (15 + 30)

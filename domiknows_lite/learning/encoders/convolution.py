@@ -56,7 +56,9 @@ class Convolution(Encoder):
 
 def _block(inputs: int, outputs: int) -> nn.Sequential:
     # Each image is normalised alone, so its answer never depends on its batch.
-    layers = ((nn.Conv2d(own, outputs, 3, padding=1), nn.GroupNorm(1, outputs), nn.ReLU()) for own in (inputs, outputs))
+    layers = (
+        (nn.Conv2d(width, outputs, 3, padding=1), nn.GroupNorm(1, outputs), nn.ReLU()) for width in (inputs, outputs)
+    )
     return nn.Sequential(*(layer for three in layers for layer in three))
 
 

@@ -85,9 +85,9 @@ class _Columns:
         absent = [name for wanted, name in enumerate(self._names) if wanted not in found]
         if absent or spare:
             sides = (("lacks", absent), ("adds", list(spare.values())))
-            told = ", and ".join(f"{verb} {listing(f'`{name}`' for name in own)}" for verb, own in sides if own)
+            faults = ", and ".join(f"{verb} {listing(f'`{name}`' for name in side)}" for verb, side in sides if side)
             hint = (not spare and _class_hint(example)) or "Give it the training file's features, in any order."
-            raise example.error(f"the features are not those of the training data: this file {told}", hint)
+            raise example.error(f"the features are not those of the training data: this file {faults}", hint)
         return np.array([found[wanted] for wanted in range(len(found))])
 
 
@@ -108,7 +108,7 @@ def _class_hint(example: Example) -> str:
 def _measure(examples: Sequence[Example]) -> dict[str, Any]:
     first = next(example for example in examples if example.items)
     width = len(_vector(first, first.items[0]))
-    names = next((own for own in map(_names, examples) if len(own) == width), ())
+    names = next((named for named in map(_names, examples) if len(named) == width), ())
     columns = _Columns(names, width)
     count, total, squares, binary = np.zeros(width), np.zeros(width), np.zeros(width), np.ones(width, bool)
     for example in examples:
@@ -124,15 +124,15 @@ def _measure(examples: Sequence[Example]) -> dict[str, Any]:
 
 
 def _vector(example: Example, item: Record) -> np.ndarray:
-    told = item.get("features")
-    if told is None:
+    given = item.get("features")
+    if given is None:
         hint = "To learn from its text, use `embedding()` or `transformer(...)`." if "text" in item else ""
         raise example.error(f"{describe(item)} has no `features`", hint or _class_hint(example))
     try:
         with np.errstate(over="ignore"):
-            vector = np.asarray(told, np.float32)
+            vector = np.asarray(given, np.float32)
     except (TypeError, ValueError, OverflowError):
         vector = np.empty(0, np.float32)
     if vector.ndim != 1 or not len(vector) or np.isinf(vector).any():
-        raise example.error(f"{describe(item)}: `features` must be a flat list of finite numbers, not {brief(told)}")
+        raise example.error(f"{describe(item)}: `features` must be a flat list of finite numbers, not {brief(given)}")
     return vector

@@ -88,5 +88,5 @@ class Concat(Encoder):
 
     def forward(self, batch: Batch) -> Encoded:
         encoded = [batch.encode(encoder) for encoder in self.encoders]  # type: ignore[arg-type]
-        words = [own.words for own in encoded if own.words is not None]
-        return Encoded(torch.cat([own.items for own in encoded], dim=1), torch.cat(words, dim=1) if words else None)
+        words = [part.words for part in encoded if part.words is not None]
+        return Encoded(torch.cat([part.items for part in encoded], dim=1), torch.cat(words, dim=1) if words else None)

@@ -11,17 +11,13 @@ from typing import Any
 import torch
 
 from domiknows_lite.data.example import Example
-from domiknows_lite.learning.base import Batch, Encoded, Encoder, Setup, spans_of, words_of
+from domiknows_lite.learning.base import Batch, Encoded, Encoder, EncoderUnavailable, Setup, spans_of, words_of
 from domiknows_lite.learning.encoders.vector_cache import VectorCache
 from domiknows_lite.learning.encoders.windows import WordVectors
 from domiknows_lite.util.errors import InputError
 from domiknows_lite.util.progress import progress_bar
 
 _WORDS_AT_ONCE = 4000
-
-
-class EncoderUnavailable(InputError):
-    """The pretrained model cannot be had, and the built-in encoder could stand in."""
 
 
 class Transformer(Encoder):

@@ -41,8 +41,10 @@ class VectorCache:
 
     def store(self, texts: Sequence[Sequence[str]], vectors: np.ndarray) -> None:
         limit = np.finfo(np.float16).max
-        own = np.split(vectors.clip(-limit, limit).astype(np.float16), np.cumsum([len(words) for words in texts])[:-1])
-        rows = [(_key(words), part.tobytes()) for words, part in zip(texts, own, strict=True)]
+        by_text = np.split(
+            vectors.clip(-limit, limit).astype(np.float16), np.cumsum([len(words) for words in texts])[:-1]
+        )
+        rows = [(_key(words), part.tobytes()) for words, part in zip(texts, by_text, strict=True)]
         with self._explaining(), self._database:
             self._database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
 

@@ -25,7 +25,7 @@ class Crossfit(Learner):
         self.given_parts = learner.given_parts
         # What has nothing to learn, such as a frozen encoder, is shared. The original is no copy, because
         # another learner may train its encoder on every example.
-        fixed = {id(own): own for own in learner.modules() if not any(p.requires_grad for p in own.parameters())}
+        fixed = {id(part): part for part in learner.modules() if not any(p.requires_grad for p in part.parameters())}
         self._copies = [copy.deepcopy(learner, dict(fixed)) for _ in range(copies)]
         self.copies = nn.ModuleList(self._copies)
 

@@ -13,7 +13,10 @@ from domiknows_lite.learning.base import Task
 
 
 class Gates:
-    """A has-a counts where all of its concepts are scored. Any other is left to inference."""
+    """Turns the items' logits into log P(the item fits this part of this relation).
+
+    Only a has-a whose concepts all have learners is used. Any other is left to inference.
+    """
 
     def __init__(self, schema: Schema, task: Task, scored: Collection[str]) -> None:
         unions: dict[tuple[int, ...], int] = {(): 0}
@@ -32,7 +35,9 @@ class Gates:
     def by_part(self, item_logits: Tensor) -> Tensor:
         """Log-probabilities by part, item and relation."""
         logs = torch.nn.functional.logsigmoid(item_logits)
-        unions = [logs[:, own[0]] if len(own) == 1 else logs[:, own].logsumexp(1).clamp(max=0) for own in self._unions]
+        unions = [
+            logs[:, union[0]] if len(union) == 1 else logs[:, union].logsumexp(1).clamp(max=0) for union in self._unions
+        ]
         table = torch.stack([logs.new_zeros(len(logs)), *unions], dim=1)
         return table[:, torch.from_numpy(self._union_of).to(table.device)].transpose(0, 1)
 

@@ -39,9 +39,9 @@ def mean_over_folds(folds: Sequence[Mapping[str, Scores]]) -> dict[str, Scores]:
     """Supports are added up. Scores are averaged, but not over a fold that marks them `absent`."""
     merged = {}
     for name in dict.fromkeys(name for fold in folds for name in fold):
-        own = [fold[name] for fold in folds if name in fold]
-        own = [entry for entry in own if not entry.get("absent")] or own
-        merged[name] = {key: fmean(entry[key] for entry in own) for key in own[0] if key != "absent"}
-        if "support" in own[0]:
-            merged[name]["support"] = sum(entry["support"] for entry in own)
+        entries = [fold[name] for fold in folds if name in fold]
+        entries = [entry for entry in entries if not entry.get("absent")] or entries
+        merged[name] = {key: fmean(entry[key] for entry in entries) for key in entries[0] if key != "absent"}
+        if "support" in entries[0]:
+            merged[name]["support"] = sum(entry["support"] for entry in entries)
     return merged

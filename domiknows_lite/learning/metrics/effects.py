@@ -15,18 +15,15 @@ from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.inference.explain.wording import statement_record
 from domiknows_lite.inference.ilp import Assignment, Status
-from domiknows_lite.learning.metrics.illustrations import can_illustrate, illustration
-from domiknows_lite.learning.network import Network, Scored, chain_relation_of
+from domiknows_lite.learning.metrics.illustrations import Glyphs, Illustrating, Illustrator, Masks, Views
+from domiknows_lite.learning.network import Network, Scored
 
 _EXAMPLES_OF_EACH_OUTCOME = 8
 _MOST_WORDS, _MOST_DECISIONS = 200, 40
 
 
 class Effects:
-    """A learned label that changes is credited to each statement that it, or an ancestor of it, broke locally.
-
-    Where a module of the `network` has a `chain_relation`, the examples show that relation's chains.
-    """
+    """A learned label that changes is credited to each statement that it, or an ancestor of it, broke locally."""
 
     def __init__(self, constraints: Constraints, network: Network | None = None) -> None:
         self._constraints = constraints
@@ -37,7 +34,9 @@ class Effects:
         self.changes = {"fixed": 0, "broke": 0}
         self._examples: dict[str, list[Record]] = {"fixed": [], "broke": [], "unchanged": []}
         self._words: set[tuple[str, bytes]] = set()
-        self._chain_relation = chain_relation_of(network) if network else None
+        modules = network.modules() if network else ()
+        self._illustrators: list[Illustrator] = [Masks(), Glyphs()]
+        self._illustrators += [module.illustrator() for module in modules if isinstance(module, Illustrating)]
 
     def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
         frame, judged = gold.frame, gold.counted & scored.learned
@@ -46,17 +45,19 @@ class Effects:
         changed &= scored.learned
         causes = _with_ancestors(frame, changed.nonzero()[0]) @ causes
         right, totals = assignment.labels == gold.labels, {}
-        for key, own in (("fixed", changed & right), ("broke", changed & ~right)):
-            self.changes[key] += int(own.sum())
-            self._tally(key, causes[own.nonzero()[0]].indices)
-            totals[key] = frame.totals(own).astype(int).tolist()
+        for key, mask in (("fixed", changed & right), ("broke", changed & ~right)):
+            self.changes[key] += int(mask.sum())
+            self._tally(key, causes[mask.nonzero()[0]].indices)
+            totals[key] = frame.totals(mask).astype(int).tolist()
         views = {"gold": gold.labels, "local": local, "inferred": assignment.labels}
         shown = (judged & (gold.labels | local | assignment.labels)).nonzero()[0]
-        shown, owners = (own[np.argsort(~changed[shown], kind="stable")] for own in (shown, frame.examples_of(shown)))
+        shown, owners = (
+            array[np.argsort(~changed[shown], kind="stable")] for array in (shown, frame.examples_of(shown))
+        )
         for number in np.unique(owners[assignment.answered[owners]]).tolist():
-            changes = {key: own[number] for key, own in totals.items()}
-            drawn = can_illustrate(frame.examples[number], self._chain_relation)
-            outcome = _outcome(**changes, on_balance=drawn)
+            changes = {key: counts[number] for key, counts in totals.items()}
+            illustrator = next((one for one in self._illustrators if one.accepts(frame.examples[number])), None)
+            outcome = _outcome(**changes, on_balance=bool(illustrator))
             if len(self._examples[outcome]) < _EXAMPLES_OF_EACH_OUTCOME and self._is_new(gold, number, outcome):
                 atoms = shown[owners == number][:_MOST_DECISIONS].tolist()
                 self._examples[outcome].append(
@@ -64,7 +65,7 @@ class Effects:
                     | {"outcome": outcome, "changes": changes}
                     | {"optimal": bool(assignment.status[number] == Status.OPTIMAL)}
                     | {"decisions": [self._decision(atom, scored, views, causes) for atom in atoms]}
-                    | (illustration(frame, number, views, judged, self._chain_relation) if drawn else {})
+                    | (_illustration(illustrator, frame, number, views, judged) if illustrator else {})
                 )
 
     def _is_new(self, gold: Gold, number: int, outcome: str) -> bool:
@@ -78,14 +79,14 @@ class Effects:
     def _causes(self, frame: Frame, local: np.ndarray, changed: np.ndarray) -> csr_array:
         """By atom and statement: whether the atom changed, having taken part in a local breach of the statement."""
         constraints, grounder = self._constraints, Grounder(self._constraints, frame)
-        told = constraints.templates.ground(frame, local.nonzero()[0])
-        broken = told.broken(local)
+        rows = constraints.templates.ground(frame, local.nonzero()[0])
+        broken = rows.broken(local)
         everyone, world = np.arange(len(frame.examples)), grounder.world(local, local)
         failing = [grounder.failing(rule, world, everyone) for rule in constraints.rules]
-        self._tally("fired", self._statement_of[told.axiom[broken]])
+        self._tally("fired", self._statement_of[rows.axiom[broken]])
         for rule, groundings in zip(constraints.rules, failing, strict=True):
             self._tallies["fired"][self._statement_of[rule.axiom]] += len(groundings.example)
-        atoms, axioms = told.atom[broken[told.row]], told.axiom[told.row[broken[told.row]]]
+        atoms, axioms = rows.atom[broken[rows.row]], rows.axiom[rows.row[broken[rows.row]]]
         if changed.any():
             ruled, _ = grounder.rule_rows(grounder.world(local & ~changed, local | changed), failing)
             atoms, axioms = np.append(atoms, ruled.atom), np.append(axioms, ruled.axiom[ruled.row])
@@ -116,6 +117,12 @@ class Effects:
         return [example for group in self._examples.values() for example in group]
 
 
+def _illustration(illustrator: Illustrator, frame: Frame, number: int, views: Views, judged: np.ndarray) -> Record:
+    items, rows = frame.items, slice(*frame.items.starts[number : number + 2])
+    item_labels = {view: items.view(labels)[rows] & items.view(judged)[rows] for view, labels in views.items()}
+    return illustrator.illustrate(frame, number, views, item_labels)
+
+
 def _outcome(fixed: int, broke: int, on_balance: bool) -> str:
     """In a whole picture or document some label nearly always breaks, so there the balance decides."""
     return "broke" if broke and not (on_balance and fixed > broke) else "fixed" if fixed else "unchanged"
@@ -126,9 +133,9 @@ def _with_ancestors(frame: Frame, atoms: np.ndarray) -> csr_array:
     below, above = [NO_INDICES], [NO_INDICES]
     for table, rows, columns in frame.split(atoms):
         for column in np.unique(columns).tolist():
-            own, ancestors = rows[columns == column], frame.schema.ancestors(frame.schema.names[table.arity][column])
-            below.append(table.atoms(own, column).repeat(len(ancestors)))
-            above.append(table.atoms(own[:, None], ancestors).ravel())
+            chosen, ancestors = rows[columns == column], frame.schema.ancestors(frame.schema.names[table.arity][column])
+            below.append(table.atoms(chosen, column).repeat(len(ancestors)))
+            above.append(table.atoms(chosen[:, None], ancestors).ravel())
     return _marks(np.concatenate(below), np.concatenate(above), (frame.size, frame.size))
 
 

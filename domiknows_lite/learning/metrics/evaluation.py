@@ -68,8 +68,10 @@ class Evaluation:
         self.missed += gold.missed
         self.statuses += np.bincount(assignment.status, minlength=4)
         # A concept that only inference decides is reported if the data labels it.
-        told = (name for example in frame.examples for entry in example.entries() for name in entry.get("labels") or ())
-        self._reported |= dict.fromkeys(map(self._schema.ontology.names.__getitem__, told))
+        labelled = (
+            name for example in frame.examples for entry in example.entries() for name in entry.get("labels") or ()
+        )
+        self._reported |= dict.fromkeys(map(self._schema.ontology.names.__getitem__, labelled))
 
     def _counts(self, view: str) -> dict[str, list[int]]:
         schema, tallies = self._schema, self._tallies[view]
@@ -79,14 +81,14 @@ class Evaluation:
         }
 
     def by_concept(self, view: str) -> dict[str, counts.Scores]:
-        return {name: counts.scores(*own) | {"absent": not any(own)} for name, own in self._counts(view).items()}
+        return {name: counts.scores(*tally) | {"absent": not any(tally)} for name, tally in self._counts(view).items()}
 
     def averages(self) -> dict[str, dict[str, counts.Scores]]:
         found: dict[str, Any] = {}
         for view in VIEWS:
             groups = defaultdict(list)
-            for name, own in self._counts(view).items():
-                groups["relations" if self._schema.ontology.arity(name) else "concepts"].append(own)
+            for name, tally in self._counts(view).items():
+                groups["relations" if self._schema.ontology.arity(name) else "concepts"].append(tally)
             groups["all"] = list(self._counts(view).values())
             found[view] = {group: counts.averages(tallies) for group, tallies in groups.items()}
         return found

@@ -1,58 +1,77 @@
-"""What the report needs in order to draw an example: its masks, its glyphs or its chains, as plain JSON."""
+"""What the report needs in order to draw an example: such as its masks or its glyphs, as plain JSON."""
 
 from __future__ import annotations
 
 import base64
 from collections.abc import Mapping
-from typing import Any
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from domiknows_lite.data.example import Example, Record
 from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.learning.grids import as_shape
 from domiknows_lite.learning.metrics.counts import VIEWS
 from domiknows_lite.learning.metrics.outputs import overlap_iou
-from domiknows_lite.methods.coreference.chains.scores import chain_numbers
 
-_LONGEST_SIDE, _MOST_GLYPHS, _MOST_TOKENS, _MOST_MENTIONS = 96, 40, 300, 300
+_LONGEST_SIDE, _MOST_GLYPHS = 96, 40
 
 Views = Mapping[str, np.ndarray]
 """The `gold`, `local` and `inferred` labels of a frame."""
 
 
-def can_illustrate(example: Example, chain_relation: str | None) -> bool:
-    return bool(_grid(example) or _glyph_shape(example) or (chain_relation and _has_spans(example)))
+class Illustrator(Protocol):
+    """Turns one sort of example into the JSON that the report draws."""
+
+    def accepts(self, example: Example) -> bool: ...
+
+    def illustrate(self, frame: Frame, number: int, views: Views, item_labels: Views) -> Record:
+        """The fields to add to this example's record. `item_labels` has a row per item, with the judged labels."""
 
 
-def illustration(frame: Frame, number: int, views: Views, judged: np.ndarray, chain_relation: str | None) -> Record:
-    """The fields to add to the record of an example that can be illustrated."""
-    example, rows = frame.examples[number], slice(*frame.items.starts[number : number + 2])
-    own = {view: frame.items.view(labels)[rows] & frame.items.view(judged)[rows] for view, labels in views.items()}
-    names = [frame.schema.ontology.shown(name) for name in frame.schema.names[0]]
-    if grid := _grid(example):
-        depths = np.array([len(frame.schema.ancestors(name)) for name in frame.schema.names[0]])
-        return {"masks": _masks(example, grid, own, names, depths)}
-    if shape := _glyph_shape(example):
-        return {"glyphs": _glyphs(example, shape, own, names)}
-    assert chain_relation
-    links = {view: _links(frame, number, views[view], chain_relation) for view in ("gold", "inferred")}
-    links["gold"] = _with_listed(links["gold"], example, frame, chain_relation)
-    return {"chains": _mentions(example, links, own, names)}
+@runtime_checkable
+class Illustrating(Protocol):
+    """Any module of the network may be this."""
+
+    def illustrator(self) -> Illustrator: ...
 
 
-def _shape(value: Any) -> tuple[int, int] | None:
-    """The field may be a user's own, and mean something else."""
-    is_shape = isinstance(value, list | tuple) and len(value) == 2 and all(type(n) is int and n > 0 for n in value)
-    return tuple(value) if is_shape else None
+class Masks:
+    """For an example whose items are the pixels of an image."""
+
+    def accepts(self, example: Example) -> bool:
+        return bool(_grid(example))
+
+    def illustrate(self, frame: Frame, number: int, views: Views, item_labels: Views) -> Record:
+        example, schema = frame.examples[number], frame.schema
+        grid, depths = _grid(example), np.array([len(schema.ancestors(name)) for name in schema.names[0]])
+        assert grid
+        return {"masks": _masks(example, grid, item_labels, shown_names(frame), depths)}
+
+
+class Glyphs:
+    """For an example whose items are each a small picture."""
+
+    def accepts(self, example: Example) -> bool:
+        return bool(_glyph_shape(example))
+
+    def illustrate(self, frame: Frame, number: int, views: Views, item_labels: Views) -> Record:
+        shape = _glyph_shape(example := frame.examples[number])
+        assert shape
+        return {"glyphs": _glyphs(example, shape, item_labels, shown_names(frame))}
+
+
+def shown_names(frame: Frame) -> list[str]:
+    return [frame.schema.ontology.shown(name) for name in frame.schema.names[0]]
 
 
 def _grid(example: Example) -> tuple[int, int] | None:
-    shape = _shape(example.record.get("shape"))
+    shape = as_shape(example.record.get("shape"))
     return shape if shape and shape[0] * shape[1] == len(example.items) else None
 
 
 def _glyph_shape(example: Example) -> tuple[int, int] | None:
-    shape = _shape(example.record.get("item_shape"))
+    shape = as_shape(example.record.get("item_shape"))
     features = _features(example.items[:_MOST_GLYPHS]) if shape else None
     return shape if shape and features is not None and features.shape[1] / (shape[0] * shape[1]) in (1, 3) else None
 
@@ -82,14 +101,17 @@ def _raster(values: np.ndarray) -> Record:
     return {"shape": list(values.shape), "bytes": base64.b64encode(values.tobytes()).decode()}
 
 
-def _masks(example: Example, grid: tuple[int, int], own: Views, names: list[str], depths: np.ndarray) -> Record:
+def _masks(example: Example, grid: tuple[int, int], item_labels: Views, names: list[str], depths: np.ndarray) -> Record:
     """A pixel's code is 0, or 1 and up for the most specific of the `concepts` that holds there."""
-    used = np.flatnonzero(np.any([labels.any(axis=0) for labels in own.values()], axis=0))[:255]
+    used = np.flatnonzero(np.any([labels.any(axis=0) for labels in item_labels.values()], axis=0))[:255]
     record: Record = {"concepts": [names[column] for column in used], "image": None}
-    for view, labels in own.items():
+    for view, labels in item_labels.items():
         ranks = np.pad(labels[:, used] * depths[used], ((0, 0), (1, 0)))
         record[view] = _raster(ranks.argmax(axis=1).reshape(grid))
-    sizes = {view: ((labels & own["gold"]).sum(), labels.sum(), own["gold"].sum()) for view, labels in own.items()}
+    sizes = {
+        view: ((labels & item_labels["gold"]).sum(), labels.sum(), item_labels["gold"].sum())
+        for view, labels in item_labels.items()
+    }
     record["iou"] = {view: float(overlap_iou(*sizes[view])) for view in VIEWS}
     if (features := _features(example.items)) is not None:
         channels = features[:, :3] if features.shape[1] >= 3 else features[:, [0, 0, 0]]
@@ -97,63 +119,18 @@ def _masks(example: Example, grid: tuple[int, int], own: Views, names: list[str]
     return record
 
 
-def _glyphs(example: Example, shape: tuple[int, int], own: Views, names: list[str]) -> Record:
+def _glyphs(example: Example, shape: tuple[int, int], item_labels: Views, names: list[str]) -> Record:
     features = _features(example.items[:_MOST_GLYPHS])
     assert features is not None
     pixels = _levels(features).reshape(len(features), *shape, -1)
     if pixels.shape[3] == 1:  # ink on paper
         pixels = (255 - pixels).repeat(3, axis=3)
     glyphs = [
-        {"image": _raster(glyph)} | {view: _true(labels[place], names) for view, labels in own.items()}
+        {"image": _raster(glyph)} | {view: true_names(labels[place], names) for view, labels in item_labels.items()}
         for place, glyph in enumerate(pixels)
     ]
     return {"items": glyphs, "length": len(example.items)}
 
 
-def _true(labels: np.ndarray, names: list[str]) -> list[str]:
+def true_names(labels: np.ndarray, names: list[str]) -> list[str]:
     return [names[column] for column in np.flatnonzero(labels)]
-
-
-def _has_spans(example: Example) -> bool:
-    tokens = example.record.get("tokens")
-    return isinstance(tokens, list) and any(_span(item, len(tokens)) for item in example.items)
-
-
-def _span(item: Record, length: int) -> tuple[int, int] | None:
-    start, end = item.get("start"), item.get("end")
-    return (start, end) if type(start) is int and type(end) is int and 0 <= start < end <= length else None
-
-
-def _links(frame: Frame, number: int, labels: np.ndarray, relation: str) -> np.ndarray:
-    table = frame.tables[2]
-    rows = slice(*table.starts[number : number + 2])
-    return table.members[rows][table.view(labels)[rows, frame.schema.column[relation]]] - frame.items.starts[number]
-
-
-def _with_listed(pairs: np.ndarray, example: Example, frame: Frame, relation: str) -> np.ndarray:
-    """A gold link that is no candidate still joins its chain."""
-    if 2 not in example.tuples:
-        return pairs
-    names, graph = frame.schema.ontology.names, frame.schema.graph
-    told = [entry.get("labels") or () for entry in example.tuples[2]]
-    linking = {label for label in set().union(*told) if relation in graph.ancestors(names[label])}
-    return np.concatenate([pairs, example.members[2][[not linking.isdisjoint(labels) for labels in told]]])
-
-
-def _mentions(example: Example, pairs: Views, own: Views, names: list[str]) -> Record:
-    """The top of the document. Chains are found over all of it, and are 0 for a mention that is alone in its own."""
-    tokens = example.record["tokens"]
-    spans = {place: span for place, item in enumerate(example.items) if (span := _span(item, len(tokens)))}
-    order = sorted(spans, key=lambda place: (spans[place][0], -spans[place][1]))
-    shown = [place for place in order if spans[place][0] < _MOST_TOKENS][:_MOST_MENTIONS]
-    end = min(max([_MOST_TOKENS, *(spans[place][1] for place in shown)]), 2 * _MOST_TOKENS)
-    if order[len(shown) :]:
-        end = min(end, spans[order[len(shown)]][0])
-    shown = [place for place in shown if spans[place][0] < end]
-    mentions: list[Record] = [{"start": spans[place][0], "end": min(spans[place][1], end)} for place in shown]
-    for view, links in pairs.items():
-        numbers = chain_numbers(len(example.items), links)
-        numbers = np.where(np.bincount(numbers)[numbers] > 1, numbers + 1, 0)
-        for mention, place in zip(mentions, shown, strict=True):
-            mention[view] = {"chain": int(numbers[place]), "labels": _true(own[view][place], names)}
-    return {"tokens": [str(token)[:100] for token in tokens[:end]], "length": len(tokens), "mentions": mentions}

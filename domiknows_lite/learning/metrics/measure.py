@@ -23,7 +23,7 @@ class Revised(Assignment):
 
 
 class Measure:
-    """Is shown each chunk of labelled examples, after it has been answered."""
+    """Accumulates figures. It is called with each chunk's gold labels, scores, thresholded labels and answer."""
 
     def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
         raise NotImplementedError

@@ -30,7 +30,7 @@ class OutputScores:
         judged = counted.any(axis=1)
         owners, predicted, gold = owners[judged], (predicted & counted)[judged], (gold & counted)[judged]
         present = np.bincount(owners) > 0
-        sums = [np.bincount(owners, own.sum(axis=1))[present] for own in (predicted & gold, predicted, gold)]
+        sums = [np.bincount(owners, mask.sum(axis=1))[present] for mask in (predicted & gold, predicted, gold)]
         self._f1 += overlap_f1(*sums).sum()
         self._iou += overlap_iou(*sums).sum()
         self._examples += int(present.sum())

@@ -44,14 +44,16 @@ class WholeOutputs(Measure):
         items, answers = gold.frame.items, {"": assignment}
         if isinstance(assignment, Revised) and assignment.exact:
             answers["_ilp"] = assignment.exact
-        views = {end: own.labels & gold.frame.spread(own.answered) for end, own in answers.items()} | {"_local": local}
+        views = {end: answer.labels & gold.frame.spread(answer.answered) for end, answer in answers.items()} | {
+            "_local": local
+        }
         for end, labels in views.items():
             self._by_suffix[end].add(
                 items.example, *map(items.view, (labels, gold.labels, gold.counted & scored.learned))
             )
 
     def scores(self) -> dict[str, float]:
-        return {name + end: value for end, own in self._by_suffix.items() for name, value in own.scores().items()}
+        return {name + end: value for end, view in self._by_suffix.items() for name, value in view.scores().items()}
 
 
 class _Ranking(Measure):
@@ -70,8 +72,8 @@ class _Ranking(Measure):
         raised = logits.copy()
         for column, above in zip(self._columns, self._above, strict=True):
             raised[:, above] = np.maximum(raised[:, above], logits[:, column, None])
-        for curve, own in ((self._plain, logits), (self._coherent, raised)):
-            curve.add(own[judged], items.view(gold.labels)[judged])
+        for curve, scores in ((self._plain, logits), (self._coherent, raised)):
+            curve.add(scores[judged], items.view(gold.labels)[judged])
 
     def scores(self) -> dict[str, float]:
         return {"auprc": self._plain.area(), "auprc_coherent": self._coherent.area()} if self._above else {}

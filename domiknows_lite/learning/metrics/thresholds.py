@@ -15,7 +15,7 @@ def best_threshold(logits: np.ndarray, gold: np.ndarray, support: int) -> float:
     """F1 is smoothed over nearby thresholds, so that a lucky spike on a small set does not win."""
     if support < _FEWEST_POSITIVES:
         return 0.0
-    right, predicted = (len(own) - np.sort(own).searchsorted(_GRID, "right") for own in (logits[gold], logits))
+    right, predicted = (len(side) - np.sort(side).searchsorted(_GRID, "right") for side in (logits[gold], logits))
     return best_on_grid(_GRID, 2 * right / (predicted + support), _SMOOTHING)
 
 

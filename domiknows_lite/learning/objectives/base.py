@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import torch
@@ -14,6 +13,7 @@ from domiknows_lite.data.example import Example
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.inference.ilp import Assignment, Ilp
 from domiknows_lite.inference.results import decode
+from domiknows_lite.learning.loop import Updater
 from domiknows_lite.learning.network import InferenceMethod, Network, Scored
 
 
@@ -62,6 +62,8 @@ class Step:
 
 
 class Objective(nn.Module):
+    """The loss of one stage of training."""
+
     trains_learners = True
     """If not, the learners are held as they are, with their thresholds and without dropout."""
 
@@ -81,9 +83,11 @@ class Objective(nn.Module):
         """Update that state from the mean per example, which is the same in every process."""
 
 
-class Fit(Objective):
-    """A stage that takes no gradient steps. It must leave what it learns in the network's buffers or parameters."""
+class NonGradientObjective(Objective):
+    """Trains by updates of its own, and must leave what it learns in the network's buffers or parameters.
 
-    def fit(self, examples: Sequence[Example], ilp: Ilp, stage: Mapping[str, Any]) -> Iterator[float]:
-        """Yields the summed loss after each round. `stage` holds the options of the `train` statement."""
+    Its stage is checkpointed only at the end.
+    """
+
+    def updater(self, examples: Sequence[Example], ilp: Ilp, epochs: int) -> Updater:
         raise NotImplementedError

@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from domiknows_lite.learning.heads.custom import Guard
 from domiknows_lite.learning.objectives.base import Objective, Step
+from domiknows_lite.learning.user_code import UserDefinition
 from domiknows_lite.util.errors import InputError
 
 
 class CustomObjective(Objective):
     """The loss gets flat tensors of the labelled decisions: `logits`, `labels` and, if it names it, `inferred`."""
 
-    def __init__(self, loss: Callable[..., Tensor], options: dict[str, Any], guard: Guard) -> None:
+    def __init__(self, code: UserDefinition) -> None:
         super().__init__()
-        self.loss, self._options, self._guard = loss, options, guard
+        loss, self._options = (code.make(), {}) if inspect.isclass(code.definition) else (code.definition, code.options)
+        self.loss, self._guard = loss, code.guard
         self._infers = "inferred" in inspect.signature(loss.forward if isinstance(loss, nn.Module) else loss).parameters
 
     def forward(self, step: Step) -> Tensor:

@@ -59,8 +59,8 @@ def violations_by_axiom(step: Step) -> Tensor:
     grounder, everyone = Grounder(constraints, frame), np.arange(len(frame.examples))
     for rule in constraints.rules:
         world = grounder.world(values >= 1 - _NEGLIGIBLE, values > _NEGLIGIBLE)
-        own = _violation(rule.holds, grounder.failing(rule, world, everyone), world, chances, step).sum()
-        totals.append(own * step.tensor(np.arange(len(constraints.axioms)) == rule.axiom))
+        total = _violation(rule.holds, grounder.failing(rule, world, everyone), world, chances, step).sum()
+        totals.append(total * step.tensor(np.arange(len(constraints.axioms)) == rule.axiom))
     return torch.stack(totals).sum(0)
 
 

@@ -12,9 +12,10 @@ import torch
 from torch import nn
 
 from domiknows_lite.learning.weights import Tensors, read_tensors, restore, state_of, write_tensors
-from domiknows_lite.runs.folder import FORMAT_VERSION, require_known_format
 from domiknows_lite.util.errors import Source, placed
+from domiknows_lite.util.versions import require_format
 
+FORMAT_VERSION = 1
 SECONDS_BETWEEN_SAVES = 60.0
 _MOST_TIME_SAVING = 0.05
 
@@ -63,7 +64,7 @@ class Checkpoints:
             return None
         tensors, notes = read_tensors(self._path)
         with placed(Source(str(self._path))):
-            require_known_format(notes)
+            require_format(notes, FORMAT_VERSION)
         sections: dict[str, Tensors] = defaultdict(dict)
         for name, tensor in tensors.items():
             section, _, key = name.partition("/")
@@ -78,7 +79,9 @@ class Checkpoints:
     def save(self, progress: Progress, model: nn.Module, optimizer: torch.optim.Optimizer, best: Tensors) -> None:
         started = time.monotonic()
         state = optimizer.state_dict()["state"]
-        moments = {f"{n}/{key}": value for n, own in state.items() for key, value in own.items() if value is not None}
+        moments = {
+            f"{n}/{key}": value for n, entry in state.items() for key, value in entry.items() if value is not None
+        }
         self._write(progress, {"model": state_of(model), "optimizer": moments, "best": best})
         self._save_took = self._saved_at - started
 
@@ -86,6 +89,6 @@ class Checkpoints:
         self._write(progress, {"network": state_of(network)})
 
     def _write(self, progress: Progress, sections: dict[str, Tensors]) -> None:
-        tensors = {f"{section}/{name}": tensor for section, own in sections.items() for name, tensor in own.items()}
+        tensors = {f"{section}/{name}": tensor for section, part in sections.items() for name, tensor in part.items()}
         write_tensors(self._path, tensors, {"format": FORMAT_VERSION, "progress": asdict(progress)})
         self._saved_at = time.monotonic()

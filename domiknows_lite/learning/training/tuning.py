@@ -44,17 +44,19 @@ def tune_thresholds(network: Network, examples: Sequence[Example]) -> None:
 
 def tune_shared_threshold(network: Network, ilp: Ilp, examples: Sequence[Example], metric: str) -> None:
     """One shift for all the concepts about items, judged by the ILP's answers."""
-    judges = [Evaluation(network, ilp) if metric == "macro_f1" else WholeOutputs() for _ in _SHARED_GRID]
+    by_threshold = [Evaluation(network, ilp) if metric == "macro_f1" else WholeOutputs() for _ in _SHARED_GRID]
     for chunk in in_chunks(examples):
         scored = score(network, chunk)
         gold, moved = Gold(scored.evidence), scored.learned.astype(float)
         moved[scored.frame.items.end :] = 0
-        for threshold, judge in zip(_SHARED_GRID, judges, strict=True):
+        for threshold, metrics in zip(_SHARED_GRID, by_threshold, strict=True):
             answer = decode(ilp, scored.evidence, scored.gains - threshold * moved)
-            judge(gold, scored, answer.labels, answer)
+            metrics(gold, scored, answer.labels, answer)
     scores = [
-        own.averages()["inferred"]["all"][metric] if isinstance(own, Evaluation) else own.scores().get(metric, 0)
-        for own in judges
+        metrics.averages()["inferred"]["all"][metric]
+        if isinstance(metrics, Evaluation)
+        else metrics.scores().get(metric, 0)
+        for metrics in by_threshold
     ]
     move_item_thresholds(network, best_on_grid(_SHARED_GRID, np.array(scores), np.hanning(7)))
 

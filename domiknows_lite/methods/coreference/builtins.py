@@ -1,63 +1,89 @@
-"""Chains of mentions, and Prune-and-Score."""
+"""Prune-and-Score, and the learners, the architectures and the objective of entity analysis."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from domiknows_lite.methods.coreference import checks
+from domiknows_lite.program.builtin import Builtin, Capability, Spec
+from domiknows_lite.program.builtins.learning import EXACT_ILP
+from domiknows_lite.program.registry import Extension
+from domiknows_lite.program.values import (
+    COUNT,
+    DROPOUT,
+    NOT_NEGATIVE,
+    POSITIVE,
+    SWITCH,
+    TEXT,
+    Bare,
+    Parameter,
+    Plain,
+    Role,
+    one_of,
+    whole,
+)
 
-from domiknows_lite.methods.coreference.checks import refuse_unlike_parts, refuse_untrained
-from domiknows_lite.program.builtins.data import READER_OPTIONS
-from domiknows_lite.program.builtins.entries import EXACT, entry
-from domiknows_lite.program.parameters import COUNT, REQUIRED, SWITCH, TEXT, Bare, Builtin, Role, Spec, one_of, whole
-from domiknows_lite.util.errors import InputError
+TASK_NAMES = "coreference", "types", "links"
 
-if TYPE_CHECKING:
-    from domiknows_lite.program.plan import Plan
-
-
-def _check_learner(spec: Spec, plan: Plan) -> None:
-    learnings = [own for own in plan.learnings if own.learner.name == spec.name]
-    if [(len(own.concepts), own.arity) for own in learnings] != [(1, 2)]:
-        hint = "Write: concept corefers has-a later: mention, earlier: mention"
-        raise InputError("`prune_and_score` learns one relation of two parts, once in a program", spec.source, hint)
-    if plan.stages and not any(stage["objective"].name == "imitation" for stage in plan.stages):
-        raise InputError("only `imitation` trains `prune_and_score`", spec.source, "Add: train with imitation")
-    refuse_unlike_parts(spec, learnings[0].concepts[0], plan)
+_POLICY, _ENTITIES = f"{__package__}.prune_and_score", f"{__package__}.entities"
+_ORDER: Parameter = (
+    Plain(
+        'a list of "coreference", "types" and "links", each once',
+        lambda value: isinstance(value, list) and sorted(map(str, value)) == sorted(TASK_NAMES),
+    ),
+    list(TASK_NAMES),
+)
 
 
-def _check_has_policy(spec: Spec, plan: Plan) -> None:
-    if not any(own.learner.name == "prune_and_score" for own in plan.learnings):
-        hint = "Add a line such as: learn corefers with prune_and_score"
-        raise InputError(f"`{spec.name}` needs a relation that is learned with `prune_and_score`", spec.source, hint)
+def _task_learner(target: str, *gives: Capability, **parameters: Parameter) -> Builtin:
+    return Builtin(Role.LEARNER, f"{_ENTITIES}.learners.{target}", parameters, (checks.LINEAR_TASK, *gives))
 
 
-def _check_imitation(spec: Spec, plan: Plan) -> None:
-    _check_has_policy(spec, plan)
-    if spec["inference"].name != "left_to_right":
-        raise InputError("`imitation` trains the policy that `left_to_right` follows", spec["inference"].source)
-    refuse_untrained(plan, spec.name, ["prune_and_score"])
-    for stage in plan.stages:
-        if stage["objective"] is spec and stage["metric"] == "all_tasks":
-            raise InputError("`all_tasks` is a metric of entity analysis", stage.source, "Write: metric = conll_f1")
+def _architecture(target: str, *gives: Capability, **parameters: Parameter) -> Builtin:
+    parameters |= {"width": (whole(1, 100), 4), "optimal": (SWITCH, False), "exact": EXACT_ILP}
+    gives = (checks.ARCHITECTURE, *gives)
+    return Builtin(Role.INFERENCE, f"{_ENTITIES}.architectures.{target}", parameters, gives, (checks.ANTECEDENTS,))
+
+
+def _phases_of_svm(objective: Spec) -> list[str]:
+    architecture = objective["architecture"]
+    if architecture.gives(checks.ONE_TASK_AT_A_TIME):
+        return architecture["order"]
+    by_pruning = {"agnostic": ["pruner", "tasks"], "sensitive": ["tasks", "pruner"]}
+    return by_pruning.get(architecture.arguments.get("pruning"), ["tasks"])
 
 
 # fmt: off
-COREFERENCE: dict[str, Builtin] = {
-    "corefud": entry(Role.DATA, "data.readers.corefud:read_corefud", path=(TEXT, REQUIRED), types=(SWITCH, False),
-                     links=(SWITCH, False), **READER_OPTIONS),
-    "conll2012": entry(Role.DATA, "data.readers.conll2012:read_conll2012", path=(TEXT, REQUIRED), split=(TEXT, None),
-                       fold=(whole(0, 1000), 0), **READER_OPTIONS),
+EXTENSION = Extension(
+    builtins={
+        "prune_and_score": Builtin(
+            Role.LEARNER, f"{_POLICY}.learner:PruneAndScore",
+            {"keep": (COUNT, 5), "prune": (SWITCH, True), "ranker": (one_of("neural", "lambdamart"), "neural")},
+            gives=(checks.POLICY, checks.CHAINS)),
+        "left_to_right": Builtin(
+            Role.INFERENCE, f"{_POLICY}.left_to_right:LeftToRight",
+            {"retries": (whole(0, 1000), 3), "exact": EXACT_ILP},
+            gives=(checks.FOLLOWS_POLICY,), needs=(checks.POLICY,)),
+        "imitation": Builtin(
+            Role.OBJECTIVE, f"{_POLICY}.imitation:Imitation",
+            {"inference": (Role.INFERENCE, Bare("left_to_right")), "own_mistakes": (SWITCH, True),
+             "hidden": (whole(1, 1024), 64), "trees": (whole(1, 10_000), 200)},
+            needs=(checks.POLICY,), trains=checks.POLICY, phases=lambda _: ("all", "kept")),
 
-    "prune_and_score": replace(
-        entry(Role.LEARNER, "methods.coreference.prune_and_score.learner:PruneAndScore", keep=(COUNT, 5), prune=(SWITCH, True),
-              ranker=(one_of("neural", "lambdamart"), "neural")),
-        check=_check_learner),
-    "left_to_right": replace(
-        entry(Role.INFERENCE, "methods.coreference.prune_and_score.left_to_right:LeftToRight", retries=(whole(0, 1000), 3), exact=EXACT),
-        check=_check_has_policy),
-    "imitation": replace(
-        entry(Role.OBJECTIVE, "methods.coreference.prune_and_score.imitation:Imitation", inference=(Role.INFERENCE, Bare("left_to_right")),
-              own_mistakes=(SWITCH, True), hidden=(whole(1, 1024), 64), trees=(whole(1, 10_000), 200)),
-        phases=lambda spec: ("all", "kept"), check=_check_imitation),
-}
+        "antecedents": _task_learner("antecedents:Antecedents", checks.ANTECEDENTS, checks.CHAINS,
+                                     most=(whole(1, 1000), 40)),
+        "mention_types": _task_learner("mention_types:MentionTypes", checks.TYPES),
+        "alias_table": _task_learner("links:Links", checks.LINKS, file=(TEXT, None), most=(whole(1, 100), 3)),
+        "single": _architecture("sequential:Single"),
+        "pipeline": _architecture("sequential:Pipeline", checks.ONE_TASK_AT_A_TIME, order=_ORDER),
+        "cyclic": _architecture("sequential:Cyclic", order=_ORDER, cycles=(whole(1, 100), 2)),
+        "joint": _architecture("joint:Joint", start=(one_of("good", "random"), "good"),
+                               pruning=(one_of("agnostic", "sensitive"), None), keep=(whole(1, 1000), 10)),
+        "structured_svm": Builtin(
+            Role.OBJECTIVE, f"{_ENTITIES}.training.structured_svm:StructuredSvm",
+            {"architecture": (Role.INFERENCE, Bare("joint")), "rate": (POSITIVE, 0.1), "penalty": (NOT_NEGATIVE, 1),
+             "dropout": (DROPOUT, 0.2), "width": (whole(1, 100), 1)},
+            trains=checks.LINEAR_TASK, phases=_phases_of_svm),
+    },
+    metrics={"conll_f1": checks.CHAINS, "all_tasks": checks.ARCHITECTURE},
+    checks=[checks.policy_fits, checks.task_learners_fit, checks.architectures_fit],
+)
 # fmt: on

@@ -1,106 +1,119 @@
-"""How the learners, the architectures and the objective of entity analysis go together."""
+"""How the learners, the methods of inference and the objectives of coreference go together."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from itertools import combinations
-from typing import TYPE_CHECKING
 
-from domiknows_lite.program.parameters import Spec
-from domiknows_lite.util.errors import InputError, listing
-
-if TYPE_CHECKING:
-    from domiknows_lite.program.plan import Plan
+from domiknows_lite.program.builtin import Capability, Spec
+from domiknows_lite.program.plan import Learning, Plan
+from domiknows_lite.util.errors import InputError
 
 MAX_TYPES = 100
-ARCHITECTURES = ("single", "pipeline", "joint", "cyclic")
-LEARNERS = ("antecedents", "mention_types", "alias_table")
+
+CHAINS = Capability(
+    "a learner of coreference chains, and this program has none",
+    "Choose another metric, or learn a relation with `prune_and_score` or `antecedents`.",
+)
+POLICY = Capability(
+    "a relation that is learned with `prune_and_score`", "Add a line such as: learn corefers with prune_and_score"
+)
+FOLLOWS_POLICY = Capability("inference that follows the policy")
+
+LINEAR_TASK = Capability("a learner of one task of entity analysis")
+ANTECEDENTS = Capability(
+    "a relation that is learned with `antecedents`", "Add a line such as: learn corefers with antecedents"
+)
+TYPES = Capability("a learner of mentions' types")
+LINKS = Capability("a learner of links to pages")
+ARCHITECTURE = Capability(
+    "an architecture, since it is a metric of entity analysis", "For coreference alone, write: metric = conll_f1"
+)
+ONE_TASK_AT_A_TIME = Capability("an architecture whose tasks are trained one after another")
 
 
-def phases(objective: Spec) -> list[str]:
-    architecture = objective["architecture"]
-    if architecture.name == "pipeline":
-        return architecture["order"]
-    by_pruning = {"agnostic": ["pruner", "tasks"], "sensitive": ["tasks", "pruner"]}
-    return by_pruning.get(architecture.arguments.get("pruning"), ["tasks"])
+def policy_fits(plan: Plan) -> None:
+    learnings = [learning for learning in plan.learnings if learning.learner.gives(POLICY)]
+    for learner in plan.giving(POLICY):
+        if [(len(learning.concepts), learning.arity) for learning in learnings] != [(1, 2)]:
+            hint = "Write: concept corefers has-a later: mention, earlier: mention"
+            message = f"`{learner.name}` learns one relation of two parts, once in a program"
+            raise InputError(message, learner.source, hint)
+        _parts_are_alike(learnings[0], plan)
+    for stage in plan.stages:
+        objective = stage["objective"]
+        if objective.builtin.trains is POLICY:
+            if not objective["inference"].gives(FOLLOWS_POLICY):
+                message = f"`{objective.name}` trains the policy that `left_to_right` follows"
+                raise InputError(message, objective["inference"].source)
+            if stage["metric"] == "all_tasks":
+                raise InputError("`all_tasks` is a metric of entity analysis", stage.source, "Write: metric = conll_f1")
 
 
-def objective_fits(objective: Spec, plan: Plan) -> None:
-    if (architecture := objective["architecture"]).name not in ARCHITECTURES:
-        message = f"`structured_svm` trains an architecture of entity analysis, and `{architecture.name}` is none"
-        raise InputError(message, architecture.source, f"Choose from {listing(ARCHITECTURES)}.")
-    if plan.inference.name not in ARCHITECTURES:
-        message = f"`{plan.inference.name}` cannot use the scores between tasks that `structured_svm` learns"
-        hint = f"Remove `infer with`. For an ILP over those scores, write: {architecture.name}(optimal = true)"
-        raise InputError(message, plan.inference.source, hint)
-    refuse_untrained(plan, objective.name, LEARNERS)
+def task_learners_fit(plan: Plan) -> None:
+    for learner in plan.giving(LINEAR_TASK):
+        if not any(learning.learner is learner for learning in plan.learnings):
+            raise InputError(f"`{learner.name}` cannot stand inside another learner", learner.source)
+        learning, *others = (other for other in plan.learnings if other.learner.builtin is learner.builtin)
+        if others:
+            message = f"a program may use `{learner.name}` once, on concepts of one arity"
+            raise InputError(message, others[0].learner.source)
+        if learner.gives(TYPES):
+            _types_are_disjoint(learning, plan)
+        elif learning.arity != 2 or len(learning.concepts) != 1:
+            raise InputError(f"`{learner.name}` learns one relation of two parts", learner.source)
+        elif learner.gives(LINKS):
+            _pages_are_no_mentions(learning, plan)
+        else:
+            _parts_are_alike(learning, plan)
 
 
-def refuse_untrained(plan: Plan, objective: str, learners: Collection[str]) -> None:
-    """The `objective` trains these `learners` and no others, and no other objective trains them."""
-    other = next((own.learner for own in plan.learnings if own.learner.name not in learners), None)
-    stage = next((own for own in plan.stages if own["objective"].name != objective), None)
-    if other and not stage:
-        hint = "Add a stage before it, such as: train with nll"
-        raise InputError(f"`{objective}` does not train `{other.name}`", other.source, hint)
-    if stage and not other:
-        raise InputError(f"`{stage['objective'].name}` has no learner here that it can train", stage.source)
-
-
-def refuse_unlike_parts(learner: Spec, relation: str, plan: Plan) -> None:
-    graph = plan.schema.graph
-    for one, other in combinations(graph.parts(relation), 2):
-        if all(graph.exclusive(mine, theirs) for mine in one.concepts for theirs in other.concepts):
-            message = f"`{learner.name}` links mentions to mentions, and the parts of `{relation}` are disjoint"
-            raise InputError(message, learner.source)
-
-
-def architecture_fits(architecture: Spec, plan: Plan) -> None:
-    if not any(learning.learner.name == "antecedents" for learning in plan.learnings):
-        message = f"`{architecture.name}` needs a relation that is learned with `antecedents`"
-        raise InputError(message, architecture.source, "Add a line such as: learn corefers with antecedents")
-    trained = [
-        stage["objective"]["architecture"] for stage in plan.stages if stage["objective"].name == "structured_svm"
-    ]
-    if trained and _weights_of(trained[-1]) != _weights_of(architecture):
-        message = (
-            f"this `{architecture.name}` needs other weights than those of the `{trained[-1].name}` that is trained"
-        )
-        hint = "Give `infer with` and each `structured_svm` the same architecture, order and pruning."
-        raise InputError(message, architecture.source, hint)
+def architectures_fit(plan: Plan) -> None:
+    """The architecture that answers is the one that is trained."""
+    objectives = [stage["objective"] for stage in plan.stages if stage["objective"].builtin.trains is LINEAR_TASK]
+    for objective in objectives:
+        if not (trained := objective["architecture"]).gives(ARCHITECTURE):
+            message = f"`{objective.name}` trains an architecture of entity analysis, and `{trained.name}` is none"
+            raise InputError(message, trained.source, "Choose from single, pipeline, joint and cyclic.")
+        if not plan.inference.gives(ARCHITECTURE):
+            message = f"`{plan.inference.name}` cannot use the scores between tasks that `{objective.name}` learns"
+            hint = f"Remove `infer with`. For an ILP over those scores, write: {trained.name}(optimal = true)"
+            raise InputError(message, plan.inference.source, hint)
+    for architecture in plan.giving(ARCHITECTURE) if objectives else ():
+        if _weights_of(trained := objectives[-1]["architecture"]) != _weights_of(architecture):
+            message = (
+                f"this `{architecture.name}` needs other weights than those of the `{trained.name}` that is trained"
+            )
+            hint = "Give `infer with` and each `structured_svm` the same architecture, order and pruning."
+            raise InputError(message, architecture.source, hint)
 
 
 def _weights_of(architecture: Spec) -> tuple[object, ...]:
-    return architecture.name, architecture.arguments.get("order"), architecture.arguments.get("pruning")
+    return architecture.builtin, architecture.arguments.get("order"), architecture.arguments.get("pruning")
 
 
-def learner_fits(learner: Spec, plan: Plan) -> None:
-    name, graph = learner.name, plan.schema.graph
-    if not any(own.learner is learner for own in plan.learnings):
-        raise InputError(f"`{name}` cannot stand inside another learner", learner.source)
-    learning, *others = (own for own in plan.learnings if own.learner.name == name)
-    if others:
-        raise InputError(f"a program may use `{name}` once, on concepts of one arity", others[0].learner.source)
-    if plan.stages and not any(stage["objective"].name == "structured_svm" for stage in plan.stages):
-        hint = "Write: train with structured_svm(joint)"
-        raise InputError(f"`{name}` is trained by `structured_svm`, and no stage uses that", learner.source, hint)
-    if name != "mention_types":
-        if learning.arity != 2 or len(learning.concepts) != 1:
-            raise InputError(f"`{name}` learns one relation of two parts", learner.source)
-    elif learning.arity or len(learning.concepts) > MAX_TYPES:
-        raise InputError(f"`mention_types` learns up to {MAX_TYPES} concepts about one item", learner.source)
-    elif both := next((pair for pair in combinations(learning.concepts, 2) if not graph.exclusive(*pair)), None):
-        message = f"`mention_types` gives a mention one type, and `{both[0]}` and `{both[1]}` are not disjoint"
-        raise InputError(message, learner.source, "Give it the members of one `partition`.")
-    if name == "antecedents":
-        refuse_unlike_parts(learner, learning.concepts[0], plan)
-    if name == "alias_table":
-        _pages_are_apart(learner, learning.concepts[0], plan)
+def _parts_are_alike(learning: Learning, plan: Plan) -> None:
+    graph, (relation,) = plan.schema.graph, learning.concepts
+    for one, other in combinations(graph.parts(relation), 2):
+        if all(graph.exclusive(first, second) for first in one.concepts for second in other.concepts):
+            message = (
+                f"`{learning.learner.name}` links mentions to mentions, and the parts of `{relation}` are disjoint"
+            )
+            raise InputError(message, learning.learner.source)
 
 
-def _pages_are_apart(learner: Spec, relation: str, plan: Plan) -> None:
-    graph = plan.schema.graph
-    mentions, pages = ([own.concepts for own in graph.parts(relation) if own.position == place] for place in (0, 1))
-    if not (mentions and pages and len(pages[0]) == 1 and all(graph.exclusive(own, *pages[0]) for own in mentions[0])):
+def _types_are_disjoint(learning: Learning, plan: Plan) -> None:
+    learner = learning.learner
+    if learning.arity or len(learning.concepts) > MAX_TYPES:
+        raise InputError(f"`{learner.name}` learns up to {MAX_TYPES} concepts about one item", learner.source)
+    for one, other in combinations(learning.concepts, 2):
+        if not plan.schema.graph.exclusive(one, other):
+            message = f"`{learner.name}` gives a mention one type, and `{one}` and `{other}` are not disjoint"
+            raise InputError(message, learner.source, "Give it the members of one `partition`.")
+
+
+def _pages_are_no_mentions(learning: Learning, plan: Plan) -> None:
+    graph, (relation,) = plan.schema.graph, learning.concepts
+    mentions, pages = ([part.concepts for part in graph.parts(relation) if part.position == place] for place in (0, 1))
+    if not (mentions and pages and len(pages[0]) == 1 and all(graph.exclusive(c, *pages[0]) for c in mentions[0])):
         message = f"the second part of `{relation}` must be one concept, for pages, that is disjoint from the first"
-        raise InputError(message, learner.source, "As in: disjoint mention, page")
+        raise InputError(message, learning.learner.source, "As in: disjoint mention, page")

@@ -2,70 +2,83 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from domiknows_lite.program.parameters import Role, Spec
+from domiknows_lite.program.builtin import Capability, Spec
+from domiknows_lite.program.capabilities import DIFFERENTIABLE
+from domiknows_lite.program.plan import Plan
+from domiknows_lite.program.values import Role
 from domiknows_lite.util.errors import InputError
 
-if TYPE_CHECKING:
-    from domiknows_lite.program.plan import Plan
+SEARCH = Capability("a search")
+GRADIENT_ASCENT = Capability("gradient steps on a relaxed output")
+INFERENCE_NETWORK = Capability("an inference network")
 
-_SEARCHES = ("beam", "greedy")
-_TRAINS_THROUGH = {
-    "hc_nets": (_SEARCHES, "learns from the states that a search passes through"),
-    "search_hinge": (_SEARCHES, "finds its rival output by search"),
-    "spen": (("gradient",), "finds its rival output by gradient steps"),
-    "spen_e2e": (("gradient",), "differentiates through gradient steps"),
-    "dvn": (("gradient",), "learns from the outputs that gradient steps pass through"),
-    "infnet": (("amortised",), "trains an inference network"),
-}
+THROUGH_SEARCH = Capability("learns from the outputs that a search finds")
+THROUGH_ASCENT = Capability("learns from the outputs that gradient steps reach")
+THROUGH_NETWORK = Capability("trains an inference network")
+TRAINS_COST = Capability("trains a search's cost function as well as its heuristic")
 
 
-def networks_of_search(objective: Spec) -> list[str]:
-    return [name for name in ("heuristic", "cost") if objective["search"].arguments.get(name)] or ["heuristic"]
+class _Pairing(NamedTuple):
+    """What an objective gives, what its inference must, and a built-in of each for the hints."""
+
+    objective: Capability
+    inference: Capability
+    an_objective: str
+    an_inference: str
 
 
-def objective_fits(objective: Spec, plan: Plan) -> None:
-    inference, (allowed, reason) = _inference_of(objective), _TRAINS_THROUGH[objective.name]
-    if inference.name not in allowed:
-        hint = (
-            f"Write {objective.name}({allowed[0]}(...)). To answer with `{inference.name}`, add an `infer with` line."
-        )
-        raise InputError(
-            f"`{objective.name}` {reason}, and cannot train through `{inference.name}`", objective.source, hint
-        )
-    if not _trained_by(objective):
-        hint = f"Give `{inference.name}` a `heuristic`, such as label_set()."
-        raise InputError(f"`{objective.name}` has no network to train", inference.source, hint)
-    first = next(place for place, stage in enumerate(plan.stages) if stage["objective"] is objective)
-    if all(map(_is_whole, plan.stages[:first])):
-        message = f"`{objective.name}` builds on the learners' scores, and no earlier stage trains the learners"
-        raise InputError(message, plan.stages[first].source, "Put a line such as `train with nll` before it.")
-    if stage := next(
-        (own for own in plan.stages if own["objective"] is objective and own["thresholds"] != "half"), None
-    ):
-        message = f"`thresholds` moves the learners' scores, which `{objective.name}` has learned to read as they are"
-        raise InputError(message, stage.source, "Tune them in the stage before.")
+_PAIRINGS = (
+    _Pairing(THROUGH_SEARCH, SEARCH, "hc_nets", "beam"),
+    _Pairing(THROUGH_ASCENT, GRADIENT_ASCENT, "spen", "gradient"),
+    _Pairing(THROUGH_NETWORK, INFERENCE_NETWORK, "infnet", "amortised"),
+)
 
 
-def _is_whole(stage: Spec) -> bool:
-    return stage["objective"].name in _TRAINS_THROUGH
+def objectives_fit(plan: Plan) -> None:
+    """An objective has the inference that it trains through, a network to train, and trained learners to build on."""
+    for place, stage in enumerate(plan.stages):
+        objective = stage["objective"]
+        if not (pairing := _pairing_of(objective)):
+            continue
+        name, inference = objective.name, _inference_of(objective)
+        if not inference.gives(pairing.inference):
+            message = f"`{name}` {pairing.objective.description}, and cannot train through `{inference.name}`"
+            hint = f"To answer with `{inference.name}`, add an `infer with` line."
+            raise InputError(message, objective.source, f"Write {name}({pairing.an_inference}(...)). {hint}")
+        if not _trained_by(objective):
+            hint = f"Give `{inference.name}` a `heuristic`, such as label_set()."
+            raise InputError(f"`{name}` has no network to train", inference.source, hint)
+        if not any(earlier["objective"].builtin.trains is DIFFERENTIABLE for earlier in plan.stages[:place]):
+            message = f"`{name}` builds on the learners' scores, and no earlier stage trains the learners"
+            raise InputError(message, stage.source, "Put a line such as `train with nll` before it.")
+        if stage["thresholds"] != "half":
+            message = f"`thresholds` moves the learners' scores, which `{name}` has learned to read as they are"
+            raise InputError(message, stage.source, "Tune them in the stage before.")
 
 
-def networks_are_trained(inference: Spec, plan: Plan) -> None:
-    objectives = [stage["objective"] for stage in plan.stages if _is_whole(stage)]
-    if objectives and not _is_whole(last := plan.stages[-1]):
+def networks_are_trained(plan: Plan) -> None:
+    """Each network that an inference uses is trained, and the learners do not change afterwards."""
+    objectives = [stage["objective"] for stage in plan.stages if _pairing_of(stage["objective"])]
+    if objectives and not _pairing_of(plan.stages[-1]["objective"]):
         message = f"this stage changes the learners' scores, after `{objectives[-1].name}` has learned to read them"
-        raise InputError(message, last.source, "Train the learners first.")
+        raise InputError(message, plan.stages[-1].source, "Train the learners first.")
     trained = {network for objective in objectives for network in _trained_by(objective)}
-    if inference.name == "amortised" and inference not in map(_inference_of, objectives):
-        hint = "Name it with `let`, and train it: train with infnet(NAME)"
-        raise InputError("no stage trains this inference network", inference.source, hint)
-    for name, network in inference.arguments.items():
-        if isinstance(network, Spec) and network.builtin.role is Role.SCORER and network not in trained:
-            trainer = next(key for key, (allowed, _) in _TRAINS_THROUGH.items() if inference.name in allowed)
-            hint = f"Name it with `let`, and train it, as in: train with {trainer}({inference.name}(NAME))"
-            raise InputError(f"no stage trains the `{name}` of `{inference.name}`", network.source, hint)
+    for pairing in _PAIRINGS:
+        for inference in plan.giving(pairing.inference):
+            if inference.gives(INFERENCE_NETWORK) and inference not in map(_inference_of, objectives):
+                hint = "Name it with `let`, and train it: train with infnet(NAME)"
+                raise InputError("no stage trains this inference network", inference.source, hint)
+            for name, network in inference.arguments.items():
+                if isinstance(network, Spec) and network.builtin.role is Role.SCORER and network not in trained:
+                    stage = f"train with {pairing.an_objective}({inference.name}(NAME))"
+                    hint = f"Name it with `let`, and train it, as in: {stage}"
+                    raise InputError(f"no stage trains the `{name}` of `{inference.name}`", network.source, hint)
+
+
+def _pairing_of(objective: Spec) -> _Pairing | None:
+    return next((pairing for pairing in _PAIRINGS if objective.gives(pairing.objective)), None)
 
 
 def _inference_of(objective: Spec) -> Spec:
@@ -73,5 +86,5 @@ def _inference_of(objective: Spec) -> Spec:
 
 
 def _trained_by(objective: Spec) -> list[Spec]:
-    names = ("heuristic", "energy", "cost") if objective.name == "hc_nets" else ("heuristic", "energy")
+    names = ("heuristic", "energy", "cost") if objective.gives(TRAINS_COST) else ("heuristic", "energy")
     return list(filter(None, map(_inference_of(objective).arguments.get, names)))

@@ -1,9 +1,11 @@
-"""The readers, and the ways to divide what they read."""
+"""The readers, and the ways to divide and join what they read."""
 
 from __future__ import annotations
 
-from domiknows_lite.program.builtins.entries import Parameter, entry
-from domiknows_lite.program.parameters import (
+from domiknows_lite.program import capabilities as can
+from domiknows_lite.program.builtin import Builtin, Capability
+from domiknows_lite.program.registry import Extension
+from domiknows_lite.program.values import (
     ANYTHING,
     COUNT,
     NAMES,
@@ -12,8 +14,8 @@ from domiknows_lite.program.parameters import (
     SIZE,
     SWITCH,
     TEXT,
-    Builtin,
     Concepts,
+    Parameter,
     Role,
     whole,
 )
@@ -23,47 +25,62 @@ READER_OPTIONS: dict[str, Parameter] = {
     "kind": (Concepts(), None),
     "sample": (TEXT, None),
 }
-
+"""Every reader has these. The run acts on them, and the reader never sees them."""
 SELECTING_OPTIONS = ("folds", "part", "split")
 """They keep some of a file's examples, and apply to no other file."""
 
-_DATA: Parameter = (Role.DATA, REQUIRED)
+_EXAMPLES: Parameter = (Role.DATA, REQUIRED)
 _SPANS: Parameter = (COUNT, None)
-_COLUMN = whole(-1000, 1000)
-_TABLE: dict[str, Parameter] = {
-    "labels": (NAMES, None),
-    "text": (TEXT, None),
-    "features": (NAMES, None),
-    "id": (TEXT, None),
-    "group": (TEXT, None),
-    "decimal": (TEXT, None),
-}
+_SEED: Parameter = (SEED, 0)
+_TEXT: Parameter = (TEXT, None)
+_OFF: Parameter = (SWITCH, False)
 
 
-def _reader(target: str, /, **parameters: Parameter) -> Builtin:
-    return entry(Role.DATA, f"data.readers.{target}", path=(TEXT, REQUIRED), **parameters, **READER_OPTIONS)
+def _reader(target: str, *gives: Capability, **parameters: Parameter) -> Builtin:
+    parameters = {"path": (TEXT, REQUIRED), **parameters, **READER_OPTIONS}
+    return Builtin(Role.DATA, f"domiknows_lite.data.readers.{target}", parameters, (can.FILE, *gives))
 
+
+def _derived(name: str, *gives: Capability, sets: int = 1, **parameters: Parameter) -> Builtin:
+    return Builtin(Role.DATA, f"domiknows_lite.data.splits:{name}", parameters, gives, sets=sets)
+
+
+PART = _derived("part")
+"""One of the sets that a `split` or `folds` gives."""
+JOINED = _derived("joined")
+"""`[a, b]`: their examples together."""
+RECORDS = Builtin(Role.DATA, "", gives=(can.IN_MEMORY,))
+"""Stands in for the `data` statement of its name."""
 
 # fmt: off
-DATA: dict[str, Builtin] = {
-    "jsonl": _reader("jsonl:read_jsonl"),
-    "conll04": _reader("conll04:read_conll04"),
-    "conll": _reader("conll:read_conll", word=(_COLUMN, 1), tag=(ANYTHING, -1), tags=(SWITCH, False), spans=_SPANS),
-    "conllu": _reader("conllu:read_conllu", labels=(ANYTHING, "upos"), arcs=(SWITCH, False)),
-    "spert": _reader("spert:read_spert", spans=_SPANS),
-    "sprl": _reader("sprl:read_sprl"),
-    "csv": _reader("csv:read_csv", **_TABLE, separator=(TEXT, None)),
-    "tsv": _reader("csv:read_csv", **_TABLE, separator=(TEXT, None)),
-    "arff": _reader("arff:read_arff", labels=(ANYTHING, None), text=(TEXT, None)),
-    "text": _reader("text:read_text_examples", spans=_SPANS, whole=(SWITCH, False)),
-    "letters": _reader("letters:read_letters", folds=(ANYTHING, None)),
-    "images": _reader("images:read_images", size=(whole(1, 1000), 32), concept=(TEXT, "foreground"),
-                      part=(ANYTHING, None)),
+_TABLE = _reader("csv:read_csv", labels=(NAMES, None), text=_TEXT, features=(NAMES, None), id=_TEXT, group=_TEXT,
+                 decimal=_TEXT, separator=_TEXT)
 
-    "split": entry(Role.DATA, "data.splits:split", 2, examples=_DATA, size=(SIZE, 0.8), seed=(SEED, 0)),
-    "folds": entry(Role.DATA, "data.splits:fold", 2, examples=_DATA, count=(whole(2, 1000), 5), first=(COUNT, None),
-                    seed=(SEED, 0)),
-    "take": entry(Role.DATA, "data.splits:take", examples=_DATA, size=(SIZE, REQUIRED), seed=(SEED, 0)),
-    "unlabelled": entry(Role.DATA, "data.splits:unlabelled", examples=_DATA),
-}
+DATA = Extension(
+    builtins={
+        "jsonl": _reader("jsonl:read_jsonl", can.LINE_BY_LINE),
+        "conll04": _reader("conll04:read_conll04"),
+        "conll": _reader("conll:read_conll", word=(whole(-1000, 1000), 1), tag=(ANYTHING, -1), tags=_OFF, spans=_SPANS),
+        "conllu": _reader("conllu:read_conllu", labels=(ANYTHING, "upos"), arcs=_OFF),
+        "corefud": _reader("corefud:read_corefud", can.GIVEN_MENTIONS, types=_OFF, links=_OFF),
+        "conll2012": _reader("conll2012:read_conll2012", can.GIVEN_MENTIONS, split=_TEXT, fold=(whole(0, 1000), 0)),
+        "spert": _reader("spert:read_spert", can.GIVEN_ENTITIES, spans=_SPANS),
+        "sprl": _reader("sprl:read_sprl"),
+        "csv": _TABLE,
+        "tsv": _TABLE,
+        "arff": _reader("arff:read_arff", can.UNMARKED_LABELS, labels=(ANYTHING, None), text=_TEXT),
+        "text": _reader("text:read_text_examples", can.PLAIN_TEXT, can.LINE_BY_LINE, spans=_SPANS, whole=_OFF),
+        "letters": _reader("letters:read_letters", can.PICTURES, folds=(ANYTHING, None)),
+        "images": _reader("images:read_images", can.PICTURES, size=(whole(1, 1000), 32), concept=(TEXT, "foreground"),
+                          part=(ANYTHING, None)),
+
+        "split": _derived("split", sets=2, examples=_EXAMPLES, size=(SIZE, 0.8), seed=_SEED),
+        "folds": _derived("fold", can.FOLDS, sets=2, examples=_EXAMPLES, count=(whole(2, 1000), 5), first=(COUNT, None),
+                          seed=_SEED),
+        "take": _derived("take", examples=_EXAMPLES, size=(SIZE, REQUIRED), seed=_SEED),
+        "unlabelled": _derived("unlabelled", examples=_EXAMPLES),
+    },
+    python=[Builtin(Role.DATA, "", {"code": (TEXT, REQUIRED), "path": _TEXT, **READER_OPTIONS},
+                    (can.FILE, can.USER_CODE))],
+)
 # fmt: on

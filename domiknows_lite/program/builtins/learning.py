@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from domiknows_lite.inference.ilp import DEFAULT_TIME_LIMIT
 from domiknows_lite.inference.solvers.choice import SOLVERS
-from domiknows_lite.program.builtins.entries import Parameter, entry
-from domiknows_lite.program.parameters import (
+from domiknows_lite.program import capabilities as can
+from domiknows_lite.program.builtin import Builtin, Capability
+from domiknows_lite.program.registry import Extension
+from domiknows_lite.program.values import (
     COUNT,
     DROPOUT,
     NOT_NEGATIVE,
@@ -16,68 +18,99 @@ from domiknows_lite.program.parameters import (
     TEXT,
     WIDTH,
     Bare,
-    Builtin,
     Concepts,
+    Parameter,
     Role,
     number,
     one_of,
     whole,
 )
 
-LEARNER_OPTIONS: dict[str, Parameter] = {"candidates": (Role.CANDIDATES, Bare("all"))}
+EXACT_ILP: Parameter = (Role.INFERENCE, Bare("ilp"))
+"""As the parameter `exact` of any other method of inference: the ILP that it starts from, or rounds with."""
+CODE: Parameter = (TEXT, REQUIRED)
+FEATURES: Parameter = (Role.ENCODER, Bare("features"))
 
 _ENCODER: Parameter = (Role.ENCODER, REQUIRED)
-_LIKELIHOOD: dict[str, Parameter] = {
+_WARMUP: Parameter = (DROPOUT, 0.05)
+_JITTER = number("a number from 0 to 0.4", lambda value: 0 <= value <= 0.4)
+_OF_RELATIONS: dict[str, Parameter] = {"given_parts": (SWITCH, True), "candidates": (Role.CANDIDATES, Bare("all"))}
+_CROSS_ENTROPY: dict[str, Parameter] = {
     "focal": (NOT_NEGATIVE, 0),
     "smoothing": (DROPOUT, 0),
     "weights": (Concepts(values=NOT_NEGATIVE), {}),
 }
-_JITTER = number("a number from 0 to 0.4", lambda value: 0 <= value <= 0.4)
-_WARMUP: Parameter = (DROPOUT, 0.05)
+
+
+def _builtin(role: Role, target: str, /, *gives: Capability, **parameters: Parameter) -> Builtin:
+    trains = can.DIFFERENTIABLE if role is Role.OBJECTIVE else None
+    return Builtin(role, f"domiknows_lite.learning.{target}", parameters, gives, trains=trains)
+
+
+def _encoder(target: str, /, *gives: Capability, **parameters: Parameter) -> Builtin:
+    return _builtin(Role.ENCODER, f"encoders.{target}", *gives, **parameters)
+
+
+def _learner(target: str, /, *gives: Capability, **parameters: Parameter) -> Builtin:
+    return _builtin(Role.LEARNER, f"heads.{target}", can.DIFFERENTIABLE, *gives, **parameters)
+
+
+def _objective(target: str, /, *gives: Capability, **parameters: Parameter) -> Builtin:
+    return _builtin(Role.OBJECTIVE, f"objectives.{target}", *gives, **parameters)
+
+
+CONCATENATED = _encoder("layers:Concat")
+"""`[a, b]`: their vectors side by side."""
 
 # fmt: off
-LEARNING: dict[str, Builtin] = {
-    "features": entry(Role.ENCODER, "learning.encoders.features:Features", standardise=(SWITCH, True)),
-    "embedding": entry(Role.ENCODER, "learning.encoders.embedding:Embedding", width=(WIDTH, 64), of=(TEXT, None),
-                        dropout=(DROPOUT, 0.2)),
-    "transformer": entry(Role.ENCODER, "learning.encoders.transformer:Transformer", model=(TEXT, REQUIRED),
-                          frozen=(SWITCH, True), layer=(whole(1, 1000), None), lr=(POSITIVE, 3e-5)),
-    "dense": entry(Role.ENCODER, "learning.encoders.layers:Dense", encoder=_ENCODER, width=(WIDTH, 256),
-                    dropout=(DROPOUT, 0.2)),
-    "bilstm": entry(Role.ENCODER, "learning.encoders.layers:BiLstm", encoder=_ENCODER, hidden=(WIDTH, 128),
-                     dropout=(DROPOUT, 0.2)),
-    "spans": entry(Role.ENCODER, "learning.encoders.layers:Spans", encoder=_ENCODER),
-    "convolution": entry(Role.ENCODER, "learning.encoders.convolution:Convolution", encoder=(Role.ENCODER, Bare("features")),
-                         width=(WIDTH, 16), levels=(whole(0, 8), 3), jitter=(_JITTER, 0.1)),
+LEARNING = Extension(
+    builtins={
+        "features": _encoder("features:Features", standardise=(SWITCH, True)),
+        "embedding": _encoder("embedding:Embedding", width=(WIDTH, 64), of=(TEXT, None), dropout=(DROPOUT, 0.2)),
+        "transformer": _encoder("transformer:Transformer", can.PRETRAINED, model=(TEXT, REQUIRED),
+                                frozen=(SWITCH, True), layer=(whole(1, 1000), None), lr=(POSITIVE, 3e-5)),
+        "dense": _encoder("layers:Dense", encoder=_ENCODER, width=(WIDTH, 256), dropout=(DROPOUT, 0.2)),
+        "bilstm": _encoder("layers:BiLstm", encoder=_ENCODER, hidden=(WIDTH, 128), dropout=(DROPOUT, 0.2)),
+        "spans": _encoder("layers:Spans", encoder=_ENCODER),
+        "convolution": _encoder("convolution:Convolution", encoder=FEATURES, width=(WIDTH, 16),
+                                levels=(whole(0, 8), 3), jitter=(_JITTER, 0.1)),
 
-    "mlp": entry(Role.LEARNER, "learning.heads.mlp:Mlp", encoder=(Role.ENCODER, Bare("features")), hidden=(WIDTH, 128),
-                  dropout=(DROPOUT, 0.1), given_parts=(SWITCH, True), **LEARNER_OPTIONS),
-    "crossfit": entry(Role.LEARNER, "learning.heads.crossfit:Crossfit", learner=(Role.LEARNER, REQUIRED),
-                      copies=(whole(2, 20), 5)),
+        "mlp": _learner("mlp:Mlp", encoder=FEATURES, hidden=(WIDTH, 128), dropout=(DROPOUT, 0.1), **_OF_RELATIONS),
+        "crossfit": _learner("crossfit:Crossfit", learner=(Role.LEARNER, REQUIRED), copies=(whole(2, 20), 5)),
 
-    "all": entry(Role.CANDIDATES, "learning.candidates:all_tuples"),
-    "listed": entry(Role.CANDIDATES, "learning.candidates:listed"),
-    "near": entry(Role.CANDIDATES, "learning.candidates:near", distance=(COUNT, REQUIRED)),
-    "likely": entry(Role.CANDIDATES, "learning.candidates:likely", most=(COUNT, REQUIRED)),
+        "all": _builtin(Role.CANDIDATES, "candidates:all_tuples", can.ALL_TUPLES),
+        "listed": _builtin(Role.CANDIDATES, "candidates:listed"),
+        "near": _builtin(Role.CANDIDATES, "candidates:near", distance=(COUNT, REQUIRED)),
+        "likely": _builtin(Role.CANDIDATES, "candidates:likely", can.RANKED_PARTS, most=(COUNT, REQUIRED)),
 
-    "nll": entry(Role.OBJECTIVE, "learning.objectives.nll:Nll", **_LIKELIHOOD),
-    "iml": entry(Role.OBJECTIVE, "learning.objectives.iml:Iml", trade_off=(SHARE, 0.6), **_LIKELIHOOD, start=(SHARE, None)),
-    "perceptron": entry(Role.OBJECTIVE, "learning.objectives.margin:Hinge"),
-    "hinge": entry(Role.OBJECTIVE, "learning.objectives.margin:Hinge", margin=(NOT_NEGATIVE, 1)),
-    "primal_dual": entry(Role.OBJECTIVE, "learning.objectives.primal_dual:PrimalDual", rate=(POSITIVE, 0.1), **_LIKELIHOOD),
-    "self_training": entry(Role.OBJECTIVE, "learning.objectives.self_training:SelfTraining", strength=(NOT_NEGATIVE, 1),
-                            **_LIKELIHOOD),
+        "nll": _objective("nll:Nll", **_CROSS_ENTROPY),
+        "iml": _objective("iml:Iml", trade_off=(SHARE, 0.6), **_CROSS_ENTROPY, start=(SHARE, None)),
+        "perceptron": _objective("margin:Hinge"),
+        "hinge": _objective("margin:Hinge", margin=(NOT_NEGATIVE, 1)),
+        "primal_dual": _objective("primal_dual:PrimalDual", can.UNLABELLED_LOSS, rate=(POSITIVE, 0.1),
+                                  **_CROSS_ENTROPY),
+        "self_training": _objective("self_training:SelfTraining", can.UNLABELLED_LOSS, strength=(NOT_NEGATIVE, 1),
+                                    **_CROSS_ENTROPY),
 
-    "adam": entry(Role.OPTIMIZER, "learning.training.optimizers:adam", lr=(POSITIVE, 0.002), weight_decay=(NOT_NEGATIVE, 0.01)),
-    "sgd": entry(Role.OPTIMIZER, "learning.training.optimizers:sgd", lr=(POSITIVE, 0.05), momentum=(DROPOUT, 0.9),
-                  weight_decay=(NOT_NEGATIVE, 0)),
+        "adam": _builtin(Role.OPTIMIZER, "optimizers:adam", lr=(POSITIVE, 0.002),
+                         weight_decay=(NOT_NEGATIVE, 0.01)),
+        "sgd": _builtin(Role.OPTIMIZER, "optimizers:sgd", lr=(POSITIVE, 0.05), momentum=(DROPOUT, 0.9),
+                        weight_decay=(NOT_NEGATIVE, 0)),
+        "linear": _builtin(Role.SCHEDULE, "schedules:linear", warmup=_WARMUP),
+        "cosine": _builtin(Role.SCHEDULE, "schedules:cosine", warmup=_WARMUP),
+        "constant": _builtin(Role.SCHEDULE, "schedules:constant", warmup=(DROPOUT, 0)),
+        "steps": _builtin(Role.SCHEDULE, "schedules:steps", every=(COUNT, 10), factor=(SHARE, 0.1)),
 
-    "linear": entry(Role.SCHEDULE, "learning.training.schedules:linear", warmup=_WARMUP),
-    "cosine": entry(Role.SCHEDULE, "learning.training.schedules:cosine", warmup=_WARMUP),
-    "constant": entry(Role.SCHEDULE, "learning.training.schedules:constant", warmup=(DROPOUT, 0)),
-    "steps": entry(Role.SCHEDULE, "learning.training.schedules:steps", every=(COUNT, 10), factor=(SHARE, 0.1)),
-
-    "ilp": entry(Role.INFERENCE, "inference.ilp:Ilp", solver=(one_of(*SOLVERS), "auto"),
-                  time_limit=(POSITIVE, DEFAULT_TIME_LIMIT), train_time_limit=(POSITIVE, 0.5), presolve=(SWITCH, True)),
-}
+        "ilp": Builtin(Role.INFERENCE, "", gives=(can.EXACT,), parameters={
+            "solver": (one_of(*SOLVERS), "auto"), "time_limit": (POSITIVE, DEFAULT_TIME_LIMIT),
+            "train_time_limit": (POSITIVE, 0.5), "presolve": (SWITCH, True)}),
+    },
+    metrics={"macro_f1": None, "example_f1": can.ITEM_SCORES, "item_accuracy": can.ITEM_SCORES, "iou": can.ITEM_SCORES},
+    python=[
+        _encoder("custom:CustomEncoder", can.USER_CODE, code=CODE, encoder=(Role.ENCODER, None)),
+        _learner("custom:CustomLearner", can.USER_CODE, code=CODE, encoder=FEATURES, **_OF_RELATIONS),
+        _builtin(Role.CANDIDATES, "candidates:where", can.USER_CODE, code=CODE),
+        _objective("custom:CustomObjective", can.USER_CODE, can.UNLABELLED_LOSS, code=CODE),
+    ],
+)
 # fmt: on

@@ -187,7 +187,7 @@ def test_lambdamart_is_saved_and_a_missing_extra_is_named(cli, trained, monkeypa
     [
         ("learn corefers", "learn mention", "one relation of two parts"),
         ("prune_and_score(keep, prune, ranker)", "mlp", "needs a relation that is learned with"),
-        ("train with", "train with nll #", "only `imitation` trains"),
+        ("train with", "train with nll #", "is trained by `imitation`"),
         ("train with", "train with nll\ntrain with", "no learner here that it can train"),
         ("train with", "concept a\nlearn a with mlp\ntrain with", "does not train `mlp`"),
         ("conll_f1", "all_tasks", "a metric of entity analysis"),

@@ -16,7 +16,7 @@ from domiknows_lite.learning.user_code import UserCode
 from domiknows_lite.methods.search.flips import FlipSpace
 from domiknows_lite.methods.search.networks.accuracy import Accuracy
 from domiknows_lite.methods.search.networks.outputs import Outputs
-from domiknows_lite.program.plan import make_plan
+from domiknows_lite.runs.programs import checked_plan
 from domiknows_lite.util.errors import InputError
 
 ONTOLOGY = "partition thing: a, b, c\nconcept d\nconcept r has-a x: a, y: thing\n"
@@ -44,7 +44,7 @@ def network_of(examples, scorer="label_set()", learner="mlp()", inference="beam(
     text = f"""{ONTOLOGY}let e = {scorer}\ndata train = jsonl("x")\nlearn * with {learner}
 train with nll\ntrain with {objective}({inference})\n"""
     torch.manual_seed(0)
-    network = Assembly(make_plan(load_file("test.kb", text)), UserCode(bool), bool, examples).network().eval()
+    network = Assembly(checked_plan(load_file("test.kb", text)), UserCode(bool), bool, examples).network().eval()
     for parameter in network.decoders.parameters():
         parameter.data.add_(0.1 * torch.randn_like(parameter))
     return network
@@ -180,6 +180,6 @@ def test_an_image_needs_its_shape(shapes, message):
 def test_no_copy_shares_an_encoder_that_another_learner_trains():
     text = """concept a, b\nlet enc = dense(features)\ndata train = jsonl("x")
 learn a with crossfit(mlp(enc), 2)\nlearn b with mlp(enc)\ntrain with nll"""
-    plan = make_plan(load_file("test.kb", text))
+    plan = checked_plan(load_file("test.kb", text))
     crossed, other = Assembly(plan, UserCode(bool), bool, examples_of(records([2]))).network().each_head()
     assert not set(crossed.parameters()) & set(other.parameters())

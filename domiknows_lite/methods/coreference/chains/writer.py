@@ -5,26 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from domiknows_lite.data.example import Example, Record
+from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.learning.base import spans_of, words_of
-from domiknows_lite.learning.network import Network, chain_relation_of
 from domiknows_lite.methods.coreference.chains.conll2012_text import conll2012_text
 from domiknows_lite.methods.coreference.chains.members import gold_chains, relatable_places
 from domiknows_lite.methods.coreference.chains.scores import chains_from
-from domiknows_lite.util.errors import InputError, Source, placed
+from domiknows_lite.util.errors import Source, placed
 
 
-def chain_writer(network: Network) -> Callable[[Record, int], str]:
+def chain_writer(schema: Schema, relation: str) -> Callable[[Record, int], str]:
     """From a result and its number to its text. A document that has no answer is written without mentions."""
-    relation = chain_relation_of(network)
-    if relation is None:
-        raise InputError("--conll prints chains of mentions, and this run's program predicts none")
 
     def write(result: Record, number: int) -> str:
         name = str(result.get("id", number))
         example = Example(result, Source(f"the document {name}"))
-        places = relatable_places(example, network.schema, relation)
+        places = relatable_places(example, schema, relation)
         spans = spans_of(example)[places].tolist()
-        groups = chains_from(gold_chains(example, network.schema, relation)[places]) if example.has_labels() else []
+        groups = chains_from(gold_chains(example, schema, relation)[places]) if example.has_labels() else []
         chains = [[tuple(spans[member]) for member in group] for group in groups]
         with placed(example.source):
             return conll2012_text(

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
 
 from domiknows_lite.data.example import Example
 from domiknows_lite.inference.ilp import Ilp
+from domiknows_lite.learning.loop import Position, Updater
 from domiknows_lite.learning.network import InferenceMethod, Network
-from domiknows_lite.learning.objectives.base import Fit
+from domiknows_lite.learning.objectives.base import NonGradientObjective
+from domiknows_lite.learning.training.seeding import forked_generators
 from domiknows_lite.methods.coreference.prune_and_score.actions import Actions
 from domiknows_lite.methods.coreference.prune_and_score.left_to_right import policy_of
 from domiknows_lite.methods.coreference.prune_and_score.policy import Policy, follow
@@ -25,7 +27,22 @@ _DRAFT = 4
 """A ranker that only has to make typical mistakes gets this many times less training."""
 
 
-class Imitation(Fit):
+@dataclass
+class _WholeFit(Updater):
+    """A ranker is fitted in one call, which to the stage is one epoch of one step."""
+
+    fit: Callable[[], float]
+    epochs: int = 1
+    steps_per_epoch: int = 1
+
+    def batches(self, epoch: int) -> list[None]:
+        return [None]
+
+    def update(self, batch: None, position: Position) -> float:
+        return self.fit()
+
+
+class Imitation(NonGradientObjective):
     """The first phase ranks all of a mention's actions, and the second only those that the first ranker keeps."""
 
     def __init__(
@@ -38,29 +55,33 @@ class Imitation(Fit):
     def decoder(self) -> InferenceMethod:
         return self._inference
 
-    def fit(self, examples: Sequence[Example], ilp: Ilp, stage: Mapping[str, Any]) -> Iterator[float]:
-        learner, effort = self._learner, Effort(stage["epochs"], self._hidden, self._trees)
+    def updater(self, examples: Sequence[Example], ilp: Ilp, epochs: int) -> Updater:
+        effort = Effort(epochs, self._hidden, self._trees)
         if self._phase == "all":
-            learner.first_seed.fill_(torch.initial_seed() % 2**32)
-            lists = self._lists(examples, effort)
-            learner.handed_on = lists if learner.second else None
-            yield learner.first.fit(lists, effort)
-        elif learner.second:
-            lists, learner.handed_on = learner.handed_on or self._lists_again(examples, effort), None
-            first = learner.first.rank()
-            assert first is not None
-            kept = lists.take(top_of_each(lists.owner, first(lists.features), learner.keep))
-            yield learner.second.fit(replace(kept, plausible=np.ones_like(kept.good)), effort)
+            return _WholeFit(partial(self._fit_first, examples, effort))
+        return _WholeFit(partial(self._fit_second, examples, effort), epochs=int(bool(self._learner.second)))
+
+    def _fit_first(self, examples: Sequence[Example], effort: Effort) -> float:
+        learner = self._learner
+        learner.first_seed.fill_(torch.initial_seed() % 2**32)
+        lists = self._lists(examples, effort)
+        learner.handed_on = lists if learner.second else None
+        return learner.first.fit(lists, effort)
+
+    def _fit_second(self, examples: Sequence[Example], effort: Effort) -> float:
+        learner = self._learner
+        lists, learner.handed_on = learner.handed_on or self._lists_again(examples, effort), None
+        first = learner.first.rank()
+        assert first is not None and learner.second
+        kept = lists.take(top_of_each(lists.owner, first(lists.features), learner.keep))
+        return learner.second.fit(replace(kept, plausible=np.ones_like(kept.good)), effort)
 
     def _lists_again(self, examples: Sequence[Example], effort: Effort) -> Lists:
         """A resumed run lacks the first stage's lists. They are made by its random draws, and use up none of these."""
-        seed, state = int(self._learner.first_seed), np.random.get_state()
-        with torch.random.fork_rng([]):
-            np.random.seed(seed)
+        with forked_generators():
+            np.random.seed(seed := int(self._learner.first_seed))
             torch.default_generator.manual_seed(seed)
-            lists = self._lists(examples, effort)
-        np.random.set_state(state)
-        return lists
+            return self._lists(examples, effort)
 
     def _lists(self, examples: Sequence[Example], effort: Effort) -> Lists:
         """The actions on the way to the true chains and, with `own_mistakes`, on the way that a draft policy takes."""

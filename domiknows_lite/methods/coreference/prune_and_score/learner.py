@@ -11,9 +11,9 @@ import torch
 from torch import Tensor
 
 from domiknows_lite.data.example import Example
-from domiknows_lite.learning.base import Batch, Learner, Setup, Task
-from domiknows_lite.learning.candidates import CandidateContext
+from domiknows_lite.learning.base import Batch, CandidateContext, Setup, Task
 from domiknows_lite.learning.metrics.measure import Measure
+from domiknows_lite.methods.coreference.chains.learner import ChainLearner
 from domiknows_lite.methods.coreference.features.document import TrainedColumns
 from domiknows_lite.methods.coreference.prune_and_score.measure import PolicyScores
 from domiknows_lite.methods.coreference.prune_and_score.policy import Policy
@@ -25,7 +25,7 @@ from domiknows_lite.methods.coreference.ranking.neural import NeuralRanker
 _RANKERS: dict[str, type[Ranker]] = {"neural": NeuralRanker, "lambdamart": LambdaMart}
 
 
-class PruneAndScore(Learner):
+class PruneAndScore(ChainLearner):
     """Links each mention to the latest one of the cluster that it joins. Without `prune`, `first` is the scorer."""
 
     first_seed: Tensor

@@ -11,10 +11,12 @@ from safetensors.torch import load, save
 from torch import Tensor, nn
 
 from domiknows_lite.grounding.arrays import offsets, ranges
+from domiknows_lite.learning.loop import Position, Updater, epochs_for, train_steps
+from domiknows_lite.learning.optimizers import adam
+from domiknows_lite.learning.schedules import linear
 from domiknows_lite.methods.coreference.ranking.base import Effort, Lists, Rank, Ranker
 from domiknows_lite.methods.search.beam import top_of_each
 from domiknows_lite.util.errors import InputError
-from domiknows_lite.util.progress import progress_bar
 
 _VALUES = 32
 _LISTS_A_STEP, _LEAST_STEPS = 128, 60
@@ -26,23 +28,9 @@ _ROWS_AT_ONCE = 8192
 
 class NeuralRanker(Ranker):
     def _fitted(self, lists: Lists, effort: Effort) -> tuple[bytes, float]:
-        network, count = _Network(lists.features.shape[1], effort.hidden), len(lists.counts)
-        optimizer = torch.optim.AdamW(network.parameters(), _RATE, weight_decay=_DECAY, fused=True)
-        per_epoch = -(-count // _LISTS_A_STEP)
-        epochs = max(effort.epochs, -(-_LEAST_STEPS // per_epoch))
-        batches = [own for _ in range(epochs) for own in np.array_split(np.random.permutation(count), per_epoch)]
-        losses = []
-        with progress_bar("ranking", len(batches), "step") as bar:
-            for step, batch in enumerate(batches):
-                done = (step + 0.5) / len(batches)
-                optimizer.param_groups[0]["lr"] = _RATE * min(done / _WARMUP, (1 - done) / (1 - _WARMUP))
-                loss = _loss(network, lists, batch)
-                optimizer.zero_grad()
-                (loss / len(batch)).backward()
-                optimizer.step()
-                losses.append(loss.item())
-                bar.update()
-        return save(network.state_dict()), sum(losses[-per_epoch:])
+        updater = _RankerUpdater(lists, effort)
+        losses = [loss for _, loss in train_steps(updater, "ranking")]
+        return save(updater.network.state_dict()), sum(losses[-updater.steps_per_epoch :])
 
     def _load(self, model: bytes) -> Rank:
         try:
@@ -54,6 +42,27 @@ class NeuralRanker(Ranker):
         except (SafetensorError, KeyError, RuntimeError) as error:
             raise InputError(f"the saved ranker is damaged, or is of another sort ({error})") from None
         return network.scores
+
+
+class _RankerUpdater(Updater):
+    """A batch is the numbers of some lists."""
+
+    def __init__(self, lists: Lists, effort: Effort) -> None:
+        self._lists, self.network = lists, _Network(lists.features.shape[1], effort.hidden)
+        self._optimizer = adam([{"params": list(self.network.parameters())}], _RATE, _DECAY)
+        self.steps_per_epoch = -(-len(lists.counts) // _LISTS_A_STEP)
+        self.epochs = epochs_for(effort.epochs, _LEAST_STEPS, self.steps_per_epoch)
+
+    def batches(self, epoch: int) -> list[np.ndarray]:
+        return np.array_split(np.random.permutation(len(self._lists.counts)), self.steps_per_epoch)
+
+    def update(self, batch: np.ndarray, position: Position) -> float:
+        self._optimizer.param_groups[0]["lr"] = _RATE * linear(_WARMUP)(position.done, position.epoch)
+        loss = _loss(self.network, self._lists, batch)
+        self._optimizer.zero_grad()
+        (loss / len(batch)).backward()
+        self._optimizer.step()
+        return loss.item()
 
 
 class _Network(nn.Module):

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from torch import Tensor, nn
+from torch import Tensor
 
-from domiknows_lite.learning.base import Encoder
-from domiknows_lite.learning.heads.custom import Guard
+from domiknows_lite.learning.base import Encoder, Setup
+from domiknows_lite.learning.user_code import UserDefinition
+from domiknows_lite.learning.user_modules import make_module, wrong_shape
 from domiknows_lite.methods.search.networks.base import Energy, OutputScorer
 from domiknows_lite.methods.search.networks.outputs import Outputs
-from domiknows_lite.util.errors import InputError
 
 
 class CustomScorer(OutputScorer):
     """The module takes `[outputs, items, inputs]` and `[outputs, items, concepts]`, and returns a score per output."""
 
-    def __init__(self, module: nn.Module, encoder: Encoder, guard: Guard) -> None:
+    def __init__(self, setup: Setup, code: UserDefinition, encoder: Encoder) -> None:
         super().__init__(0, 0, starts_from_overlap=False)
-        self.module, self.encoder, self._guard = module, encoder, guard
+        self.module = make_module(code, inputs=encoder.width, concepts=list(setup.schema.names[0]))
+        self.encoder, self._guard = encoder, code.guard
 
     def energy(self, outputs: Outputs) -> Energy:
         vectors = outputs.encoded(self.encoder)
@@ -29,6 +30,5 @@ class CustomScorer(OutputScorer):
     def _scores(self, vectors: Tensor, labels: Tensor) -> Tensor:
         result = self.module(vectors, labels)
         if not isinstance(result, Tensor) or result.shape not in ((len(labels),), (len(labels), 1)):
-            found = f"the shape {list(result.shape)}" if isinstance(result, Tensor) else f"a {type(result).__name__}"
-            raise InputError(f"the module returned {found}, and should return the shape [{len(labels)}]")
+            raise wrong_shape(result, str(len(labels)))
         return result.flatten()

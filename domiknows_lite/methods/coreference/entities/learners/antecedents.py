@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from domiknows_lite.data.example import Example
-from domiknows_lite.learning.base import Setup, Task
-from domiknows_lite.learning.candidates import CandidateContext
+from domiknows_lite.learning.base import CandidateContext, Setup, Task
+from domiknows_lite.methods.coreference.chains.learner import ChainLearner
 from domiknows_lite.methods.coreference.chains.members import known_pairs, refuse_rightward
 from domiknows_lite.methods.coreference.entities.inference.potentials import Edges
 from domiknows_lite.methods.coreference.entities.learners import templates
@@ -32,7 +32,7 @@ class EdgeFeatures:
         return EdgeFeatures(self.edges.take(rows), self.indicators[rows], self.context[rows], self.contexts)
 
 
-class Antecedents(TaskLearner):
+class Antecedents(TaskLearner, ChainLearner):
     def __init__(self, setup: Setup, task: Task, most: int) -> None:
         super().__init__()
         (self.chain_relation,), self._most = task.concepts, most

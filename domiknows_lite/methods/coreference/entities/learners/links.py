@@ -9,8 +9,7 @@ import numpy as np
 from torch import nn
 
 from domiknows_lite.data.example import Example, Record, brief, describe
-from domiknows_lite.learning.base import Setup, Task
-from domiknows_lite.learning.candidates import CandidateContext
+from domiknows_lite.learning.base import CandidateContext, Setup, Task
 from domiknows_lite.methods.coreference.entities.learners import aliases, templates
 from domiknows_lite.methods.coreference.entities.learners.alias_file import read_aliases
 from domiknows_lite.methods.coreference.entities.learners.antecedents import CONTEXT_BITS, mention_columns

@@ -49,7 +49,7 @@ class AveragedSteps:
 
     @contextmanager
     def averaged(self) -> Iterator[None]:
-        """The weights stay averaged if the block is never left normally, as when training stops inside it."""
+        """Inside this block the weights are their averages over the steps so far."""
         moved = {weights: np.flatnonzero(squares > 0) for weights, squares in self._squares.items()}
         latest = {weights: weights.array.ravel()[places] for weights, places in moved.items()}
         for weights, places in moved.items():

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
@@ -10,8 +11,9 @@ import numpy as np
 
 from domiknows_lite.data.example import Example
 from domiknows_lite.inference.ilp import Ilp
+from domiknows_lite.learning.loop import Position, Updater
 from domiknows_lite.learning.network import InferenceMethod, Network
-from domiknows_lite.learning.objectives.base import Fit
+from domiknows_lite.learning.objectives.base import NonGradientObjective
 from domiknows_lite.methods.coreference.entities.architectures.joint import Joint
 from domiknows_lite.methods.coreference.entities.architectures.model import Model
 from domiknows_lite.methods.coreference.entities.architectures.sequential import InTurn, first_output
@@ -29,7 +31,34 @@ from domiknows_lite.methods.coreference.entities.training.adagrad import Average
 from domiknows_lite.methods.coreference.entities.training.instances import Lesson
 
 
-class StructuredSvm(Fit):
+class _SubgradientUpdater(Updater):
+    """A step for each document, in random order. An epoch ends with the step for the penalty on the weights."""
+
+    def __init__(
+        self,
+        documents: Sequence[Any],
+        learn: Callable[[Any], float],
+        steps: AveragedSteps,
+        random: np.random.Generator,
+        epochs: int,
+    ) -> None:
+        self._documents, self._learn, self._steps, self._random = documents, learn, steps, random
+        self.epochs, self.steps_per_epoch = epochs, max(len(documents), 1)
+
+    def batches(self, epoch: int) -> list[list[Any]]:
+        return [[self._documents[number]] for number in self._random.permutation(len(self._documents))] or [[]]
+
+    def update(self, batch: list[Any], position: Position) -> float:
+        loss = sum(map(self._learn, batch))
+        if position.ends_epoch:
+            self._steps.shrink()
+        return loss
+
+    def evaluation_weights(self) -> AbstractContextManager[object]:
+        return self._steps.averaged()
+
+
+class StructuredSvm(NonGradientObjective):
     """Its `phase` is "tasks", for all of them, or the name of one, or "pruner"."""
 
     def __init__(
@@ -54,10 +83,10 @@ class StructuredSvm(Fit):
     def decoder(self) -> InferenceMethod:
         return self._architecture
 
-    def fit(self, examples: Sequence[Example], ilp: Ilp, stage: Mapping[str, Any]) -> Iterator[float]:
+    def updater(self, examples: Sequence[Example], ilp: Ilp, epochs: int) -> Updater:
         model, architecture = self._model, self._architecture
         agreement = architecture.agreement(ilp.constraints, model)
-        lessons = [Lesson.of(own, self._schema, model.vocabulary) for own in map(model.features, examples) if len(own)]
+        lessons = [Lesson.of(one, self._schema, model.vocabulary) for one in map(model.features, examples) if len(one)]
         learn: Callable[[Lesson], float]
         if isinstance(architecture, InTurn):
             learn = partial(self._learn_in_turn, architecture, agreement)
@@ -69,12 +98,9 @@ class StructuredSvm(Fit):
             learn = partial(self._learn_jointly, architecture, agreement)
             if architecture.pruning == "agnostic":
                 lessons = [own.with_edges(architecture.kept_edges(model, own.features)) for own in lessons]
-        for _ in range(stage["epochs"]):
-            order = self._random.permutation(len(lessons))
-            loss = sum(learn(lessons[number].thinned(self._dropout, self._random)) for number in order)
-            self._steps.shrink()
-            with self._steps.averaged():
-                yield loss
+        return _SubgradientUpdater(
+            lessons, lambda one: learn(one.thinned(self._dropout, self._random)), self._steps, self._random, epochs
+        )
 
     def _learn_jointly(self, architecture: Joint, agreement: Agreement, lesson: Lesson) -> float:
         potentials = self._model.potentials(lesson.features)

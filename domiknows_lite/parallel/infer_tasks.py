@@ -29,7 +29,7 @@ Answers = tuple[bytes, Counter[str]]
 
 
 @dataclass(frozen=True)
-class Answering:
+class InferenceTask:
     """All that a worker needs to know. It compiles the ontology once, however many tasks it is sent."""
 
     ontology: Ontology
@@ -68,8 +68,8 @@ class Answering:
         try:
             if isinstance(task, InputError):
                 raise task
-            for own in self.stream(examples_of_lines(task, self.file)):
-                answers.append(own)
+            for answer in self.stream(examples_of_lines(task, self.file)):
+                answers.append(answer)
         except InputError as error:
             return answers, error
         return answers, None

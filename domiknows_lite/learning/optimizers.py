@@ -16,9 +16,9 @@ def parameter_groups(model: nn.Module, held: Iterable[nn.Parameter] = ()) -> lis
     for parameter in held:
         left.pop(parameter, None)
     for module in model.modules():
-        if hasattr(module, "learning_rate") and (own := [p for p in module.parameters() if p in left]):
-            groups.append({"params": own, "lr": module.learning_rate})
-            for parameter in own:
+        if hasattr(module, "learning_rate") and (members := [p for p in module.parameters() if p in left]):
+            groups.append({"params": members, "lr": module.learning_rate})
+            for parameter in members:
                 del left[parameter]
     return [{"params": list(left)}, *groups] if left else groups
 

@@ -1,19 +1,16 @@
-"""The vocabulary in which the registry describes what each call takes."""
+"""What a built-in's parameter may be given: a call of some role, a plain value, or concepts."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from enum import Enum
-from typing import TYPE_CHECKING, Any
-
-from domiknows_lite.util.errors import Source
-
-if TYPE_CHECKING:
-    from domiknows_lite.program.plan import Plan
+from typing import Any
 
 
 class Role(Enum):
+    """Where a call may stand. The value is how a message names it."""
+
     DATA = "data"
     ENCODER = "an encoder"
     LEARNER = "a learner"
@@ -50,40 +47,9 @@ class Bare:
 
 
 Kind = Role | Plain | Concepts
+Parameter = tuple[Kind, Any]
+"""What it takes, and its default."""
 REQUIRED: Any = object()
-
-
-@dataclass(frozen=True)
-class Builtin:
-    """`target` names what implements it, and is imported only when a run needs it."""
-
-    role: Role
-    target: str
-    parameters: dict[str, tuple[Kind, Any]] = field(default_factory=dict)
-    gives: int = 1
-    """How many sets of data it makes."""
-    phases: Callable[[Spec], Sequence[str]] | None = None
-    """Of an objective that trains in stages: the `phase` that it is given in each."""
-    check: Callable[[Spec, Plan], None] | None = None
-    """Refuses a use that makes no sense in this program."""
-
-
-@dataclass(frozen=True, eq=False)
-class Spec:
-    """A call with its arguments checked and its defaults filled in. One `let` is one Spec, wherever it is used."""
-
-    name: str
-    builtin: Builtin
-    arguments: dict[str, Any]
-    source: Source
-
-    def __getitem__(self, name: str) -> Any:
-        return self.arguments[name]
-
-    def choices(self) -> dict[str, Any]:
-        """The arguments that are not at their defaults, which a later release may add to."""
-        defaults = {name: default for name, (_, default) in self.builtin.parameters.items()}
-        return {name: value for name, value in sorted(self.arguments.items()) if defaults.get(name, REQUIRED) != value}
 
 
 def number(description: str, accepts: Callable[[float], bool]) -> Plain:

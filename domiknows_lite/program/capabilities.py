@@ -1,0 +1,25 @@
+"""The capabilities that the core acts on. A method declares any others in its own folder."""
+
+from domiknows_lite.program.builtin import Capability
+
+USER_CODE = Capability("the user's own code")
+
+# Data
+FILE = Capability("examples read from a file, or by the user's code")
+IN_MEMORY = Capability("records that are passed to `dk.run`")
+FOLDS = Capability("folds, over each of which the program runs once")
+LINE_BY_LINE = Capability("an example for each line, so that a pipe can be answered as it comes")
+PLAIN_TEXT = Capability("examples made from plain text")
+GIVEN_MENTIONS = Capability("documents whose mentions are marked")
+GIVEN_ENTITIES = Capability("sentences whose entities are marked, unless `spans` is given")
+PICTURES = Capability("pictures")
+UNMARKED_LABELS = Capability("columns that are told from labels by the `known_features` of training")
+
+# Learning
+PRETRAINED = Capability("a pretrained encoder")
+DIFFERENTIABLE = Capability("a learner that is trained by gradient descent", "Add a line such as: learn * with mlp")
+ITEM_SCORES = Capability("a learned concept about one item", "The default, macro_f1, also scores relations.")
+ALL_TUPLES = Capability("every tuple as a candidate")
+RANKED_PARTS = Capability("candidates that are chosen by the scores of their parts")
+UNLABELLED_LOSS = Capability("a loss on examples that have no labels")
+EXACT = Capability("the ILP")

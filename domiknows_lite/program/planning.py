@@ -1,0 +1,160 @@
+"""From a file's program statements to a `Plan`."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from domiknows_lite.grounding.schema import Schema
+from domiknows_lite.language import syntax
+from domiknows_lite.language.loading import LoadedFile
+from domiknows_lite.language.parsing import parse_value
+from domiknows_lite.ontology.model import THING
+from domiknows_lite.program.binding import Binder
+from domiknows_lite.program.builtin import Spec, calls_in
+from domiknows_lite.program.capabilities import ALL_TUPLES
+from domiknows_lite.program.plan import EVALUATED, Learning, Plan
+from domiknows_lite.program.registry import Registry
+from domiknows_lite.program.values import Role
+from domiknows_lite.util.errors import InputError, Source, did_you_mean, listing
+
+
+def make_plan(
+    file: LoadedFile, registry: Registry, settings: Mapping[str, str] | None = None, in_memory: Collection[str] = ()
+) -> Plan:
+    """Binds every call. `settings` replace `let`s, and the data named in `in_memory` is passed to the run as records.
+
+    Whether the calls make sense together is left to `check_plan`, which a saved model does not go through again.
+    """
+    statements = file.program
+    lets, data = _definitions(statements)
+    if clash := next((name for name in in_memory if name in lets), None):
+        raise InputError(f"`{clash}` is a `let`, so records cannot be given that name", lets[clash].source)
+    binder = Binder(registry, file.ontology, lets | _overrides(lets, settings or {}), data, in_memory)
+    plan = Plan(file, Schema(file.ontology), dict(settings or {}), _inference(statements, binder))
+    for statement in statements:
+        if isinstance(statement, syntax.Learn):
+            plan.learnings += _learnings(statement, binder, plan)
+        elif isinstance(statement, syntax.Train):
+            plan.stages += _stages(statement, binder)
+    if not any(isinstance(statement, syntax.Infer) for statement in statements):
+        trained = calls_in([stage["objective"] for stage in reversed(plan.stages)])
+        plan.inference = next((spec for spec in trained if spec.builtin.role is Role.INFERENCE), plan.inference)
+    for name in (name for name in EVALUATED if name in data or name in in_memory):
+        source = data[name].source if name in data else Source("")
+        plan.data[name] = binder.bind(syntax.Name(name, source), Role.DATA, "`data`")
+    if unused := next((name for name in in_memory if name not in binder.used), None):
+        hint = did_you_mean(unused, {*EVALUATED, *data} - {unused}, "A run uses the data named train, dev and test.")
+        raise InputError(f"the program does not use data named `{unused}`", hint=hint)
+    _bind_unused(lets, data, binder, plan, warn=not in_memory)
+    plan.let_of = binder.let_of
+    return plan
+
+
+def _bind_unused(
+    lets: Mapping[str, syntax.Value], data: Mapping[str, syntax.Data], binder: Binder, plan: Plan, warn: bool
+) -> None:
+    """A mistake in a definition is reported even if nothing uses it yet."""
+    for name, statement in data.items():
+        if name not in binder.used:
+            binder.bind(syntax.Name(name, statement.source), Role.DATA, "`data`")
+            if warn and len(statement.names) == 1:
+                hint = did_you_mean(name, EVALUATED, "A run uses the data named train, dev and test.")
+                plan.warnings.append(f"{statement.source}: the data `{name}` is not used. {hint}")
+    for name in (name for name in lets if name not in binder.used):
+        value = lets[name]
+        if isinstance(value, syntax.Call) and (role := binder.registry.role_of(value.name)):
+            binder.bind(value, role, f"`{name}`")
+        if name in plan.settings:
+            plan.warnings.append(f"{value.source}: `{name}` is not used, so --set {name} changes nothing")
+
+
+def _definitions(
+    statements: Sequence[syntax.ProgramStatement],
+) -> tuple[dict[str, syntax.Value], dict[str, syntax.Data]]:
+    lets, data = {}, {}
+    first: dict[str, Source] = {}
+    for statement in statements:
+        names = (statement.name,) if isinstance(statement, syntax.Let) else getattr(statement, "names", ())
+        for name in names:
+            if name.text in first:
+                raise InputError(f"`{name.text}` is already defined, on line {first[name.text].line}", name.source)
+            if name.text in ("true", "false", "none"):
+                raise InputError(f"`{name.text}` is a value, and cannot be defined", name.source)
+            first[name.text] = name.source
+            if isinstance(statement, syntax.Data):
+                data[name.text] = statement
+            else:
+                lets[name.text] = statement.value
+    return lets, data
+
+
+def _overrides(lets: Mapping[str, syntax.Value], settings: Mapping[str, str]) -> dict[str, syntax.Value]:
+    values: dict[str, syntax.Value] = {}
+    for name, text in settings.items():
+        place = f"--set {name}"
+        if name not in lets:
+            hint = did_you_mean(name, lets, f"It has {listing(lets, 14) or 'none'}. Only a `let` can be set.")
+            raise InputError(f"the program has no `let {name}`", Source(place), hint)
+        written = lets[name]
+        # The shell has taken the quotes off, so where text is replaced, text is meant.
+        if isinstance(written, syntax.Literal) and isinstance(written.value, str):
+            values[name] = syntax.Literal(text, Source(place))
+            with suppress(InputError):
+                if text.startswith('"'):
+                    values[name] = parse_value(text, place)
+        else:
+            values[name] = parse_value(text, place)
+    return values
+
+
+def _inference(statements: Sequence[syntax.ProgramStatement], binder: Binder) -> Spec:
+    infers = [statement for statement in statements if isinstance(statement, syntax.Infer)]
+    if len(infers) > 1:
+        raise InputError(f"there is already an `infer` statement, on line {infers[0].source.line}", infers[1].source)
+    return binder.bind(infers[0].value, Role.INFERENCE, "`infer with`") if infers else binder.default("ilp", Source(""))
+
+
+def _stages(statement: syntax.Train, binder: Binder) -> list[Spec]:
+    """None for `train with none`, and one per phase for an objective that has phases."""
+    call = syntax.Call("train", (statement.value,), statement.options, statement.source)
+    stage = binder.call(call, binder.registry.train)
+    if (objective := stage["objective"]) is None:
+        return []
+    if objective.builtin.phases is None:
+        return [stage]
+    phases = objective.builtin.phases(objective)
+    return [replace(stage, arguments=stage.arguments | {"phase": phase}) for phase in phases]
+
+
+def _learnings(statement: syntax.Learn, binder: Binder, plan: Plan) -> list[Learning]:
+    """A learner per arity. `*` and `tag.*` leave alone what another statement names outright."""
+    ontology = plan.schema.ontology
+    outright = {
+        ontology.resolve(target.name.text, target.name.source)
+        for other in plan.file.program
+        if isinstance(other, syntax.Learn)
+        for target in other.targets
+        if target.name and not target.below
+    }
+    taken = {name: learning for learning in plan.learnings for name in learning.concepts}
+    concepts: dict[str, None] = {}
+    for target in statement.targets:
+        source = target.name.source if target.name else statement.source
+        name = ontology.resolve(target.name.text, source) if target.name else None
+        found = [concept.name for concept in ontology.concepts]
+        if name:
+            found = plan.schema.graph.descendants(name) if target.below else [name]
+        found = [concept for concept in found if concept != THING and not (target.below and concept in outright)]
+        if not found:
+            raise InputError("there is no concept to learn here", source)
+        if twice := next((concept for concept in found if concept in taken), None):
+            raise InputError(f"`{twice}` already has a learner, from line {taken[twice].learner.source.line}", source)
+        concepts |= dict.fromkeys(found)
+    learner = binder.bind(statement.value, Role.LEARNER, "`learn ... with`")
+    arities = sorted({ontology.arity(name) for name in concepts})
+    learnings = [Learning(tuple(c for c in concepts if ontology.arity(c) == n), n, learner) for n in arities]
+    if arities == [0] and (candidates := learnings[0].candidates) and not candidates.gives(ALL_TUPLES):
+        raise InputError("`candidates` chooses tuples, and these concepts are about one item", candidates.source)
+    return learnings

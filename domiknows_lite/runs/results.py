@@ -1,0 +1,65 @@
+"""The figures of `metrics.json`: measured on each fold, and then merged."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from domiknows_lite.data.example import Example
+from domiknows_lite.inference.ilp import Ilp
+from domiknows_lite.inference.results import STATUS_NAMES
+from domiknows_lite.learning.metrics.counts import VIEWS, mean_over_folds
+from domiknows_lite.learning.metrics.effects import Effects
+from domiknows_lite.learning.metrics.evaluation import Observer, evaluate
+from domiknows_lite.learning.metrics.summary import Summary
+from domiknows_lite.learning.network import Network
+from domiknows_lite.util.progress import progress_bar
+
+
+def measure(network: Network, ilp: Ilp, examples: Sequence[Example]) -> dict[str, Any]:
+    """Answers these labelled examples, and scores the answers before and after inference."""
+    started, effects, summary = time.monotonic(), Effects(ilp.constraints, network), Summary(network)
+    with progress_bar("testing", len(examples), "example") as bar:
+        observers: list[Observer] = [effects, summary, lambda gold, *_: bar.update(len(gold.frame.examples))]
+        evaluation = evaluate(network, ilp, examples, observers=observers)
+    return {
+        **{view: evaluation.by_concept(view) for view in VIEWS},
+        "averages": evaluation.averages(),
+        "summary": summary.scores(),
+        "tables": summary.tables(),
+        "violations": evaluation.violations,
+        "changes": effects.changes,
+        "missed": dict(evaluation.missed),
+        "seconds": {"infer": time.monotonic() - started},
+        "statuses": {"test": dict(zip(STATUS_NAMES, evaluation.statuses.tolist(), strict=True))},
+        "constraints": effects.statements(),
+        "examples": effects.examples(),
+    }
+
+
+def merged_metrics(folds: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Scores are means over the folds, and counts and times are sums."""
+
+    def total(entries: Sequence[dict[str, Any]]) -> dict[str, Any]:
+        sums: Counter[str] = Counter()
+        for entry in entries:
+            sums.update(entry)
+        return dict(sums)
+
+    constraints = [
+        by_fold[0] | total([{key: entry[key] for key in ("fired", "fixed", "broke")} for entry in by_fold])
+        for by_fold in zip(*(fold["constraints"] for fold in folds), strict=True)
+    ]
+    return {
+        **{view: mean_over_folds([fold[view] for fold in folds]) for view in VIEWS},
+        "averages": {view: mean_over_folds([fold["averages"][view] for fold in folds]) for view in VIEWS},
+        **{key: total([fold[key] for fold in folds]) for key in ("violations", "changes", "missed", "seconds")},
+        "statuses": {part: total([fold["statuses"][part] for fold in folds]) for part in folds[0]["statuses"]},
+        "summary": mean_over_folds([{"": fold["summary"]} for fold in folds])[""],
+        "tables": {
+            title: mean_over_folds([fold["tables"][title] for fold in folds]) for title in folds[0].get("tables", ())
+        },
+        "constraints": constraints,
+    }
