@@ -30,20 +30,24 @@ def blocks(text):
 
 def test_the_tutorial_from_top_to_bottom(cli):
     shutil.copy(ROOT / "programs/samples/tagging.conll", "names.conll")
-    printed = ""
+    printed, session = "", {}
     for language, name, content in blocks(page("tutorial.md")):
         if name:
             Path(name).write_text(content)
+        elif language == "python":
+            exec(content, session)
         for line in content.splitlines() if language == "sh" else ():
             done = cli(*shlex.split(line)[1:])
             assert done.status == 0, done.err
             printed += done.out
     assert "PER(Maria Lopez)" in printed
+    assert "Maria Lopez" in session["names"]
     assert len(Path("names.kb").read_text().splitlines()) <= 15
 
 
 @pytest.mark.parametrize("code", [content for *_, content in blocks(page("api.md"))], ids=lambda code: code[:12])
-def test_the_api_examples(code):
+def test_the_api_examples(code, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     exec(code, {})
 
 
@@ -67,7 +71,9 @@ def test_each_builtin_is_documented_with_its_defaults(name):
         return f"{key} = {word.removesuffix('.0')}"
 
     arguments = ", ".join(spelled(key, default) for key, (_, default) in REGISTRY.builtins[name].parameters.items())
-    manual = " ".join(" ".join(path.read_text() for path in PAGES).split())
+    manual = " ".join(
+        " ".join(path.read_text() for path in (*PAGES, *ROOT.glob("domiknows_lite/methods/*/*.md"))).split()
+    )
     assert (
         f"`{name}`" if FILE in REGISTRY.builtins[name].gives or not arguments else f"`{name}({arguments})`"
     ) in manual

@@ -54,6 +54,8 @@ def test_spans_find_entities_in_a_raw_sentence_without_overlap(cli):
     "path", sorted([*ROOT.glob("programs/*.kb"), *ROOT.glob("ontologies/*")]), ids=lambda p: p.name
 )
 def test_every_bundled_file_checks_without_a_warning(cli, path):
+    if path.stem.startswith(("coreference", "entity_analysis")):
+        pytest.importorskip("domiknows_lite.methods.coreference.builtins")
     done = cli("check", path)
     assert (done.status, done.err) == (0, "")
 

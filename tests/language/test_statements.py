@@ -133,6 +133,7 @@ def test_the_graph_finds_what_can_never_hold():
         ("train with iml(2)", 16, "from 0 to 1"),
         ("train with nll", 1, "no data named `train`"),
         ('train with nll, patience = 2, data = jsonl("a")', 1, "needs data named `dev`"),
+        ('train with nll, metric = iou, data = jsonl("a")\nlearn chases with mlp', 1, "a learned concept about one"),
         ("infer with ilp(solver = gurobbi)", 25, "Did you mean `gurobi`?"),
         ('data train, test = jsonl("a")', 1, "gives 1 set of data, for 2 names"),
         ("data train = take(train, 2)", 19, "in terms of itself"),

@@ -32,6 +32,8 @@ def test_an_unfinished_run_resumes(cli, stored):
 
 @pytest.mark.parametrize("name", ["hc_nets", "infnet", "chains", "analysis"])
 def test_a_model_that_searches_predicts_as_it_did(cli, name):
+    if name in ("chains", "analysis"):
+        pytest.importorskip("domiknows_lite.methods.coreference.builtins")
     with tarfile.open(Path(__file__).parent / "methods-format-1.tar.xz") as archive:
         for member in filter(tarfile.TarInfo.isfile, archive):
             Path(member.name).parent.mkdir(exist_ok=True)

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import networkx as nx
 import pytest
@@ -205,3 +206,12 @@ def test_the_litbank_program_on_its_sample(cli):
     quick = "--set", "prune=false", "--set", "own_mistakes=false"
     done = cli("run", ROOT / "programs/coreference_litbank.kb", "--out", "run", *quick)
     assert done.status == 0 and "scorer alone" in done.out
+
+
+@pytest.mark.parametrize("metric", ["conll_f1", "all_tasks"])
+def test_check_refuses_a_metric_of_coreference_in_a_program_without_it(cli, metric):
+    Path("a.kb").write_text(
+        f'concept a\ndata train = csv("a.csv")\nlearn a with mlp\ntrain with nll, metric = {metric}'
+    )
+    done = cli("check", "a.kb")
+    assert (done.status, done.err.startswith(f"a.kb:4:1: `metric = {metric}` needs")) == (2, True)
