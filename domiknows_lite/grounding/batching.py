@@ -1,13 +1,16 @@
-"""Groups a stream of examples into batches of bounded size."""
+"""Groups a stream of examples into batches of bounded size, and splits a batch that fails."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from domiknows_lite.data.example import Example
 from domiknows_lite.grounding.frame import count_decisions
 from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.util.errors import InputError
+
+T = TypeVar("T")
 
 _MOST_DECISIONS, _MOST_RECORDS = 500_000, 10_000
 
@@ -33,3 +36,21 @@ def batches(
         raise
     if batch:
         yield batch
+
+
+def halve_and_retry(attempt: Callable[[range], T], numbers: range, error: type[Exception]) -> Iterator[T]:
+    """Yield `attempt(numbers)` or, if that raises `error`, the results of each half in turn, halved again as needed.
+
+    `numbers` are positions in a batch. An error on a single example is raised, after the results of all before it.
+    """
+    try:
+        result = attempt(numbers)
+    except error:
+        if len(numbers) <= 1:
+            raise
+    else:
+        yield result
+        return
+    middle = len(numbers) // 2
+    yield from halve_and_retry(attempt, numbers[:middle], error)
+    yield from halve_and_retry(attempt, numbers[middle:], error)

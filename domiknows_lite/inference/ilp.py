@@ -8,7 +8,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from domiknows_lite.grounding.arrays import NO_INDICES, sorted_set
+from domiknows_lite.grounding.arrays import sorted_set
+from domiknows_lite.grounding.batching import halve_and_retry
 from domiknows_lite.grounding.constraints import Constraints, Grounder, GroundingTooLarge
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.rows import Rows, stacked
@@ -53,14 +54,21 @@ class Ilp:
         self._taxonomy = Taxonomy(constraints)
 
     def decode(self, frame: Frame, gains: np.ndarray, time_limit: float | None = None) -> Assignment:
-        grounder = Grounder(self.constraints, frame)
-        seconds = np.full(len(frame.examples), time_limit or self.time_limit, float)
-        try:
-            solution = (self._presolved if self.presolve else self._plain)(grounder, gains, seconds)
-        except GroundingTooLarge:
-            if len(frame.examples) == 1:
-                raise
-            return self._in_halves(frame, gains, time_limit)
+        count = len(frame.examples)
+
+        def attempt(numbers: range) -> tuple[np.ndarray | slice, Grounder, Solution]:
+            part, atoms = (frame, slice(None)) if len(numbers) == count else frame.part(numbers)
+            grounder = Grounder(self.constraints, part)
+            seconds = np.full(len(numbers), time_limit or self.time_limit, float)
+            return atoms, grounder, (self._presolved if self.presolve else self._plain)(grounder, gains[atoms], seconds)
+
+        parts = [
+            (atoms, self._assignment(grounder, gains[atoms], solution))
+            for atoms, grounder, solution in halve_and_retry(attempt, range(count), GroundingTooLarge)
+        ]
+        return parts[0][1] if len(parts) == 1 else _merged(frame, parts)
+
+    def _assignment(self, grounder: Grounder, gains: np.ndarray, solution: Solution) -> Assignment:
         if solution.unanswered.any():
             self._fallback(grounder, gains, solution)
         status = solution.unproven.astype(np.int8)
@@ -134,12 +142,11 @@ class Ilp:
             np.copyto(solution.labels, labels, where=frame.spread(usable))
             solution.unanswered[usable], solution.unproven[usable], solution.gap[usable] = False, True, np.nan
 
-    def _in_halves(self, frame: Frame, gains: np.ndarray, time_limit: float | None) -> Assignment:
-        whole = Assignment(np.zeros(frame.size, bool), NO_INDICES, np.empty(0))
-        for half in np.array_split(np.arange(len(frame.examples)), 2):
-            part, atoms = frame.part(half.tolist())
-            answer = self.decode(part, gains[atoms], time_limit)
-            whole.labels[atoms] = answer.labels
-            whole.status, whole.gap = np.append(whole.status, answer.status), np.append(whole.gap, answer.gap)
-            whole.solver_calls += answer.solver_calls
-        return whole
+
+def _merged(frame: Frame, parts: list[tuple[np.ndarray | slice, Assignment]]) -> Assignment:
+    """One assignment from those of consecutive parts of a frame, each given with the places of its atoms."""
+    labels = np.zeros(frame.size, bool)
+    for atoms, part in parts:
+        labels[atoms] = part.labels
+    status, gap = np.concatenate([part.status for _, part in parts]), np.concatenate([part.gap for _, part in parts])
+    return Assignment(labels, status, gap, sum(part.solver_calls for _, part in parts))

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from domiknows_lite.data.example import Example
+from domiknows_lite.grounding.batching import halve_and_retry
 from domiknows_lite.grounding.constraints import Constraints, Grounder, GroundingTooLarge
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
@@ -25,19 +27,15 @@ class Breach:
 
 def broken_labels(constraints: Constraints, gold: Gold) -> list[Breach]:
     """Only what is broken whatever the unlabelled and unknown decisions may be."""
-    try:
-        found = sorted(_breaches(constraints, gold), key=lambda breach: breach[0])
-    except GroundingTooLarge:
-        examples = gold.frame.examples
-        if len(examples) == 1:
-            raise
-        halves = examples[: len(examples) // 2], examples[len(examples) // 2 :]
-        return [
-            b for half in halves for b in broken_labels(constraints, Gold(Evidence(Frame(constraints.schema, half))))
-        ]
-    return [
-        Breach(gold.frame.examples[number], constraints.axioms[axiom].source, text) for number, axiom, text in found
-    ]
+    examples = gold.frame.examples
+
+    def attempt(numbers: range) -> list[Breach]:
+        batch = examples[numbers.start : numbers.stop]
+        part = gold if len(batch) == len(examples) else Gold(Evidence(Frame(constraints.schema, batch)))
+        by_example = sorted(_breaches(constraints, part), key=lambda breach: breach[0])
+        return [Breach(batch[number], constraints.axioms[axiom].source, text) for number, axiom, text in by_example]
+
+    return list(chain.from_iterable(halve_and_retry(attempt, range(len(examples)), GroundingTooLarge)))
 
 
 def _breaches(constraints: Constraints, gold: Gold) -> Iterator[tuple[int, int, str]]:

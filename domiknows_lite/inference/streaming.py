@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from domiknows_lite.data.example import Example, Record
-from domiknows_lite.grounding.batching import batches
+from domiknows_lite.grounding.batching import batches, halve_and_retry
 from domiknows_lite.grounding.scores import Scores
-from domiknows_lite.inference.ilp import Ilp
+from domiknows_lite.inference.ilp import Assignment, Ilp
 from domiknows_lite.inference.results import decode, scores_of, write_results
 from domiknows_lite.util.errors import InputError
 
@@ -21,13 +21,9 @@ def answer_stream(
 
 
 def _answer(ilp: Ilp, batch: Sequence[Example], explained: bool) -> Iterator[tuple[Scores, list[Record]]]:
-    try:
-        scores = scores_of(ilp, batch)
-        assignment = decode(ilp, scores.evidence, scores.gains)
-    except InputError:
-        if len(batch) == 1:
-            raise
-        yield from _answer(ilp, batch[: len(batch) // 2], explained)
-        yield from _answer(ilp, batch[len(batch) // 2 :], explained)
-    else:
+    def attempt(numbers: range) -> tuple[Scores, Assignment]:
+        scores = scores_of(ilp, batch[numbers.start : numbers.stop])
+        return scores, decode(ilp, scores.evidence, scores.gains)
+
+    for scores, assignment in halve_and_retry(attempt, range(len(batch)), InputError):
         yield scores, write_results(ilp, scores, assignment, explained)
