@@ -26,7 +26,10 @@ _EXACT_INTEGERS = 2**53
 
 
 class Attributes:
-    """Numbers, true and false are held as floats, and text as its rank among all the text that is compared."""
+    """The item attributes that `comparisons` use, as an array each.
+
+    Numbers, true and false are held as floats, and text as its rank among all the text that is compared.
+    """
 
     def __init__(self, frame: Frame, comparisons: list[f.Comparison]) -> None:
         self._frame = frame
@@ -77,7 +80,7 @@ class Attributes:
         return np.array(_TEXT if text else _NUMBER), np.array(self._rank.get(term.value, term.value), float)  # type: ignore[arg-type]
 
     def compare(self, comparison: f.Comparison, items: Mapping[str, np.ndarray]) -> np.ndarray:
-        """False where an attribute is missing."""
+        """The comparison's truth for each grounding, given each variable's `items`. False for a missing attribute."""
         terms = comparison.left, comparison.right
         (left_sorts, left), (right_sorts, right) = (self.term(term, items) for term in terms)
         result = _OPERATORS[comparison.operator](left, right)
@@ -88,7 +91,7 @@ class Attributes:
         return result & present
 
     def refuse_mixed(self, comparison: f.Comparison, items: Mapping[str, np.ndarray], mixed: np.ndarray) -> None:
-        """A number that was saved as text would otherwise switch a rule off without a word."""
+        """Raise where text is compared with a number, which would otherwise switch a rule off silently."""
         for term in (comparison.left, comparison.right):
             if isinstance(term, f.Attribute) and mixed.any():
                 item = items[term.variable][mixed.argmax()]

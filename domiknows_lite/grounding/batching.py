@@ -18,7 +18,10 @@ _MOST_DECISIONS, _MOST_RECORDS = 500_000, 10_000
 def batches(
     examples: Iterable[Example], schema: Schema, would_wait: Callable[[], bool] = bool
 ) -> Iterator[list[Example]]:
-    """A batch ends early if the next example `would_wait`, or if reading it fails."""
+    """Consecutive examples in lists, each small enough to ground at once.
+
+    A batch ends early if `would_wait()` says that reading the next example would block, or if reading it fails.
+    """
     batch: list[Example] = []
     decisions = records = 0
     try:

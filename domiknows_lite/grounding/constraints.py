@@ -12,7 +12,7 @@ from domiknows_lite.grounding.arrays import sorted_set
 from domiknows_lite.grounding.attributes import Attributes
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.linearising import Lineariser
-from domiknows_lite.grounding.matching import MAX_GROUNDINGS, Groundings, TooManyGroundings, World
+from domiknows_lite.grounding.matching import MAX_GROUNDINGS, Groundings, Interpretation, TooManyGroundings
 from domiknows_lite.grounding.normal_form import CompiledRule, compile_rule
 from domiknows_lite.grounding.rows import Rows, stacked
 from domiknows_lite.grounding.schema import Schema
@@ -27,15 +27,18 @@ class GroundingTooLarge(InputError):
 
 
 class Constraints:
-    """Compiled once per program. `axioms` narrows the ontology to some of its own, to look for a conflict."""
+    """An ontology's axioms, compiled once per program: rules to normal form, and the rest to row templates.
+
+    With `axioms`, only those are compiled, which is how a conflict is narrowed down.
+    """
 
     def __init__(self, schema: Schema, axioms: Sequence[Axiom] | None = None) -> None:
         self.schema = schema
         self.axioms = list(axioms if axioms is not None else _without_repeats(schema.ontology.axioms))
-        told = templates_of(self.axioms)
-        self.templates = Templates(told, schema)
-        # Tightening leans on the whole ontology's graph.
-        self.tight_templates = Templates(tightened(told, schema), schema) if axioms is None else self.templates
+        templates = templates_of(self.axioms)
+        self.templates = Templates(templates, schema)
+        # Tightening uses the whole ontology's graph, so it would be unsound for a subset of the axioms.
+        self.tight_templates = Templates(tightened(templates, schema), schema) if axioms is None else self.templates
         rules = [(number, axiom) for number, axiom in enumerate(self.axioms) if isinstance(axiom, Rule)]
         self.rules = [
             piece for number, rule in rules if rule.weight != 0 for piece in compile_rule(rule, number, schema)
@@ -48,7 +51,7 @@ class Constraints:
 
 
 def _without_repeats(axioms: Sequence[Axiom]) -> list[Axiom]:
-    """A fact told twice is one constraint, but a soft rule told twice costs twice."""
+    """An axiom stated twice is one constraint, but a soft rule stated twice costs twice."""
     first: dict[object, Axiom] = {}
     for number, axiom in enumerate(axioms):
         first.setdefault(number if isinstance(axiom, Rule) else axiom, axiom)
@@ -56,7 +59,7 @@ def _without_repeats(axioms: Sequence[Axiom]) -> list[Axiom]:
 
 
 class Grounder:
-    """The constraints on one frame."""
+    """Applies `Constraints` to one `Frame`: finds what given labels violate, and builds the rows of the ILP."""
 
     def __init__(self, constraints: Constraints, frame: Frame) -> None:
         self.constraints, self.frame = constraints, frame
@@ -65,44 +68,46 @@ class Grounder:
     def _attributes(self) -> Attributes:
         return Attributes(self.frame, self.constraints.comparisons)
 
-    def world(self, surely: np.ndarray, possibly: np.ndarray) -> World:
-        return World(self.frame, self._attributes, surely, possibly)
+    def interpretation(self, surely: np.ndarray, possibly: np.ndarray) -> Interpretation:
+        return Interpretation(self.frame, self._attributes, surely, possibly)
 
-    def failing(self, rule: CompiledRule, world: World, examples: np.ndarray) -> Groundings:
-        """The groundings of a rule, in these examples, that may fail in this world."""
+    def failing(self, rule: CompiledRule, interpretation: Interpretation, examples: np.ndarray) -> Groundings:
+        """The groundings of a rule, in these examples, that may fail in this interpretation."""
         with self._within_limit(rule, examples):
-            return world.matches(rule.fails, rule.variables, Groundings.of(examples, {}))
+            return interpretation.matches(rule.fails, rule.variables, Groundings.of(examples, {}))
 
-    def breaches(self, labels: np.ndarray, examples: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """The example and the axiom of each grounding that these labels break, soft ones included.
+    def violations(self, labels: np.ndarray, examples: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """For each grounding that these labels violate, soft ones included: its example and its axiom.
 
-        `examples` spares the rules the other examples.
+        With `examples`, rules are checked on those examples only. Other axioms are always checked on all.
         """
         rows = self.constraints.templates.ground(self.frame, labels.nonzero()[0])
         broken = rows.broken(labels)
         where, axioms = [rows.example[broken]], [rows.axiom[broken]]
         if self.constraints.rules:
-            world = self.world(labels, labels)
+            interpretation = self.interpretation(labels, labels)
             examples = np.arange(len(self.frame.examples)) if examples is None else examples
             for rule in self.constraints.rules:
-                where.append(self.failing(rule, world, examples).example)
+                where.append(self.failing(rule, interpretation, examples).example)
                 axioms.append(np.full(len(where[-1]), rule.axiom))
         return np.concatenate(where), np.concatenate(axioms)
 
-    def rule_rows(self, world: World, groundings: Sequence[Groundings]) -> tuple[Rows, np.ndarray]:
+    def rule_rows(self, interpretation: Interpretation, groundings: Sequence[Groundings]) -> tuple[Rows, np.ndarray]:
         """The rows of these groundings of each rule, and the gains of the helper atoms that they bring."""
-        lineariser = Lineariser(world)
-        for rule, own in zip(self.constraints.rules, groundings, strict=True):
-            with self._within_limit(rule, own.example):
-                lineariser.add(rule, own)
+        lineariser = Lineariser(interpretation)
+        for rule, of_rule in zip(self.constraints.rules, groundings, strict=True):
+            with self._within_limit(rule, of_rule.example):
+                lineariser.add(rule, of_rule)
         return stacked(lineariser.rows), np.concatenate([np.empty(0), *lineariser.helper_gains])
 
     def all_rows(self, gains: np.ndarray) -> tuple[Rows, np.ndarray]:
-        """The whole ILP, as told: its rows, and the gains of its helper atoms."""
-        world, examples = self.world(gains == np.inf, gains > -np.inf), np.arange(len(self.frame.examples))
-        rows, helpers = self.rule_rows(world, [self.failing(rule, world, examples) for rule in self.constraints.rules])
-        told = self.constraints.templates.ground(self.frame, world.possibly.nonzero()[0])
-        return stacked([told, rows]), helpers
+        """The whole ILP, with no presolve: its rows, and the gains of its helper atoms."""
+        interpretation = self.interpretation(gains == np.inf, gains > -np.inf)
+        examples = np.arange(len(self.frame.examples))
+        groundings = [self.failing(rule, interpretation, examples) for rule in self.constraints.rules]
+        rows, helpers = self.rule_rows(interpretation, groundings)
+        template_rows = self.constraints.templates.ground(self.frame, interpretation.possibly.nonzero()[0])
+        return stacked([template_rows, rows]), helpers
 
     @contextmanager
     def _within_limit(self, rule: CompiledRule, examples: np.ndarray) -> Iterator[None]:

@@ -8,13 +8,17 @@ import numpy as np
 
 from domiknows_lite.data.example import brief
 from domiknows_lite.grounding.arrays import NO_INDICES
-from domiknows_lite.grounding.fields import mentions, why_no_column
+from domiknows_lite.grounding.fields import named_concepts, why_no_column
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.ontology.model import THING
 
 
 class Evidence:
-    """`implied` atoms are true, and `excluded` ones false, by an item's kind: these are not decisions."""
+    """The atoms of a frame whose values the input fixes.
+
+    By an item's `kind`, the `implied` atoms are true and the `excluded` ones false: these are not decisions. The
+    records' `known` fields give the atoms `known` the values `known_values`.
+    """
 
     def __init__(self, frame: Frame) -> None:
         self.frame = frame
@@ -32,24 +36,24 @@ class Evidence:
             raise self.frame.error(records[place], *why_no_column(schema, kinds[place], 0, "kind")) from None
         implied, excluded = [NO_INDICES], [NO_INDICES]
         for column in set(self.kinds.tolist()):
-            own, kind = rows[self.kinds == column, None], schema.names[0][column]
-            implied.append(items.atoms(own, schema.ancestors(kind)).ravel())
-            excluded.append(items.atoms(own, schema.excluded(kind)).ravel())
+            of_kind, kind = rows[self.kinds == column, None], schema.names[0][column]
+            implied.append(items.atoms(of_kind, schema.ancestors(kind)).ravel())
+            excluded.append(items.atoms(of_kind, schema.excluded(kind)).ravel())
         self.implied, self.excluded = np.concatenate(implied), np.concatenate(excluded)
 
     def _read_known(self) -> None:
         atoms, values = [NO_INDICES], []
-        for found in mentions(self.frame, "known", dict):
-            told = list(chain.from_iterable(map(dict.values, found.fields)))
-            for owner, value in zip(found.owners, told, strict=True):
+        for named in named_concepts(self.frame, "known", dict):
+            stated = list(chain.from_iterable(map(dict.values, named.fields)))
+            for owner, value in zip(named.owners, stated, strict=True):
                 if value not in (True, False):
-                    raise self.frame.error(found.records[owner], f"`known` takes true or false, not {brief(value)}")
-            atoms.append(self.frame.tables[found.arity].atoms(found.rows, found.columns))
-            values += told
+                    raise self.frame.error(named.records[owner], f"`known` takes true or false, not {brief(value)}")
+            atoms.append(self.frame.tables[named.arity].atoms(named.rows, named.columns))
+            values += stated
         self.known, self.known_values = np.concatenate(atoms), np.array(values, bool)
 
     def impose(self, gains: np.ndarray) -> np.ndarray:
-        """Make the gain of each given atom infinite, in place."""
+        """Set the gain of each given atom to plus infinity if it is true and minus infinity if false, in place."""
         gains[self.implied], gains[self.excluded], gains[self.frame.absent] = np.inf, -np.inf, -np.inf
         gains[self.known] = np.where(self.known_values, np.inf, -np.inf)
         return gains
@@ -59,9 +63,10 @@ class Evidence:
         return np.concatenate([self.implied, self.excluded, self.known, [self.frame.absent]])
 
     def kind_atoms(self) -> np.ndarray:
+        """For each item, the atom of its kind."""
         return self.frame.items.atoms(np.arange(len(self.kinds)), self.kinds)
 
-    def self_denying(self) -> np.ndarray:
+    def contradictory_examples(self) -> np.ndarray:
         """The examples where `known` denies what an item's kind implies, which no gain can express."""
         denied = self.known[~self.known_values]
         return self.frame.examples_of(np.intersect1d(denied, self.implied)) if len(denied) else NO_INDICES

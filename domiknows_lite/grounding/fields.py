@@ -16,7 +16,7 @@ from domiknows_lite.util.errors import InputError, counted, did_you_mean
 _SHAPES: dict[type, str] = {dict: "an object whose keys are concepts", list: "a list of concepts"}
 
 
-class Mentions(NamedTuple):
+class NamedConcepts(NamedTuple):
     """The concepts that one field names on the records of one arity, laid end to end."""
 
     arity: int
@@ -28,7 +28,8 @@ class Mentions(NamedTuple):
     fields: list[Any]
 
 
-def mentions(frame: Frame, key: str, shape: type) -> Iterator[Mentions]:
+def named_concepts(frame: Frame, key: str, shape: type) -> Iterator[NamedConcepts]:
+    """By arity, the concepts that the records name in their field `key`, whose type must be `shape`: dict or list."""
     empty = shape()
     for arity, (records, rows) in frame.listed.items():
         fields = [record.get(key, empty) for record in records]
@@ -47,7 +48,7 @@ def mentions(frame: Frame, key: str, shape: type) -> Iterator[Mentions]:
             named = zip(owners, chain.from_iterable(fields), strict=True)
             owner, name = next((o, name) for o, name in named if not isinstance(name, str) or name not in spellings)
             raise frame.error(records[owner], *why_no_column(frame.schema, name, arity, key)) from None
-        yield Mentions(arity, owners, rows[owners], columns, records, fields)
+        yield NamedConcepts(arity, owners, rows[owners], columns, records, fields)
 
 
 def why_no_column(schema: Schema, name: Any, arity: int, key: str) -> tuple[str, str]:

@@ -20,7 +20,11 @@ Candidates = Mapping[int, np.ndarray]
 
 
 class Table:
-    """The items, or the tuples of one arity, of every example: a row each, with a column per concept."""
+    """The items, or the tuples of one arity, of every example: a row each, with a column per concept.
+
+    It holds no values, only where they lie: from `offset` to `end` of a flat array, row by row. `starts` gives the
+    first row of each example, and `example` the example of each row.
+    """
 
     def __init__(self, arity: int, width: int, offset: int, counts: Sequence[int]) -> None:
         self.arity, self.width, self.offset = arity, width, offset
@@ -32,9 +36,11 @@ class Table:
         """Each row's items, numbered across the batch."""
 
     def view(self, flat: np.ndarray) -> np.ndarray:
+        """This table's part of a flat array, as a writable matrix of rows by concepts."""
         return flat[self.offset : self.end].reshape(self.rows, self.width)
 
     def atoms(self, rows: np.ndarray, columns: np.ndarray | int) -> np.ndarray:
+        """The indices of these cells in a flat array."""
         return rows * self.width + (columns + self.offset)
 
     @cached_property
@@ -57,10 +63,11 @@ class Table:
 
 
 class Frame:
-    """An atom is one concept on one row, and is named by its index in a flat array.
+    """The numbering of a batch's ground atoms, which all arrays of scores, gains and labels share.
 
-    Such an array has one more place, `absent`, which is always false: it stands for any relation on a tuple that is no
-    candidate.
+    An atom is one concept on one item or candidate tuple, and is named by its index in a flat array of length `size`,
+    in which the `tables` lie one after another. The last place, `absent`, is always false: it stands for any relation
+    on a tuple that is no candidate. The candidates default to the tuples that each example lists.
     """
 
     def __init__(self, schema: Schema, examples: Sequence[Example], candidates: Sequence[Candidates] = ()) -> None:
@@ -103,11 +110,11 @@ class Frame:
 
     def error(self, entry: Record, message: str, hint: str = "") -> InputError:
         """An error about an item or a tuple, placed at its example."""
-        example = next(example for example in self.examples if any(own is entry for own in example.entries()))
+        example = next(example for example in self.examples if any(record is entry for record in example.entries()))
         return example.error(f"{describe(entry)}: {message}", hint)
 
     def split(self, atoms: np.ndarray) -> Iterator[tuple[Table, np.ndarray, np.ndarray]]:
-        """Sorted atoms by table, as rows and columns."""
+        """For each table that holds some of these sorted atoms: the table, and their rows and columns in it."""
         for table in self.tables.values():
             first, last = atoms.searchsorted((table.offset, table.end))
             if first < last:
@@ -119,7 +126,7 @@ class Frame:
         return np.concatenate([atoms[:0], *(table.example[rows] for table, rows, _ in self.split(atoms))])
 
     def spread(self, by_example: np.ndarray) -> np.ndarray:
-        """Each example's value, on all of its atoms."""
+        """From a value per example to a value per atom."""
         runs = [by_example.repeat(np.diff(table.starts) * table.width) for table in self.tables.values()]
         return np.concatenate([*runs, np.zeros(1, by_example.dtype)])
 
@@ -134,7 +141,7 @@ class Frame:
         return closed
 
     def totals(self, by_atom: np.ndarray) -> np.ndarray:
-        """The sum over each example's atoms."""
+        """From a value per atom to its sum over each example."""
         count = len(self.examples)
         sums = [np.bincount(table.example, table.view(by_atom).sum(axis=1), count) for table in self.tables.values()]
         return np.sum(sums, axis=0, dtype=float)

@@ -8,12 +8,16 @@ import numpy as np
 
 from domiknows_lite.data.example import Example, brief
 from domiknows_lite.grounding.evidence import Evidence
-from domiknows_lite.grounding.fields import mentions, why_no_column
+from domiknows_lite.grounding.fields import named_concepts, why_no_column
 from domiknows_lite.grounding.schema import Schema
 
 
 class Gold:
-    """`labels` says which atoms are true, and `counted` which of them the loss and the metrics may look at."""
+    """The gold labels of a frame, as two boolean arrays over its atoms.
+
+    `labels` says which atoms are true, closed under is-a. `counted` is the mask of those that losses and metrics use:
+    it leaves out what is unlabelled, `unknown`, or fixed by the evidence.
+    """
 
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, self.frame = evidence, evidence.frame
@@ -35,18 +39,18 @@ class Gold:
             table.view(self.counted)[:] = labelled[table.members].all(axis=1, keepdims=True)
             if arity and arity in frame.listed:
                 records, rows = frame.listed[arity]
-                own = np.array([record.get("labels") is not None for record in records]) & (rows >= 0)
-                table.view(self.counted)[rows[own]] = True
+                has_labels = np.array([record.get("labels") is not None for record in records]) & (rows >= 0)
+                table.view(self.counted)[rows[has_labels]] = True
 
     def _read_labels(self) -> None:
         schema = self.frame.schema
-        for found in mentions(self.frame, "labels", list):
-            table, names = self.frame.tables[found.arity], schema.names[found.arity]
+        for named in named_concepts(self.frame, "labels", list):
+            table, names = self.frame.tables[named.arity], schema.names[named.arity]
             labels, missed = table.view(self.labels), set()
-            for column in set(found.columns.tolist()):
-                own, implied = found.columns == column, schema.ancestors(names[column])
-                labels[found.rows[own & (found.rows >= 0), None], implied] = True
-                missed |= {(owner, c) for owner in found.owners[own & (found.rows < 0)] for c in implied}
+            for column in set(named.columns.tolist()):
+                in_column, implied = named.columns == column, schema.ancestors(names[column])
+                labels[named.rows[in_column & (named.rows >= 0), None], implied] = True
+                missed |= {(owner, c) for owner in named.owners[in_column & (named.rows < 0)] for c in implied}
             self.missed.update(names[column] for _, column in missed)
         for example in self.frame.examples:
             for name in _concepts(example, "missed", schema):
@@ -54,8 +58,8 @@ class Gold:
 
     def _read_unknown(self) -> None:
         frame, schema = self.frame, self.frame.schema
-        for found in mentions(frame, "unknown", list):
-            self.counted[frame.tables[found.arity].atoms(found.rows, found.columns)[found.rows >= 0]] = False
+        for named in named_concepts(frame, "unknown", list):
+            self.counted[frame.tables[named.arity].atoms(named.rows, named.columns)[named.rows >= 0]] = False
         for number, example in enumerate(frame.examples):
             for name in _concepts(example, "unknown", schema):
                 table = frame.tables[schema.ontology.arity(name)]

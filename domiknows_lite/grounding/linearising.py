@@ -1,7 +1,7 @@
 """Ground formulas as linear rows.
 
 A literal is coded as twice its atom, plus one if it is negated. A part of a formula that is no literal gets a helper
-atom, numbered after the frame's own, which implies it.
+atom, an auxiliary variable that implies it. Helper atoms are numbered after the frame's atoms.
 """
 
 from __future__ import annotations
@@ -9,14 +9,14 @@ from __future__ import annotations
 import numpy as np
 
 from domiknows_lite.grounding.arrays import numbered
-from domiknows_lite.grounding.matching import Groundings, World
+from domiknows_lite.grounding.matching import Groundings, Interpretation
 from domiknows_lite.grounding.normal_form import (
     All,
     Any,
+    Cardinality,
     CompiledRule,
     Literal,
     Node,
-    Tally,
     Test,
     conjuncts,
     joined,
@@ -25,14 +25,16 @@ from domiknows_lite.grounding.normal_form import (
 from domiknows_lite.grounding.rows import Rows
 
 _Terms = tuple[np.ndarray, np.ndarray]
-"""Literals, after the grounding that each belongs to."""
+"""The grounding that each literal belongs to, and the literals."""
 
 
 class Lineariser:
-    def __init__(self, world: World) -> None:
-        self._world = world
+    """Collects the `rows` of the groundings that are added, and the gains of the helper atoms in them."""
+
+    def __init__(self, interpretation: Interpretation) -> None:
+        self._interpretation = interpretation
         self._axiom = -1
-        self._next_atom = world.frame.size
+        self._next_atom = interpretation.frame.size
         self.rows: list[Rows] = []
         self.helper_gains: list[np.ndarray] = []
 
@@ -54,15 +56,15 @@ class Lineariser:
             case All(children):
                 for child in children:
                     self._require(child, groundings, unless)
-            case Tally(at_most=True, bound=0):
-                found, body = self._counted(node, groundings)
-                self._require(negated(body), found, [literals[found.origin] for literals in unless])
-            case Tally(at_most=at_most, bound=bound):
-                found, body = self._counted(node, groundings)
-                sizes = np.bincount(found.origin, minlength=len(groundings))
-                literals = self._literal(negated(body) if at_most else body, found)
+            case Cardinality(at_most=True, bound=0):
+                matches, body = self._range_of(node, groundings)
+                self._require(negated(body), matches, [literals[matches.origin] for literals in unless])
+            case Cardinality(at_most=at_most, bound=bound):
+                matches, body = self._range_of(node, groundings)
+                sizes = np.bincount(matches.origin, minlength=len(groundings))
+                literals = self._literal(negated(body) if at_most else body, matches)
                 needed = np.clip(sizes - bound if at_most else bound, 0, sizes + 1)
-                self._emit(groundings, [(found.origin, literals)], needed, unless)
+                self._emit(groundings, [(matches.origin, literals)], needed, unless)
             case _:
                 self._require_any(node.children if isinstance(node, Any) else (node,), groundings, unless)
 
@@ -76,24 +78,24 @@ class Lineariser:
             return
         terms = []
         for option in compound:
-            if isinstance(option, Tally) and not option.at_most and option.bound == 1:
-                found, body = self._counted(option, groundings)
-                terms.append((found.origin, self._literal(body, found)))
+            if isinstance(option, Cardinality) and not option.at_most and option.bound == 1:
+                matches, body = self._range_of(option, groundings)
+                terms.append((matches.origin, self._literal(body, matches)))
             else:
                 unless.append(self._literal(option, groundings))
         self._emit(groundings, terms, np.ones(len(groundings)), unless)
 
-    def _counted(self, tally: Tally, groundings: Groundings) -> tuple[Groundings, Node]:
-        """What a count ranges over, and its body without the comparisons that finding those has settled."""
-        found = self._world.matches(tally.body, tally.variables, groundings)
-        return found, joined(All, [child for child in conjuncts(tally.body) if not isinstance(child, Test)])
+    def _range_of(self, cardinality: Cardinality, groundings: Groundings) -> tuple[Groundings, Node]:
+        """The groundings that a count ranges over, and its body less the comparisons, which all of those satisfy."""
+        matches = self._interpretation.matches(cardinality.body, cardinality.variables, groundings)
+        return matches, joined(All, [child for child in conjuncts(cardinality.body) if not isinstance(child, Test)])
 
     def _literal(self, node: Node, groundings: Groundings) -> np.ndarray:
         """For each grounding, a literal that implies the node."""
         if isinstance(node, Literal):
-            return 2 * self._world.atoms(node, groundings) + (not node.positive)
+            return 2 * self._interpretation.atoms(node, groundings) + (not node.positive)
         if isinstance(node, Test) or (isinstance(node, All | Any) and not node.children):
-            return 2 * self._world.frame.absent + self._world.may_hold(node, groundings)
+            return 2 * self._interpretation.frame.absent + self._interpretation.may_hold(node, groundings)
         helpers = self._helpers(len(groundings))
         self._require(node, groundings, [helpers + 1])
         return helpers

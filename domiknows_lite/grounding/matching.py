@@ -11,7 +11,7 @@ from domiknows_lite.data.example import row_keys
 from domiknows_lite.grounding.arrays import numbered, ranges
 from domiknows_lite.grounding.attributes import Attributes
 from domiknows_lite.grounding.frame import Frame
-from domiknows_lite.grounding.normal_form import All, Any, Literal, Node, Tally, Test, conjuncts
+from domiknows_lite.grounding.normal_form import All, Any, Cardinality, Literal, Node, Test, conjuncts
 from domiknows_lite.ontology import formulas as f
 
 MAX_GROUNDINGS = 10_000_000
@@ -45,22 +45,24 @@ class Groundings:
         return np.stack([self.items[variable] for variable in variables], axis=1)
 
 
-class World:
-    """What is known of each atom: it is true where `surely`, and false where not `possibly`.
+class Interpretation:
+    """A three-valued interpretation: an atom is true where `surely`, false where not `possibly`, and else unknown.
 
-    With both the same array, "may be true" is plain truth. With the bounds of a problem, it finds the groundings that
-    need rows.
+    It evaluates formulas on many groundings at once. With both the same array, "may hold" is plain truth. With the
+    bounds of a problem, it finds the groundings that need rows. With the two swapped, "may hold" means "must hold".
     """
 
     def __init__(self, frame: Frame, attributes: Attributes, surely: np.ndarray, possibly: np.ndarray) -> None:
         self.frame, self.attributes, self.surely, self.possibly = frame, attributes, surely, possibly
 
     def atoms(self, literal: Literal, groundings: Groundings) -> np.ndarray:
+        """The literal's atom in each grounding, or the frame's `absent` where its tuple is no candidate."""
         table = self.frame.tables[literal.arity]
         rows = table.find(groundings.table(literal.arguments))
         return np.where(rows < 0, self.frame.absent, table.atoms(rows, literal.column))
 
     def may_hold(self, node: Node, groundings: Groundings) -> np.ndarray:
+        """For each grounding, whether the node is true or unknown."""
         match node:
             case Literal():
                 atoms = self.atoms(node, groundings)
@@ -69,10 +71,14 @@ class World:
                 return np.broadcast_to(
                     self.attributes.compare(comparison, groundings.items) == positive, len(groundings)
                 )
-            case Tally(variables, body, bound, at_most):
+            case Cardinality(variables, body, bound, at_most):
                 # Under an upper limit only what surely holds counts, which is what "may hold" with the bounds swapped.
-                world = World(self.frame, self.attributes, self.possibly, self.surely) if at_most else self
-                counts = np.bincount(world.matches(body, variables, groundings).origin, minlength=len(groundings))
+                interpretation = (
+                    Interpretation(self.frame, self.attributes, self.possibly, self.surely) if at_most else self
+                )
+                counts = np.bincount(
+                    interpretation.matches(body, variables, groundings).origin, minlength=len(groundings)
+                )
                 return counts <= bound if at_most else counts >= bound
         decisive = isinstance(node, Any)
         result = np.full(len(groundings), decisive)
@@ -84,46 +90,48 @@ class World:
         return result
 
     def matches(self, node: Node, variables: Collection[str], groundings: Groundings) -> Groundings:
-        """Every way to give items to `variables` under which the node may hold."""
-        found = Groundings.of(groundings.example, groundings.items)
-        waiting = sorted(conjuncts(node), key=lambda child: not isinstance(child, Test | Literal))
+        """Every extension of `groundings` with items for `variables` under which the node may hold."""
+        partial = Groundings.of(groundings.example, groundings.items)
+        unchecked = sorted(conjuncts(node), key=lambda child: not isinstance(child, Test | Literal))
         while True:
-            bound = set(found.items)
-            for child in waiting:
-                if child.free <= bound and len(found):
-                    found = found.take(self.may_hold(child, found))
-            waiting = [child for child in waiting if not child.free <= bound]
+            bound = set(partial.items)
+            for child in unchecked:
+                if child.free <= bound and len(partial):
+                    partial = partial.take(self.may_hold(child, partial))
+            unchecked = [child for child in unchecked if not child.free <= bound]
             unbound = [variable for variable in variables if variable not in bound]
-            if not unbound or not len(found):
-                found.items = found.items | dict.fromkeys(unbound, found.example)
-                return found
-            found = self._extend(found, waiting, unbound)
+            if not unbound or not len(partial):
+                partial.items = partial.items | dict.fromkeys(unbound, partial.example)
+                return partial
+            partial = self._extend(partial, unchecked, unbound)
 
-    def _extend(self, found: Groundings, waiting: list[Node], unbound: list[str]) -> Groundings:
-        """Bind more variables, by the narrowest means at hand. A conjunct that this makes true leaves `waiting`."""
-        bound = set(found.items)
-        positives = [child for child in waiting if isinstance(child, Literal) and child.positive]
+    def _extend(self, partial: Groundings, unchecked: list[Node], unbound: list[str]) -> Groundings:
+        """Bind more variables by the most selective join. A conjunct that the join ensures leaves `unchecked`."""
+        bound = set(partial.items)
+        positives = [child for child in unchecked if isinstance(child, Literal) and child.positive]
         linked = [literal for literal in positives if literal.free & bound]
-        for child in waiting if not linked else ():
+        for child in unchecked if not linked else ():
             if (
                 isinstance(child, Test)
                 and child.positive
-                and (joined := self._join_equal(found, child.comparison)) is not None
+                and (joined := self._join_equal(partial, child.comparison)) is not None
             ):
                 return joined
         if positives:
             literal = max(linked or positives, key=lambda child: (len(child.free & bound), child.arity))
-            waiting.remove(literal)
-            return self._join_atoms(found, literal)
-        for child in waiting:
+            unchecked.remove(literal)
+            return self._join_atoms(partial, literal)
+        for child in unchecked:
             if isinstance(child, Any) and all(map(_starts_a_join, child.children)):
-                waiting.remove(child)
-                return self._union(found, child, [variable for variable in unbound if variable in child.free])
+                unchecked.remove(child)
+                return self._union(partial, child, [variable for variable in unbound if variable in child.free])
         starts = self.frame.items.starts
-        first = starts[found.example]
-        return _expand(found, first, starts[found.example + 1] - first, {unbound[0]: self.frame.items.members[:, 0]})
+        first = starts[partial.example]
+        return _expand(
+            partial, first, starts[partial.example + 1] - first, {unbound[0]: self.frame.items.members[:, 0]}
+        )
 
-    def _join_atoms(self, found: Groundings, literal: Literal) -> Groundings:
+    def _join_atoms(self, partial: Groundings, literal: Literal) -> Groundings:
         table = self.frame.tables[literal.arity]
         rows = np.flatnonzero(table.view(self.possibly)[:, literal.column])
         place = {variable: literal.arguments.index(variable) for variable in literal.arguments}
@@ -131,33 +139,33 @@ class World:
             if place[variable] != position:
                 rows = rows[table.members[rows, position] == table.members[rows, place[variable]]]
         members = table.members[rows]
-        if shared := [variable for variable in place if variable in found.items]:
+        if shared := [variable for variable in place if variable in partial.items]:
             base = self.frame.items.rows
-            keys = row_keys(found.table(shared), base), row_keys(members[:, [place[v] for v in shared]], base)
+            keys = row_keys(partial.table(shared), base), row_keys(members[:, [place[v] for v in shared]], base)
         else:
-            keys = found.example, table.example[rows]
-        return _join(found, *keys, {v: members[:, place[v]] for v in place if v not in found.items})
+            keys = partial.example, table.example[rows]
+        return _join(partial, *keys, {v: members[:, place[v]] for v in place if v not in partial.items})
 
-    def _join_equal(self, found: Groundings, comparison: f.Comparison) -> Groundings | None:
+    def _join_equal(self, partial: Groundings, comparison: f.Comparison) -> Groundings | None:
         """Match `x.index == y.index + 1` by sorting, so that a chain grounds in time near its length."""
         if comparison.operator != "==" or not self.attributes.is_uniform(comparison):
             return None
         for known, new in ((comparison.left, comparison.right), (comparison.right, comparison.left)):
             assert isinstance(known, f.Attribute) and isinstance(new, f.Attribute)
-            if known.variable in found.items:
+            if known.variable in partial.items:
                 everything = {new.variable: self.frame.items.members[:, 0]}
-                values = [self.attributes.term(known, found.items)[1], self.attributes.term(new, everything)[1]]
+                values = [self.attributes.term(known, partial.items)[1], self.attributes.term(new, everything)[1]]
                 distinct, ranks = numbered(np.nan_to_num(np.concatenate(values)))
-                keys = np.concatenate([found.example, self.frame.items.example]) * len(distinct) + ranks
-                return _join(found, keys[: len(found)], keys[len(found) :], everything)
+                keys = np.concatenate([partial.example, self.frame.items.example]) * len(distinct) + ranks
+                return _join(partial, keys[: len(partial)], keys[len(partial) :], everything)
         return None
 
-    def _union(self, found: Groundings, options: Any, variables: list[str]) -> Groundings:
-        pieces = [self.matches(child, variables, found) for child in options.children]
+    def _union(self, partial: Groundings, options: Any, variables: list[str]) -> Groundings:
+        pieces = [self.matches(child, variables, partial) for child in options.children]
         _refuse_past_limit(sum(map(len, pieces)))
         table = np.concatenate([np.column_stack([piece.origin, piece.table(variables)]) for piece in pieces])
-        table = table[np.unique(row_keys(table, max(len(found), self.frame.items.rows)), return_index=True)[1]]
-        union = found.take(table[:, 0])
+        table = table[np.unique(row_keys(table, max(len(partial), self.frame.items.rows)), return_index=True)[1]]
+        union = partial.take(table[:, 0])
         union.items.update(zip(variables, table.T[1:], strict=True))
         return union
 
@@ -166,16 +174,16 @@ def _starts_a_join(node: Node) -> bool:
     return any(isinstance(c, Literal) and c.positive for c in (node.children if isinstance(node, All) else [node]))
 
 
-def _join(found: Groundings, keys: np.ndarray, others: np.ndarray, items: dict[str, np.ndarray]) -> Groundings:
+def _join(partial: Groundings, keys: np.ndarray, others: np.ndarray, items: dict[str, np.ndarray]) -> Groundings:
     order = others.argsort(kind="stable")
     first, last = (others[order].searchsorted(keys, side) for side in ("left", "right"))
-    return _expand(found, first, last - first, {variable: column[order] for variable, column in items.items()})
+    return _expand(partial, first, last - first, {variable: column[order] for variable, column in items.items()})
 
 
-def _expand(found: Groundings, first: np.ndarray, counts: np.ndarray, items: dict[str, np.ndarray]) -> Groundings:
+def _expand(partial: Groundings, first: np.ndarray, counts: np.ndarray, items: dict[str, np.ndarray]) -> Groundings:
     _refuse_past_limit(int(counts.sum()))
     owners, places = ranges(first, counts)
-    extended = found.take(owners)
+    extended = partial.take(owners)
     extended.items.update({variable: column[places] for variable, column in items.items()})
     return extended
 

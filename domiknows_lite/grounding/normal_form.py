@@ -1,4 +1,7 @@
-"""Rules compiled, once per program, to a form with negation only on atoms and comparisons."""
+"""Rules compiled, once per program, to negation normal form: only atoms and comparisons are negated.
+
+Each node lists its `free` variables. `exists`, `forall` and `count` all become a `Cardinality`.
+"""
 
 from __future__ import annotations
 
@@ -18,6 +21,8 @@ MAX_VARIABLES = 32
 
 @dataclass(frozen=True, slots=True)
 class Literal:
+    """A concept, at `column` of the table of this `arity`, applied to variables; negated unless `positive`."""
+
     arity: int
     column: int
     arguments: tuple[str, ...]
@@ -27,6 +32,8 @@ class Literal:
 
 @dataclass(frozen=True, slots=True)
 class Test:
+    """A comparison of items or attributes; negated unless `positive`. It involves no decision."""
+
     comparison: f.Comparison
     positive: bool
     free: frozenset[str]
@@ -45,7 +52,7 @@ class Any:
 
 
 @dataclass(frozen=True, slots=True)
-class Tally:
+class Cardinality:
     """At least `bound` (or, with `at_most`, no more than `bound`) values of the variables make the body true."""
 
     variables: tuple[str, ...]
@@ -55,7 +62,7 @@ class Tally:
     free: frozenset[str]
 
 
-Node = Literal | Test | All | Any | Tally
+Node = Literal | Test | All | Any | Cardinality
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +90,7 @@ def negated(node: Node) -> Node:
 
 
 def joined(kind: type[All] | type[Any], nodes: list[Node]) -> Node:
+    """The conjunction or disjunction of these nodes, flattened."""
     flat = [child for node in nodes for child in (node.children if isinstance(node, kind) else (node,))]
     return flat[0] if len(flat) == 1 else kind(tuple(flat), frozenset().union(*(node.free for node in flat)))
 
@@ -92,6 +100,7 @@ def conjuncts(node: Node) -> tuple[Node, ...]:
 
 
 def compile_rule(rule: Rule, axiom: int, schema: Schema) -> Iterator[CompiledRule]:
+    """The rule in normal form, a hard one split into its conjuncts. `axiom` is its number among the axioms."""
     if (size := _size(rule.formula)) > MAX_FORMULA_SIZE:
         message = f"written out, this rule has {size:,} terms, and the limit is {MAX_FORMULA_SIZE:,}"
         raise InputError(message, rule.source, "Each nested `<->` doubles it. Name an inner part with a concept.")
@@ -103,18 +112,18 @@ def compile_rule(rule: Rule, axiom: int, schema: Schema) -> Iterator[CompiledRul
         Test(f.Comparison(f.Item(a), "!=", f.Item(b)), True, frozenset((a, b))) for a, b in combinations(free, 2)
     ]
     # A soft rule is paid for once per grounding, so only a hard one may be taken apart.
-    for variables, holds in _pieces(free, node) if rule.weight is None else [(free, node)]:
+    for variables, holds in _conjunctive_parts(free, node) if rule.weight is None else [(free, node)]:
         fails = joined(All, [negated(holds), *distinct])
         yield CompiledRule(rule, axiom, variables, holds, fails, len(variables) + _depth(holds))
 
 
-def _pieces(variables: tuple[str, ...], node: Node) -> Iterator[tuple[tuple[str, ...], Node]]:
+def _conjunctive_parts(variables: tuple[str, ...], node: Node) -> Iterator[tuple[tuple[str, ...], Node]]:
     """Open up leading `and` and `forall`, so that each part is found by a join and grounded only where it fails."""
     if isinstance(node, All):
         for child in node.children:
-            yield from _pieces(variables, child)
-    elif isinstance(node, Tally) and node.at_most and node.bound == 0:
-        yield from _pieces((*variables, *node.variables), negated(node.body))
+            yield from _conjunctive_parts(variables, child)
+    elif isinstance(node, Cardinality) and node.at_most and node.bound == 0:
+        yield from _conjunctive_parts((*variables, *node.variables), negated(node.body))
     else:
         yield variables, node
 
@@ -128,7 +137,7 @@ def _depth(node: Node) -> int:
     match node:
         case All(children) | Any(children):
             return max(map(_depth, children), default=0)
-        case Tally(variables, body):
+        case Cardinality(variables, body):
             return len(variables) + _depth(body)
     return 0
 
@@ -151,7 +160,7 @@ class _Compiler:
                 comparison = f.Comparison(a, operator, b)
                 return Test(comparison, True, frozenset(f.free_variables(comparison)))
             case f.Exists() | f.ForAll() | f.Count():
-                return self._tally(formula, scope)
+                return self._cardinality(formula, scope)
         parts = [self.node(child, scope) for child in f.children(formula)]
         match formula:
             case f.Not():
@@ -162,20 +171,20 @@ class _Compiler:
                 return joined(All, [joined(Any, [negated(a), b]) for a, b in (parts, parts[::-1])])
         return joined(All if isinstance(formula, f.And) else Any, parts)
 
-    def _tally(self, formula: f.Exists | f.ForAll | f.Count, scope: Mapping[str, str]) -> Node:
+    def _cardinality(self, formula: f.Exists | f.ForAll | f.Count, scope: Mapping[str, str]) -> Node:
         # No name in a file holds a line end, so these cannot meet an outer variable of the same name.
-        own = {variable: f"{variable}\n{next(self._serial)}" for variable in formula.variables}
-        body = self.node(formula.body, {**scope, **own})
+        renamed = {variable: f"{variable}\n{next(self._serial)}" for variable in formula.variables}
+        body = self.node(formula.body, {**scope, **renamed})
 
-        def tally(bound: int, at_most: bool, counted: Node = body) -> Node:
-            return Tally(tuple(own.values()), counted, bound, at_most, body.free - set(own.values()))
+        def cardinality(bound: int, at_most: bool, counted: Node = body) -> Node:
+            return Cardinality(tuple(renamed.values()), counted, bound, at_most, body.free - set(renamed.values()))
 
         if isinstance(formula, f.Exists):
-            return tally(1, at_most=False)
+            return cardinality(1, at_most=False)
         if isinstance(formula, f.ForAll):
-            return tally(0, True, negated(body))
+            return cardinality(0, True, negated(body))
         bound = formula.bound
         if formula.operator in ("==", "!="):
-            exactly = joined(All, [tally(bound, at_most=True), tally(bound, at_most=False)])
+            exactly = joined(All, [cardinality(bound, at_most=True), cardinality(bound, at_most=False)])
             return exactly if formula.operator == "==" else negated(exactly)
-        return tally(bound + {"<": -1, ">": 1}.get(formula.operator, 0), at_most=formula.operator[0] == "<")
+        return cardinality(bound + {"<": -1, ">": 1}.get(formula.operator, 0), at_most=formula.operator[0] == "<")

@@ -22,10 +22,12 @@ class Rows:
     axiom: np.ndarray
 
     def broken(self, labels: np.ndarray) -> np.ndarray:
+        """For each row, whether these labels violate it."""
         return np.bincount(self.row, self.coefficient * labels[self.atom], len(self.bound)) > self.bound
 
 
 def stacked(pieces: Sequence[Rows]) -> Rows:
+    """All of these rows, renumbered in order."""
     if len(pieces) == 1:
         return pieces[0]
     if not pieces:

@@ -17,7 +17,11 @@ log = logging.getLogger(__name__)
 
 
 class Schema:
-    """Arity 0 is the table of items, and its column 0 is `thing`."""
+    """The columns that an ontology's concepts have in every `Frame`.
+
+    `names[arity]` lists a table's concepts, `column` gives each one's place there, and `spellings[arity]` does so for
+    every name that a concept goes by. Arity 0 is the table of items, and its column 0 is `thing`.
+    """
 
     def __init__(self, ontology: Ontology) -> None:
         self.ontology = ontology
@@ -30,7 +34,7 @@ class Schema:
         self.spellings: dict[int, dict[str, int]] = {arity: {} for arity in self.names}
         for spelling, name in ontology.names.items():
             self.spellings[ontology.arity(name)][spelling] = self.column[name]
-        self._said: set[str] = set()
+        self._warned: set[str] = set()
         self._ancestors: dict[str, np.ndarray] = {}
         self._excluded: dict[str, np.ndarray] = {}
 
@@ -39,8 +43,8 @@ class Schema:
         return ConstraintGraph(self.ontology)
 
     def warn_once(self, topic: str, message: str) -> None:
-        if topic not in self._said:
-            self._said.add(topic)
+        if topic not in self._warned:
+            self._warned.add(topic)
             log.warning(message)
 
     def columns(self, names: list[str] | tuple[str, ...]) -> np.ndarray:
@@ -63,19 +67,19 @@ class Schema:
     @cached_property
     def exclusive_covers(self) -> list[Cover]:
         """The covers whose members exclude each other."""
-        told = {frozenset(axiom.concepts) for axiom in self.ontology.axioms if isinstance(axiom, Disjoint)}
+        disjoint = {frozenset(axiom.concepts) for axiom in self.ontology.axioms if isinstance(axiom, Disjoint)}
         covers = (axiom for axiom in self.ontology.axioms if isinstance(axiom, Cover) and axiom.members)
         return [
             cover
             for cover in covers
-            if frozenset(cover.members) in told
+            if frozenset(cover.members) in disjoint
             or all(self.graph.exclusive(*pair) for pair in combinations(cover.members, 2))
         ]
 
     @cached_property
     def partitions(self) -> dict[int, Ragged]:
-        """By arity, the members' columns of each of those."""
-        found = defaultdict(list)
+        """By arity, the members' columns of each of the `exclusive_covers`."""
+        by_arity = defaultdict(list)
         for cover in self.exclusive_covers:
-            found[self.ontology.arity(cover.parent)].append([self.column[name] for name in cover.members])
-        return {arity: Ragged(lists) for arity, lists in found.items()}
+            by_arity[self.ontology.arity(cover.parent)].append([self.column[name] for name in cover.members])
+        return {arity: Ragged(lists) for arity, lists in by_arity.items()}

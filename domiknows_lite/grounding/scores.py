@@ -8,7 +8,7 @@ import numpy as np
 
 from domiknows_lite.data.example import brief
 from domiknows_lite.grounding.evidence import Evidence
-from domiknows_lite.grounding.fields import Mentions, mentions
+from domiknows_lite.grounding.fields import NamedConcepts, named_concepts
 from domiknows_lite.grounding.frame import Frame
 
 LEAST_PROBABILITY = 1e-9
@@ -18,8 +18,8 @@ LARGEST_LOGIT = float(np.log(1 / LEAST_PROBABILITY - 1))
 def read_probabilities(frame: Frame) -> np.ndarray:
     """Each atom's score in the records, or NaN."""
     probabilities = np.full(frame.size, np.nan)
-    for found in mentions(frame, "scores", dict):
-        probabilities[frame.tables[found.arity].atoms(found.rows, found.columns)] = _checked(frame, found)
+    for named in named_concepts(frame, "scores", dict):
+        probabilities[frame.tables[named.arity].atoms(named.rows, named.columns)] = _checked(frame, named)
     # A top-k list leaves out the unlikely members of a partition, and means that they have no chance.
     for arity, partitions in frame.schema.partitions.items():
         table = frame.tables[arity].view(probabilities)
@@ -30,27 +30,31 @@ def read_probabilities(frame: Frame) -> np.ndarray:
     return probabilities
 
 
-def _checked(frame: Frame, found: Mentions) -> np.ndarray:
-    told = list(chain.from_iterable(map(dict.values, found.fields)))
-    if set(map(type, told)) <= {float, int}:
+def _checked(frame: Frame, named: NamedConcepts) -> np.ndarray:
+    scores = list(chain.from_iterable(map(dict.values, named.fields)))
+    if set(map(type, scores)) <= {float, int}:
         try:
-            values = np.array(told, float)
+            values = np.array(scores, float)
             if ((values >= 0) & (values <= 1)).all():
                 return values
         except OverflowError:
             pass
-    for owner, column, value in zip(found.owners, found.columns, told, strict=True):
+    for owner, column, value in zip(named.owners, named.columns, scores, strict=True):
         if isinstance(value, bool) or not isinstance(value, int | float | np.floating) or not 0 <= value <= 1:
-            name = frame.schema.names[found.arity][column]
+            name = frame.schema.names[named.arity][column]
             hint = "For a logit, apply a sigmoid first." if type(value) in (int, float) else ""
             raise frame.error(
-                found.records[owner], f"the score of `{name}` is {brief(value)}, not a number from 0 to 1", hint
+                named.records[owner], f"the score of `{name}` is {brief(value)}, not a number from 0 to 1", hint
             )
-    return np.array(told, float)
+    return np.array(scores, float)
 
 
 class Scores:
-    """The probabilities of a frame's atoms, NaN where there is none, with its evidence imposed."""
+    """The probabilities of a frame's atoms, NaN where there is none, and the objective that they give.
+
+    `if_true` and `if_false` are the log-probabilities of each value. `gains` is their difference, the log-odds, or an
+    infinity where the evidence fixes the atom.
+    """
 
     def __init__(self, evidence: Evidence, probabilities: np.ndarray) -> None:
         self.evidence, self.frame, self.probabilities = evidence, evidence.frame, probabilities

@@ -19,10 +19,13 @@ _MOST_MERGES_TRIED = 16
 
 
 class Template(NamedTuple):
-    """On each row, the true `causes` number at most `slack` more than the true `needs` of the item at `position`."""
+    """`sum(premises) - sum(conclusions) <= slack`, for every row of the premises' table.
 
-    causes: tuple[str, ...]
-    needs: tuple[str, ...]
+    The conclusions are about the tuple's item at `position` or, with `SAME_ROW`, about the row itself.
+    """
+
+    premises: tuple[str, ...]
+    conclusions: tuple[str, ...]
     position: int
     slack: int
     axiom: int
@@ -30,18 +33,18 @@ class Template(NamedTuple):
 
 def templates_of(axioms: Sequence[Axiom]) -> list[Template]:
     """One template for each axiom that is no rule and can fail."""
-    found = []
+    templates = []
     for number, axiom in enumerate(axioms):
         match axiom:
             case IsA(child, parent) if parent not in (child, THING):
-                found.append(Template((child,), (parent,), SAME_ROW, 0, number))
+                templates.append(Template((child,), (parent,), SAME_ROW, 0, number))
             case HasA(relation, position, concepts) if THING not in concepts:
-                found.append(Template((relation,), concepts, position, 0, number))
+                templates.append(Template((relation,), concepts, position, 0, number))
             case Cover(parent, members) if parent not in members:
-                found.append(Template((parent,), members, SAME_ROW, 0, number))
+                templates.append(Template((parent,), members, SAME_ROW, 0, number))
             case Disjoint(concepts):
-                found.append(Template(concepts, (), SAME_ROW, 1, number))
-    return found
+                templates.append(Template(concepts, (), SAME_ROW, 1, number))
+    return templates
 
 
 def tightened(templates: Sequence[Template], schema: Schema) -> list[Template]:
@@ -55,12 +58,12 @@ def tightened(templates: Sequence[Template], schema: Schema) -> list[Template]:
         if template.position == SAME_ROW:
             kept.append(template)
             continue
-        (relation,) = template.causes
-        places = open_places[schema.ontology.arity(relation), template.position, frozenset(template.needs)]
+        (relation,) = template.premises
+        places = open_places[schema.ontology.arity(relation), template.position, frozenset(template.conclusions)]
         for place in places[-_MOST_MERGES_TRIED:]:
-            causes = kept[place].causes
-            if all(other != relation and schema.graph.exclusive(relation, other) for other in causes):
-                kept[place] = kept[place]._replace(causes=(*causes, relation))
+            premises = kept[place].premises
+            if all(other != relation and schema.graph.exclusive(relation, other) for other in premises):
+                kept[place] = kept[place]._replace(premises=(*premises, relation))
                 break
         else:
             places.append(len(kept))
@@ -70,19 +73,21 @@ def tightened(templates: Sequence[Template], schema: Schema) -> list[Template]:
 
 class _TableTemplates:
     def __init__(self, templates: Sequence[Template], schema: Schema, arity: int) -> None:
-        caused: list[list[int]] = [[] for _ in schema.names[arity]]
+        with_premise: list[list[int]] = [[] for _ in schema.names[arity]]
         for number, template in enumerate(templates):
-            for name in template.causes:
-                caused[schema.column[name]].append(number)
-        self.caused_by = Ragged(caused)
-        self.needs = Ragged([[schema.column[name] for name in template.needs] for template in templates])
+            for name in template.premises:
+                with_premise[schema.column[name]].append(number)
+        self.with_premise = Ragged(with_premise)
+        self.conclusions = Ragged([[schema.column[name] for name in template.conclusions] for template in templates])
         self.position = np.array([template.position for template in templates])
         self.slack = np.array([template.slack for template in templates], float)
         self.axiom = np.array([template.axiom for template in templates])
 
-    def needed(self, frame: Frame, table: Table, rows: np.ndarray, templates: np.ndarray) -> tuple[np.ndarray, ...]:
-        """The atoms that these groundings need, after the grounding that each belongs to."""
-        owners, columns = self.needs.expand(templates)
+    def conclusion_atoms(
+        self, frame: Frame, table: Table, rows: np.ndarray, templates: np.ndarray
+    ) -> tuple[np.ndarray, ...]:
+        """For each conclusion of `templates[i]` on `rows[i]`: that `i`, and its atom."""
+        owners, columns = self.conclusions.expand(templates)
         rows = rows[owners]
         if not table.arity:
             return owners, table.atoms(rows, columns)
@@ -92,42 +97,49 @@ class _TableTemplates:
 
 
 class Templates:
-    """A template holds where none of its causes does, so only the rows of atoms that may be true are ever made."""
+    """Grounds templates on a frame. One holds where all its premises are false, so those rows are never made."""
 
     def __init__(self, templates: Sequence[Template], schema: Schema) -> None:
         by_arity = defaultdict(list)
         for template in templates:
-            by_arity[schema.ontology.arity(template.causes[0])].append(template)
-        self._tables = {arity: _TableTemplates(own, schema, arity) for arity, own in by_arity.items()}
+            by_arity[schema.ontology.arity(template.premises[0])].append(template)
+        self._tables = {arity: _TableTemplates(group, schema, arity) for arity, group in by_arity.items()}
 
-    def with_needs(self, frame: Frame, atoms: np.ndarray) -> np.ndarray:
-        """These sorted atoms and all that they may need, directly or not."""
+    def forward_closure(self, frame: Frame, atoms: np.ndarray) -> np.ndarray:
+        """These sorted atoms and every atom reached from them by going from premises to conclusions, sorted.
+
+        No template can require any other atom to be true.
+        """
         reached = np.zeros(frame.size, bool)
-        found = [atoms]
+        layers = [atoms]
         while len(atoms):
             reached[atoms] = True
-            needed = [atoms[:0]]
+            successors = [atoms[:0]]
             for table, rows, columns in frame.split(atoms):
-                if own := self._tables.get(table.arity):
-                    causes, templates = own.caused_by.expand(columns)
-                    needed.append(own.needed(frame, table, rows[causes], templates)[1])
-            atoms = np.concatenate(needed)
+                if compiled := self._tables.get(table.arity):
+                    premises, templates = compiled.with_premise.expand(columns)
+                    successors.append(compiled.conclusion_atoms(frame, table, rows[premises], templates)[1])
+            atoms = np.concatenate(successors)
             atoms = sorted_set(atoms[~reached[atoms]])
-            found.append(atoms)
-        return np.sort(np.concatenate(found), kind="stable")
+            layers.append(atoms)
+        return np.sort(np.concatenate(layers), kind="stable")
 
     def ground(self, frame: Frame, atoms: np.ndarray) -> Rows:
-        """The rows that bind when only these sorted atoms may be true."""
+        """The rows that have a premise among these sorted atoms. Any other premise is taken to be false."""
         pieces = []
         for table, rows, columns in frame.split(atoms):
-            if own := self._tables.get(table.arity):
-                causes, templates = own.caused_by.expand(columns)
-                rows, cause_atoms = rows[causes], table.atoms(rows, columns)[causes]
-                groundings, cause_rows = numbered(rows * len(own.axiom) + templates)
-                rows, templates = np.divmod(groundings, len(own.axiom))
-                need_rows, need_atoms = own.needed(frame, table, rows, templates)
-                coefficients = np.ones(len(cause_rows) + len(need_rows))
-                coefficients[len(cause_rows) :] = -1
-                terms = np.concatenate([cause_rows, need_rows]), np.concatenate([cause_atoms, need_atoms]), coefficients
-                pieces.append(Rows(*terms, own.slack[templates], table.example[rows], own.axiom[templates]))
+            if compiled := self._tables.get(table.arity):
+                premises, templates = compiled.with_premise.expand(columns)
+                rows, premise_atoms = rows[premises], table.atoms(rows, columns)[premises]
+                groundings, premise_rows = numbered(rows * len(compiled.axiom) + templates)
+                rows, templates = np.divmod(groundings, len(compiled.axiom))
+                conclusion_rows, conclusion_atoms = compiled.conclusion_atoms(frame, table, rows, templates)
+                coefficients = np.ones(len(premise_rows) + len(conclusion_rows))
+                coefficients[len(premise_rows) :] = -1
+                terms = (
+                    np.concatenate([premise_rows, conclusion_rows]),
+                    np.concatenate([premise_atoms, conclusion_atoms]),
+                    coefficients,
+                )
+                pieces.append(Rows(*terms, compiled.slack[templates], table.example[rows], compiled.axiom[templates]))
         return stacked(pieces)

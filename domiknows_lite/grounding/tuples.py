@@ -17,7 +17,7 @@ def distinct_product(options: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def permutations(count: int, arity: int) -> np.ndarray:
-    """Small results are shared between calls, and must not be changed."""
+    """Every tuple of `arity` distinct numbers below `count`, a row each. It may be cached, so do not change it."""
     return (_kept_permutations if count**arity < _LARGEST_KEPT else _permutations)(count, arity)
 
 

@@ -1,4 +1,4 @@
-"""Exact inference: the best labels of a batch, grounding only what stands between them and the local best."""
+"""Exact MAP inference: the best labels of a batch, grounding only the constraints that could change the answer."""
 
 from __future__ import annotations
 
@@ -13,10 +13,10 @@ from domiknows_lite.grounding.batching import halve_and_retry
 from domiknows_lite.grounding.constraints import Constraints, Grounder, GroundingTooLarge
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.rows import Rows, stacked
-from domiknows_lite.inference.passes import solve
+from domiknows_lite.inference.passes import solve_batch
 from domiknows_lite.inference.presolve.lazy_rules import LazyRules
 from domiknows_lite.inference.presolve.taxonomy import Taxonomy
-from domiknows_lite.inference.problem import Problem, Solution
+from domiknows_lite.inference.problem import PartialSolution, Problem
 from domiknows_lite.inference.solvers.choice import Solver
 
 DEFAULT_TIME_LIMIT = 60.0
@@ -31,7 +31,10 @@ class Status(IntEnum):
 
 @dataclass(slots=True)
 class Assignment:
-    """`labels` has a place per atom, and means nothing in an example that is infeasible or unknown."""
+    """The result of inference on a frame: a label per atom, and a `Status` and a gap per example.
+
+    `labels` means nothing in an example that is infeasible or unknown.
+    """
 
     labels: np.ndarray
     status: np.ndarray
@@ -45,7 +48,10 @@ class Assignment:
 
 
 class Ilp:
-    """`gains` holds each atom's log-odds, or an infinity where its value is given."""
+    """Finds the labels that satisfy the hard constraints and maximise the gains less the soft penalties.
+
+    `time_limit` is in seconds per example. Without `presolve`, each whole example goes to the solver.
+    """
 
     def __init__(
         self, constraints: Constraints, solver: Solver, time_limit: float = DEFAULT_TIME_LIMIT, presolve: bool = True
@@ -54,13 +60,19 @@ class Ilp:
         self._taxonomy = Taxonomy(constraints)
 
     def decode(self, frame: Frame, gains: np.ndarray, time_limit: float | None = None) -> Assignment:
-        count = len(frame.examples)
+        """The best labels of each example of the frame.
 
-        def attempt(numbers: range) -> tuple[np.ndarray | slice, Grounder, Solution]:
+        An atom's gain is what the objective gains if it is true: its log-odds, or an infinity where its value is given.
+        A frame that is too large to ground is decoded in parts.
+        """
+        count = len(frame.examples)
+        method = self._solve_lazily if self.presolve else self._solve_whole
+
+        def attempt(numbers: range) -> tuple[np.ndarray | slice, Grounder, PartialSolution]:
             part, atoms = (frame, slice(None)) if len(numbers) == count else frame.part(numbers)
             grounder = Grounder(self.constraints, part)
             seconds = np.full(len(numbers), time_limit or self.time_limit, float)
-            return atoms, grounder, (self._presolved if self.presolve else self._plain)(grounder, gains[atoms], seconds)
+            return atoms, grounder, method(grounder, gains[atoms], seconds)
 
         parts = [
             (atoms, self._assignment(grounder, gains[atoms], solution))
@@ -68,24 +80,25 @@ class Ilp:
         ]
         return parts[0][1] if len(parts) == 1 else _merged(frame, parts)
 
-    def _assignment(self, grounder: Grounder, gains: np.ndarray, solution: Solution) -> Assignment:
+    def _assignment(self, grounder: Grounder, gains: np.ndarray, solution: PartialSolution) -> Assignment:
         if solution.unanswered.any():
             self._fallback(grounder, gains, solution)
         status = solution.unproven.astype(np.int8)
         status[solution.unanswered], status[solution.infeasible] = Status.UNKNOWN, Status.INFEASIBLE
         return Assignment(solution.labels, status, solution.gap, solution.solver_calls)
 
-    def _plain(self, grounder: Grounder, gains: np.ndarray, seconds: np.ndarray) -> Solution:
-        solution = Solution(gains > 0, len(seconds))
+    def _solve_whole(self, grounder: Grounder, gains: np.ndarray, seconds: np.ndarray) -> PartialSolution:
+        solution = PartialSolution(gains > 0, len(seconds))
         rows, helper_gains = grounder.all_rows(gains)
         problem = Problem.of(rows, gains, helper_gains)
-        solve(problem.fix(np.isinf(problem.gain), problem.gain > 0, solution), solution, self.solver, seconds, False)
+        problem = problem.fix(np.isinf(problem.gain), problem.gain > 0, solution)
+        solve_batch(problem, solution, self.solver, seconds, presolve=False)
         return solution
 
-    def _presolved(self, grounder: Grounder, gains: np.ndarray, seconds: np.ndarray) -> Solution:
-        """Solve relaxations that tighten until their answer breaks nothing, which makes it the best of all."""
-        solution = Solution(self._taxonomy.best(grounder.frame, gains), len(seconds))
-        pending = sorted_set(grounder.breaches(solution.labels)[0])
+    def _solve_lazily(self, grounder: Grounder, gains: np.ndarray, seconds: np.ndarray) -> PartialSolution:
+        """Row generation: solve a relaxation, add the groundings that its optimum violates, and repeat until none."""
+        solution = PartialSolution(self._taxonomy.best(grounder.frame, gains), len(seconds))
+        pending = sorted_set(grounder.violations(solution.labels)[0])
         if not len(pending):
             return solution
         rules = LazyRules(grounder, gains, solution.labels, pending)
@@ -93,14 +106,14 @@ class Ilp:
             started, budget = time.monotonic(), seconds.sum()
             solution.unproven[pending], solution.gap[pending] = False, 0
             problem = self._relaxation(grounder.frame, gains, pending, *rules.rows(), solution)
-            solve(problem, solution, self.solver, seconds, True)
+            solve_batch(problem, solution, self.solver, seconds, presolve=True)
             pending = pending[~(solution.infeasible | solution.unanswered)[pending]]
-            pending, unpaid = rules.add_failing(solution.labels, pending)
+            pending, penalty = rules.add_failing(solution.labels, pending)
             seconds[pending] -= (time.monotonic() - started - (budget - seconds.sum())) / max(len(pending), 1)
             if (late := seconds[pending] <= 0).any():
                 solution.unproven[pending[late]] = True
-                solution.unanswered[pending[late]] = np.isinf(unpaid[late])
-                solution.gap[pending[late]] += unpaid[late]
+                solution.unanswered[pending[late]] = np.isinf(penalty[late])
+                solution.gap[pending[late]] += penalty[late]
                 pending = pending[~late]
                 rules.keep(pending)
         return solution
@@ -112,15 +125,15 @@ class Ilp:
         pending: np.ndarray,
         rule_rows: Rows,
         helper_gains: np.ndarray,
-        solution: Solution,
+        solution: PartialSolution,
     ) -> Problem:
-        """Drop the decisions that cannot help: those that gain nothing, and that nothing which gains may need."""
+        """The problem of the `pending` examples, with an atom fixed to false unless it gains or a row may need it."""
         is_pending = np.zeros(len(frame.examples), bool)
         is_pending[pending] = True
-        wanted = (gains > 0).nonzero()[0]
+        positive = (gains > 0).nonzero()[0]
         helpful = rule_rows.atom[(rule_rows.coefficient < 0) & (rule_rows.atom < frame.absent)]
-        seeds = sorted_set(np.concatenate([wanted[is_pending[frame.examples_of(wanted)]], helpful]))
-        atoms = self.constraints.templates.with_needs(frame, seeds)
+        seeds = sorted_set(np.concatenate([positive[is_pending[frame.examples_of(positive)]], helpful]))
+        atoms = self.constraints.templates.forward_closure(frame, seeds)
         solution.labels[atoms] = gains[atoms] > 0
         rows = stacked([self.constraints.tight_templates.ground(frame, atoms), rule_rows])
         problem = Problem.of(rows, gains, helper_gains)
@@ -129,15 +142,15 @@ class Ilp:
         )
         return problem.fix(dropped | np.isinf(problem.gain), problem.gain > 0, solution)
 
-    def _fallback(self, grounder: Grounder, gains: np.ndarray, solution: Solution) -> None:
+    def _fallback(self, grounder: Grounder, gains: np.ndarray, solution: PartialSolution) -> None:
         """Where time ran out with no answer, try to keep the items' labels, and then only what the evidence needs."""
         frame = grounder.frame
         for first in (frame.items.end, 0):
-            cautious = gains.copy()
-            cautious[first:] = np.where(gains[first:] == np.inf, np.inf, np.minimum(gains[first:], 0))
-            labels = self._taxonomy.best(frame, cautious)
+            capped = gains.copy()
+            capped[first:] = np.where(gains[first:] == np.inf, np.inf, np.minimum(gains[first:], 0))
+            labels = self._taxonomy.best(frame, capped)
             usable = solution.unanswered.copy()
-            where, axioms = grounder.breaches(labels, usable.nonzero()[0])
+            where, axioms = grounder.violations(labels, usable.nonzero()[0])
             usable[where[np.isinf(self.constraints.weights[axioms])]] = False
             np.copyto(solution.labels, labels, where=frame.spread(usable))
             solution.unanswered[usable], solution.unproven[usable], solution.gap[usable] = False, True, np.nan

@@ -19,26 +19,30 @@ from domiknows_lite.util.errors import Source
 
 
 @dataclass(frozen=True)
-class Breach:
+class LabelViolation:
+    """A statement that an example's gold labels violate. `detail` names the atoms or items at fault."""
+
     example: Example
     statement: Source
     detail: str
 
 
-def broken_labels(constraints: Constraints, gold: Gold) -> list[Breach]:
-    """Only what is broken whatever the unlabelled and unknown decisions may be."""
+def broken_labels(constraints: Constraints, gold: Gold) -> list[LabelViolation]:
+    """The violations of hard constraints, by example, that remain whatever the unlabelled decisions may be."""
     examples = gold.frame.examples
 
-    def attempt(numbers: range) -> list[Breach]:
+    def attempt(numbers: range) -> list[LabelViolation]:
         batch = examples[numbers.start : numbers.stop]
         part = gold if len(batch) == len(examples) else Gold(Evidence(Frame(constraints.schema, batch)))
-        by_example = sorted(_breaches(constraints, part), key=lambda breach: breach[0])
-        return [Breach(batch[number], constraints.axioms[axiom].source, text) for number, axiom, text in by_example]
+        by_example = sorted(_violations(constraints, part), key=lambda violation: violation[0])
+        return [
+            LabelViolation(batch[number], constraints.axioms[axiom].source, text) for number, axiom, text in by_example
+        ]
 
     return list(chain.from_iterable(halve_and_retry(attempt, range(len(examples)), GroundingTooLarge)))
 
 
-def _breaches(constraints: Constraints, gold: Gold) -> Iterator[tuple[int, int, str]]:
+def _violations(constraints: Constraints, gold: Gold) -> Iterator[tuple[int, int, str]]:
     frame, (surely, possibly) = gold.frame, gold.bounds()
     rows = constraints.templates.ground(frame, surely.nonzero()[0])
     values = np.where(rows.coefficient > 0, surely[rows.atom], possibly[rows.atom])
@@ -57,7 +61,7 @@ def _breaches(constraints: Constraints, gold: Gold) -> Iterator[tuple[int, int, 
         possibly[frame.absent] = not complete
         for rule in (rule for rule in constraints.rules if rule.rule.weight is None):
             failing = grounder.failing(
-                rule, grounder.world(possibly, surely), np.flatnonzero(np.array(whole) == complete)
+                rule, grounder.interpretation(possibly, surely), np.flatnonzero(np.array(whole) == complete)
             )
             for place, example in enumerate(failing.example):
                 chosen = [

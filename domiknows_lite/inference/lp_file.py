@@ -16,7 +16,10 @@ _TERMS_A_LINE = 6
 
 
 def lp_text(constraints: Constraints, scores: Scores, number: int) -> str:
-    """Variables are numbered, and users' names stand only in comments. The optimum is the example's `objective`."""
+    """The LP file of example `number` of the scores' frame. Its optimum is the example's `objective`.
+
+    Variables are numbered, and users' names stand only in comments.
+    """
     frame, atoms = scores.frame.part([number])
     gains = scores.gains[atoms]
     rows, helper_gains = Grounder(constraints, frame).all_rows(gains)
@@ -27,10 +30,10 @@ def lp_text(constraints: Constraints, scores: Scores, number: int) -> str:
     lines += ["Subject To", " unit: one = 1"]
     lines += [f" given{atom}: x{atom} = {int(gains[atom] > 0)}" for atom in np.isinf(gains).nonzero()[0]]
     order, starts = rows.row.argsort(kind="stable"), offsets(np.bincount(rows.row, minlength=len(rows.bound)))
-    told = None
+    statement = None
     for row in rows.axiom.argsort(kind="stable").tolist():
-        if told != (told := constraints.axioms[rows.axiom[row]].source):
-            lines.append(_comment(statement_text(told)))
+        if statement != (statement := constraints.axioms[rows.axiom[row]].source):
+            lines.append(_comment(statement_text(statement)))
         terms = order[starts[row] : starts[row + 1]]
         left = "\n".join(_sum(rows.coefficient[terms], rows.atom[terms], None if len(terms) else 0.0))
         lines.append(f" row{row}:{left} <= {rows.bound[row] + 0:.17g}")

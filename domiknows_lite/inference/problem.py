@@ -13,8 +13,12 @@ TIE = -1e-11
 """The gain given to a decision that costs nothing, so that it is true only where the constraints need it."""
 
 
-class Solution:
-    """Filled in by each pass. An atom keeps the value that its own gain prefers until a pass says otherwise."""
+class PartialSolution:
+    """A batch's labels while the passes work on them. An atom that no pass records keeps its starting value.
+
+    Per example: `infeasible` is proven; `unanswered` means that time ran out with no valid labels; and `unproven` that
+    it ran out with valid labels, whose objective is within `gap` of the optimum.
+    """
 
     def __init__(self, labels: np.ndarray, examples: int) -> None:
         self.labels = labels
@@ -25,13 +29,17 @@ class Solution:
         self.solver_calls = 0
 
     def record(self, atoms: np.ndarray, values: np.ndarray) -> None:
-        own = atoms < len(self.labels)  # the rest are helper atoms
-        self.labels[atoms[own]] = values[own]
+        in_frame = atoms < len(self.labels)  # the rest are helper atoms
+        self.labels[atoms[in_frame]] = values[in_frame]
 
 
 @dataclass(slots=True)
 class Problem:
-    """Maximise `gain @ y` subject to rows as in `Rows`. `atom` maps each column back to where it came from."""
+    """Maximise `gain @ y` over binary `y`, subject to `A @ y <= bound`.
+
+    `row`, `column` and `coefficient` are the sparse entries of `A`. `atom` gives the atom of each column, and `example`
+    the example of each row.
+    """
 
     atom: np.ndarray
     gain: np.ndarray
@@ -43,6 +51,7 @@ class Problem:
 
     @staticmethod
     def of(rows: Rows, gains: np.ndarray, helper_gains: np.ndarray) -> Problem:
+        """The problem over the atoms that occur in these rows."""
         atoms, columns = numbered(rows.atom)
         helpers = atoms.searchsorted(len(gains))
         gain = gains[atoms[:helpers]]
@@ -54,13 +63,18 @@ class Problem:
         return len(self.atom)
 
     def row_sums(self, terms: np.ndarray) -> np.ndarray:
+        """From a value per entry of `A` to its sum over each row."""
         return np.bincount(self.row, terms, len(self.bound))
 
     def allows(self, values: np.ndarray) -> bool:
+        """Whether these values of the columns satisfy every row."""
         return bool((self.row_sums(self.coefficient * values[self.column]) <= self.bound).all())
 
-    def fix(self, fixed: np.ndarray, values: np.ndarray, solution: Solution) -> Problem:
-        """Record these values, and return what is left: the rows that can still fail, and the columns in them."""
+    def fix(self, fixed: np.ndarray, values: np.ndarray, solution: PartialSolution) -> Problem:
+        """Give the `fixed` columns their `values`, and record those and any infeasible example in `solution`.
+
+        Returns what is left: the rows that can still be violated, and the free columns in them.
+        """
         solution.record(self.atom[fixed], values[fixed])
         free = ~fixed[self.column]
         bound = self.bound - self.row_sums(self.coefficient * (fixed & values)[self.column])

@@ -21,6 +21,7 @@ _RESULT_FIELDS = ("status", "objective", "gap", "conflict", "explanations")
 
 
 def scores_of(ilp: Ilp, examples: Sequence[Example]) -> Scores:
+    """Read the examples' `scores`, `known` and `kind` fields into arrays over a new frame."""
     frame = Frame(ilp.constraints.schema, examples)
     scores = Scores(Evidence(frame), read_probabilities(frame))
     if frame.items.rows and not any(entry.keys() & {"scores", "known"} for e in examples for entry in e.entries()):
@@ -29,13 +30,17 @@ def scores_of(ilp: Ilp, examples: Sequence[Example]) -> Scores:
 
 
 def decode(ilp: Ilp, evidence: Evidence, gains: np.ndarray, time_limit: float | None = None) -> Assignment:
+    """`Ilp.decode` on the frame of this evidence, with the examples whose evidence contradicts itself infeasible."""
     assignment = ilp.decode(evidence.frame, gains, time_limit)
-    assignment.status[evidence.self_denying()] = Status.INFEASIBLE
+    assignment.status[evidence.contradictory_examples()] = Status.INFEASIBLE
     return assignment
 
 
 def write_results(ilp: Ilp, scores: Scores, assignment: Assignment, explained: bool = False) -> list[Record]:
-    """A field that a record came with, and that a result would replace, is kept with `input_` before its name."""
+    """Write labels, status and objective onto the examples' records, in place, and return the records.
+
+    A field that a record came with, and that a result would replace, is kept with `input_` before its name.
+    """
     frame = scores.frame
     objectives = scores.log_likelihoods(assignment.labels) - _penalties(ilp, frame, assignment)
     _write_labels(scores.evidence, assignment.labels & frame.spread(assignment.answered))
@@ -67,7 +72,7 @@ def _penalties(ilp: Ilp, frame: Frame, assignment: Assignment) -> np.ndarray:
     weights = ilp.constraints.weights
     if np.isinf(weights).all():
         return np.zeros(len(frame.examples))
-    examples, axioms = Grounder(ilp.constraints, frame).breaches(assignment.labels, assignment.answered.nonzero()[0])
+    examples, axioms = Grounder(ilp.constraints, frame).violations(assignment.labels, assignment.answered.nonzero()[0])
     return np.bincount(examples, weights[axioms], len(frame.examples))
 
 

@@ -34,7 +34,9 @@ class Satisfiability:
         self._schema = constraints.schema
         small = max(self._schema.names) <= _MOST_PROBE_PARTS
         self._arities = list(self._schema.names) if small else []
-        unusable = {rule.axiom for rule in constraints.rules if not small or not _survives_removal(rule.holds, True)}
+        unusable = {
+            rule.axiom for rule in constraints.rules if not small or not _preserved_under_substructure(rule.holds, True)
+        }
         axioms = [a for n, a in enumerate(constraints.axioms) if n not in unusable and not getattr(a, "weight", None)]
         self._needs_cases = any(isinstance(a, Rule | Cover) or (isinstance(a, HasA) and a.concepts[1:]) for a in axioms)
         self._axioms, self._solver = axioms, solver
@@ -44,6 +46,7 @@ class Satisfiability:
         return Ilp(Constraints(self._schema, self._axioms), self._solver)
 
     def unsatisfiable(self) -> list[str]:
+        """The names of the concepts that can never hold, in the order of their declaration."""
         never = set(self._schema.graph.unsatisfiable)
         for arity, names in self._schema.names.items() if self._needs_cases else ():
             suspects = [name for name in names if name not in never]
@@ -59,15 +62,15 @@ class Satisfiability:
         return find_conflict(self._ilp, frame, [Fact(atom, True, "")]).statements
 
     def _infeasible(self, names: list[str], arity: int, distinct: bool) -> list[str]:
-        found = []
+        infeasible = []
         step = max(_MOST_ATOMS_AT_ONCE // self._probes(names[:1], arity, distinct)[0].size, 1)
         for chunk in (names[start : start + step] for start in range(0, len(names), step)):
             frame, atoms = self._probes(chunk, arity, distinct)
             gains = Evidence(frame).impose(np.zeros(frame.size))
             gains[atoms] = np.inf
             statuses = self._ilp.decode(frame, gains).status
-            found += [name for name, status in zip(chunk, statuses, strict=True) if status == Status.INFEASIBLE]
-        return found
+            infeasible += [name for name, status in zip(chunk, statuses, strict=True) if status == Status.INFEASIBLE]
+        return infeasible
 
     def _probes(self, names: list[str], arity: int, distinct: bool) -> tuple[Frame, np.ndarray]:
         """One example per concept, and that concept's atom on the example's first row."""
@@ -82,13 +85,13 @@ class Satisfiability:
         return frame, table.atoms(table.starts[:-1], self._schema.columns(names))
 
 
-def _survives_removal(node: Node, true: bool) -> bool:
-    """Whether a node that is `true` of an example stays so when other items are removed from it."""
+def _preserved_under_substructure(node: Node, true: bool) -> bool:
+    """Whether a node that has the truth value `true` on an example keeps it when other items are removed."""
     match node:
         case Literal():
             return True
         case Test(comparison):
             return isinstance(comparison.left, f.Item) and comparison.operator in ("==", "!=")
         case All(children) | Any(children):
-            return all(_survives_removal(child, true) for child in children)
-    return node.at_most == true and _survives_removal(node.body, False)
+            return all(_preserved_under_substructure(child, true) for child in children)
+    return node.at_most == true and _preserved_under_substructure(node.body, False)

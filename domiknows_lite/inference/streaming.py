@@ -15,7 +15,10 @@ from domiknows_lite.util.errors import InputError
 def answer_stream(
     ilp: Ilp, examples: Iterable[Example], explained: bool = False, would_wait: Callable[[], bool] = bool
 ) -> Iterator[tuple[Scores, list[Record]]]:
-    """Every example before a faulty one is answered before the fault is raised."""
+    """For each batch, its scores and its records with the results written on them.
+
+    Every example before a faulty one is answered before the fault is raised.
+    """
     for batch in batches(examples, ilp.constraints.schema, would_wait):
         yield from _answer(ilp, batch, explained)
 

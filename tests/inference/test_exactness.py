@@ -9,7 +9,7 @@ from brute_force import BruteForce, true_atoms
 from random_problems import random_ontology, random_record
 from support import SOLVERS, infer, ontology_of
 
-from domiknows_lite.inference import passes as settling
+from domiknows_lite.inference import passes
 from domiknows_lite.inference.presolve import lazy_rules
 from domiknows_lite.inference.presolve.elimination import elimination
 
@@ -22,11 +22,11 @@ def every_way(ontology, records, monkeypatch):
     for solver in SOLVERS:
         yield f"{solver} alone", infer(ontology, records, solver, presolve=False)
     with monkeypatch.context() as patch:
-        patch.setattr(settling, "SHORTCUTS", (elimination,))
+        patch.setattr(passes, "SHORTCUTS", (elimination,))
         yield "elimination", infer(ontology, records)
         patch.setattr(lazy_rules, "MOST_EAGER_TERMS", 0.5)
         yield "lazy rules", infer(ontology, records)
-        patch.setattr(settling, "SHORTCUTS", ())
+        patch.setattr(passes, "SHORTCUTS", ())
         for solver in SOLVERS:
             yield f"{solver} after presolve", infer(ontology, records, solver)
 

@@ -52,7 +52,10 @@ def facts_of(evidence: Evidence) -> list[Fact]:
 
 
 def find_conflict(ilp: Ilp, frame: Frame, facts: Sequence[Fact]) -> Conflict:
-    """Of a frame of one example that is infeasible. Leave out any one member, and the rest can hold."""
+    """An irreducible infeasible subset of the hard statements and `facts`, on an infeasible frame of one example.
+
+    Leave out any one member, and the rest can hold. If time runs out, the set conflicts but may not be minimal.
+    """
     by_statement = defaultdict(list)
     for axiom, weight in zip(ilp.constraints.axioms, ilp.constraints.weights, strict=True):
         if weight == np.inf:
@@ -75,9 +78,9 @@ def find_conflict(ilp: Ilp, frame: Frame, facts: Sequence[Fact]) -> Conflict:
         return bool(narrowed.decode(frame, gains).status[0] == Status.INFEASIBLE)
 
     members: list[Source | Fact] = [*facts, *by_statement]
-    found = _quick_xplain([], members, conflicts, background_grew=False)
-    statements = sorted((m for m in found if isinstance(m, Source)), key=lambda source: (source.file, source.line))
-    return Conflict(statements, [member for member in found if isinstance(member, Fact)])
+    minimal = _quick_xplain([], members, conflicts, background_grew=False)
+    statements = sorted((m for m in minimal if isinstance(m, Source)), key=lambda source: (source.file, source.line))
+    return Conflict(statements, [member for member in minimal if isinstance(member, Fact)])
 
 
 def _quick_xplain(

@@ -28,8 +28,8 @@ def explain(ilp: Ilp, scores: Scores, labels: np.ndarray, number: int) -> list[R
 class _Explainer:
     def __init__(self, ilp: Ilp, scores: Scores, labels: np.ndarray) -> None:
         self.ilp, self.scores, self.labels, self.frame = ilp, scores, labels, scores.frame
-        self.paid = self._breaches(labels)
-        self._holding: dict[int, list[Source]] = {}
+        self.violated = self._violations(labels)
+        self._blocking: dict[int, list[Source]] = {}
 
     def records(self) -> list[Record]:
         preferred = self.scores.if_true > self.scores.if_false
@@ -47,22 +47,24 @@ class _Explainer:
             gains = self.scores.gains[origins]
             gains[places[range(len(chunk)), chunk]] = np.where(self.labels[chunk], -np.inf, np.inf)
             answer = self.ilp.decode(copies, gains)
-            for status, own in zip(answer.status, places, strict=True):
-                yield Status(status), np.append(answer.labels[own], False)
+            for status, of_copy in zip(answer.status, places, strict=True):
+                yield Status(status), np.append(answer.labels[of_copy], False)
 
-    def _breaches(self, labels: np.ndarray) -> Counter[int]:
-        return Counter(Grounder(self.ilp.constraints, self.frame).breaches(labels)[1].tolist())
+    def _violations(self, labels: np.ndarray) -> Counter[int]:
+        return Counter(Grounder(self.ilp.constraints, self.frame).violations(labels)[1].tolist())
 
-    def _holding_in_place(self, atom: int) -> list[Source]:
+    def _blocking_statements(self, atom: int) -> list[Source]:
         """The statements that would break if this atom alone took the other value."""
-        if atom not in self._holding:
+        if atom not in self._blocking:
             flipped = self.labels.copy()
             flipped[atom] ^= True
-            self._holding[atom] = [self.ilp.constraints.axioms[n].source for n in self._breaches(flipped) - self.paid]
-        return self._holding[atom]
+            self._blocking[atom] = [
+                self.ilp.constraints.axioms[n].source for n in self._violations(flipped) - self.violated
+            ]
+        return self._blocking[atom]
 
     def _objective(self, labels: np.ndarray) -> float:
-        penalty = sum(self.ilp.constraints.weights[axiom] * times for axiom, times in self._breaches(labels).items())
+        penalty = sum(self.ilp.constraints.weights[axiom] * times for axiom, times in self._violations(labels).items())
         return float(self.scores.log_likelihoods(labels)[0] - penalty)
 
     def _record(self, atom: int, status: Status, other: np.ndarray) -> Record:
@@ -78,7 +80,7 @@ class _Explainer:
         moved = (
             [] if status == Status.UNKNOWN else [a for a in (other != self.labels).nonzero()[0].tolist() if a != atom]
         )
-        statements = list(dict.fromkeys(source for a in (atom, *moved) for source in self._holding_in_place(a)))
+        statements = list(dict.fromkeys(source for a in (atom, *moved) for source in self._blocking_statements(a)))
         gains = self.scores.gains
         stronger = sorted(
             (a for a in moved if gains[a] and (gains[a] > 0) == self.labels[a]), key=lambda a: -abs(gains[a])
@@ -93,7 +95,7 @@ class _Explainer:
             f"{atom_text(self.frame, a)} is {_truth(other[a])} despite its score of {self.scores.probabilities[a]:.3g}"
             for a in stronger
         ]
-        if self._breaches(other) - self.paid:
+        if self._violations(other) - self.violated:
             losses.append("a soft rule is broken")
         margin = self._objective(self.labels) - self._objective(other)
         means = f"would mean that {listing(losses, 4)}, and " if losses else ""

@@ -1,1 +1,1 @@
-"""Exact passes that shrink or settle a problem before any solver sees it."""
+"""Exact passes that shrink or solve a problem before any solver sees it."""

@@ -8,7 +8,10 @@ from domiknows_lite.inference.problem import Problem
 
 
 def components(problem: Problem) -> list[Problem]:
-    """Hooking and pointer jumping, because importing SciPy's version would take longer than most runs of `infer`."""
+    """The connected components, found by hooking and pointer jumping.
+
+    Importing SciPy's version would take longer than most runs of `infer`.
+    """
     anchor = np.empty(len(problem.bound), np.intp)
     anchor[problem.row] = problem.column
     root = np.arange(len(problem))

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import numpy as np
 
-from domiknows_lite.inference.problem import Problem, Solution
+from domiknows_lite.inference.problem import PartialSolution, Problem
 
 _MOST_ROUNDS = 24
 
 
-def dominance(problem: Problem, solution: Solution) -> Problem:
-    """Grow the set of decisions that may change until every row is either safe or has all of its helpers in the set.
+def dominance(problem: Problem, solution: PartialSolution) -> Problem:
+    """Fix to its preferred value, the sign of its gain, every decision that no optimum needs to change.
 
-    Put any answer's other decisions back as they prefer: it costs no more, a safe row holds whatever the set does, and
-    any other row has lost only changes that hurt it.
+    The set of movable decisions grows until each row is either safe whatever the set does, or has in the set every
+    decision whose change would help it. In any solution, the other decisions can then go back to their preferred
+    values: that costs no more, a safe row still holds, and any other row loses only changes that hurt it.
     """
     preferred = problem.gain > 0
     on = preferred[problem.column]
@@ -27,4 +28,4 @@ def dominance(problem: Problem, solution: Solution) -> Problem:
         if count == (count := int(np.count_nonzero(movable))):
             return problem.fix(~movable, preferred, solution)
         at_risk = problem.row_sums(harm * movable[problem.column]) > slack
-    return problem  # it is creeping along a chain, which elimination settles faster
+    return problem  # the set is growing along a chain, which elimination solves faster

@@ -25,6 +25,7 @@ _Scope = tuple[int, ...]
 
 
 def elimination(problem: Problem) -> Answer | None:
+    """The optimum by variable elimination, or None if its tables would be too large."""
     columns, starts = problem.column.tolist(), problem.row_starts().tolist()
     variable, state, sizes = _merge_exclusive(problem, columns, starts)
     variables, states = np.array(variable), np.array(state)
@@ -67,8 +68,8 @@ def _merge_exclusive(problem: Problem, columns: list[int], starts: list[int]) ->
             for place, column in enumerate(left, start=1):
                 variable[column], state[column] = len(sizes), place
             sizes.append(len(left) + 1)
-    for column, own in enumerate(variable):
-        if own < 0:
+    for column, merged_into in enumerate(variable):
+        if merged_into < 0:
             variable[column] = len(sizes)
             sizes.append(2)
     return variable, state, sizes
@@ -152,8 +153,8 @@ def _best_states(factors: list[tuple[_Scope, np.ndarray]], order: list[int], siz
     choices = []
     for variable in order:
         bucket = buckets.pop(variable)
-        scope = sorted({other for own, _ in bucket for other in own})
-        first, *others = (table.reshape([sizes[v] if v in own else 1 for v in scope]) for own, table in bucket)
+        scope = sorted({other for axes, _ in bucket for other in axes})
+        first, *others = (table.reshape([sizes[v] if v in axes else 1 for v in scope]) for axes, table in bucket)
         total, axis = sum(others, first), scope.index(variable)
         rest, best = (*scope[:axis], *scope[axis + 1 :]), total.max(axis)
         choices.append((variable, rest, total.argmax(axis)))

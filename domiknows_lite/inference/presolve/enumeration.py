@@ -1,4 +1,4 @@
-"""Settles a component of a few decisions by trying every labelling."""
+"""Solves a component of a few decisions by trying every labelling."""
 
 from __future__ import annotations
 

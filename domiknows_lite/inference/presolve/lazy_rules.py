@@ -15,12 +15,14 @@ MOST_EAGER_TERMS = 10_000
 
 
 class LazyRules:
+    """The groundings of each rule that are in the relaxation so far, for the examples that are still `pending`."""
+
     def __init__(self, grounder: Grounder, gains: np.ndarray, labels: np.ndarray, pending: np.ndarray) -> None:
         self._grounder, self._rules = grounder, grounder.constraints.rules
         self._groundings: list[Groundings] = []
         if self._rules:
             self._log_sizes = np.log(np.maximum(np.diff(grounder.frame.items.starts), 1))
-            self._bounds = grounder.world(gains == np.inf, gains > -np.inf)
+            self._bounds = grounder.interpretation(gains == np.inf, gains > -np.inf)
             for rule in self._rules:
                 self._groundings.append(grounder.failing(rule, self._bounds, pending[~self._is_big(rule, pending)]))
             self._add(labels, pending)
@@ -32,27 +34,31 @@ class LazyRules:
         return self._grounder.rule_rows(self._bounds, self._groundings) if self._rules else (stacked([]), np.empty(0))
 
     def add_failing(self, labels: np.ndarray, examples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Ground what these labels newly break. Returns the examples where they do, and the weight of it in each."""
-        unpaid = self._add(labels, examples)
-        pending = unpaid.nonzero()[0]
+        """Add the groundings that these labels violate and that the relaxation lacked; forget the other examples.
+
+        Returns the examples that have such groundings, and their total weight in each: infinite if one is hard.
+        """
+        penalty = self._add(labels, examples)
+        pending = penalty.nonzero()[0]
         self.keep(pending)
-        return pending, unpaid[pending]
+        return pending, penalty[pending]
 
     def keep(self, examples: np.ndarray) -> None:
-        self._groundings = [own.take(np.isin(own.example, examples)) for own in self._groundings]
+        """Forget the groundings of all other examples."""
+        self._groundings = [of_rule.take(np.isin(of_rule.example, examples)) for of_rule in self._groundings]
 
     def _add(self, labels: np.ndarray, examples: np.ndarray) -> np.ndarray:
         frame = self._grounder.frame
-        unpaid = np.zeros(len(frame.examples))
+        penalty = np.zeros(len(frame.examples))
         for place, (rule, old) in enumerate(zip(self._rules, self._groundings, strict=True)):
             if not len(big := examples[self._is_big(rule, examples)]):
                 continue
-            found = self._grounder.failing(rule, self._grounder.world(labels, labels), big)
+            new = self._grounder.failing(rule, self._grounder.interpretation(labels, labels), big)
             table = np.concatenate(
-                [np.column_stack([g.example, *(g.items[v] for v in rule.variables)]) for g in (old, found)]
+                [np.column_stack([g.example, *(g.items[v] for v in rule.variables)]) for g in (old, new)]
             )
-            _, firsts = np.unique(row_keys(table, max(frame.items.rows, len(unpaid))), return_index=True)
-            np.add.at(unpaid, table[firsts[firsts >= len(old)], 0], self._grounder.constraints.weights[rule.axiom])
+            _, firsts = np.unique(row_keys(table, max(frame.items.rows, len(penalty))), return_index=True)
+            np.add.at(penalty, table[firsts[firsts >= len(old)], 0], self._grounder.constraints.weights[rule.axiom])
             example, *items = table[firsts].T
             self._groundings[place] = Groundings.of(example, dict(zip(rule.variables, items, strict=True)))
-        return unpaid
+        return penalty

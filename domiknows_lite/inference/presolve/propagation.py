@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from domiknows_lite.inference.problem import Problem, Solution
+from domiknows_lite.inference.problem import PartialSolution, Problem
 
 _MOST_ROUNDS = 24
 
 
-def propagation(problem: Problem, solution: Solution) -> Problem:
+def propagation(problem: Problem, solution: PartialSolution) -> Problem:
     for _ in range(_MOST_ROUNDS):
         slack = problem.bound - problem.row_sums(np.minimum(problem.coefficient, 0))
         forcing = np.abs(problem.coefficient) > slack[problem.row]

@@ -31,10 +31,11 @@ class Taxonomy:
         self._trees = {arity: _Tree(schema, arity, parents, families, covers) for arity in shaped}
 
     def best(self, frame: Frame, gains: np.ndarray) -> np.ndarray:
+        """The labels of greatest gain under the tree's constraints alone."""
         labels = gains > 0
         if self._trees:
             # Only an atom that gains, or that such an atom may need, can be true.
-            atoms = self._templates.with_needs(frame, labels.nonzero()[0])
+            atoms = self._templates.forward_closure(frame, labels.nonzero()[0])
             for table, rows, columns in frame.split(atoms):
                 if table.arity in self._trees:
                     self._trees[table.arity].solve(table, rows, columns, gains, labels)
@@ -80,8 +81,8 @@ class _Tree:
         least = self._least[families[first]]
         levels = list(pairwise(families[first].searchsorted(self._level_starts).tolist()))
         ends = np.append(starts, len(order))
-        own = gains[atoms]
-        total, best = own.copy(), np.empty(len(starts))
+        atom_gains = gains[atoms]
+        total, best = atom_gains.copy(), np.empty(len(starts))
         # Infinities of both signs meet only where the evidence conflicts, and the caller's check then finds that.
         with np.errstate(invalid="ignore"):
             for depth, (low, high) in reversed(list(enumerate(levels))):
@@ -97,7 +98,7 @@ class _Tree:
         chosen, taken = np.zeros(len(atoms), bool), best > least
         for depth, (low, high) in enumerate(levels):
             chosen[winner[low:high]] = taken[low:high] & chosen[parents[low:high]] if depth else taken[low:high]
-        labels[atoms] = np.where(np.isinf(own), own > 0, chosen)
+        labels[atoms] = np.where(np.isinf(atom_gains), atom_gains > 0, chosen)
 
 
 def _one_parent_each(axioms: Sequence[Axiom]) -> dict[str, str]:
@@ -122,14 +123,14 @@ def _depths(names: list[str], parents: dict[str, str]) -> dict[str, int]:
 
 
 def _exclusive_siblings(axioms: Sequence[Axiom], parents: dict[str, str]) -> list[list[str]]:
-    """Sets of siblings that exclude each other, told at once or, as Protégé often saves them, pair by pair."""
-    told = sorted((axiom.concepts for axiom in axioms if isinstance(axiom, Disjoint)), key=len, reverse=True)
-    told_of: dict[str, set[int]] = defaultdict(set)
-    for number, concepts in enumerate(told):
+    """Sets of siblings that exclude each other, stated at once or, as Protégé often saves them, pair by pair."""
+    stated = sorted((axiom.concepts for axiom in axioms if isinstance(axiom, Disjoint)), key=len, reverse=True)
+    stated_of: dict[str, set[int]] = defaultdict(set)
+    for number, concepts in enumerate(stated):
         for name in concepts:
-            told_of[name].add(number)
+            stated_of[name].add(number)
     families, placed = [], {THING}
-    for concepts in told:
+    for concepts in stated:
         siblings = defaultdict(list)
         for name in concepts:
             if name not in placed:
@@ -137,11 +138,11 @@ def _exclusive_siblings(axioms: Sequence[Axiom], parents: dict[str, str]) -> lis
         for parent, family in siblings.items():
             if len(family) > 1:
                 placed.update(family)
-                for name in (name for number in sorted(told_of[family[0]]) for name in told[number]):
+                for name in (name for number in sorted(stated_of[family[0]]) for name in stated[number]):
                     if (
                         name not in placed
                         and parents.get(name) == parent
-                        and all(told_of[name] & told_of[m] for m in family)
+                        and all(stated_of[name] & stated_of[m] for m in family)
                     ):
                         family.append(name)
                         placed.add(name)
