@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from domiknows_lite.grounding.constraints import Grounder
-from domiknows_lite.inference.problem import Problem, Solution
+from domiknows_lite.inference.problem import PartialSolution, Problem
 from domiknows_lite.inference.solvers.choice import Solver
 from domiknows_lite.util.errors import InputError
 
@@ -14,7 +14,7 @@ SOLVERS = {name: Solver(name) for name in ("gurobi", "highs", "cbc")}
 
 
 def whole_problem(constraints, frame, gains):
-    solution = Solution(gains > 0, 1)
+    solution = PartialSolution(gains > 0, 1)
     rows, helper_gains = Grounder(constraints, frame).all_rows(gains)
     problem = Problem.of(rows, gains, helper_gains)
     problem = problem.fix(np.isinf(problem.gain), problem.gain > 0, solution)

@@ -12,13 +12,13 @@ from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.inference.explain.wording import statement_text
-from domiknows_lite.inference.label_check import Breach, broken_labels
+from domiknows_lite.inference.label_check import LabelViolation, broken_labels
 from domiknows_lite.util.errors import InputError, Source, counted
 
 log = logging.getLogger(__name__)
 
 
-def breaches_in(constraints: Constraints, examples: Iterable[Example]) -> Iterator[Breach]:
+def breaches_in(constraints: Constraints, examples: Iterable[Example]) -> Iterator[LabelViolation]:
     for batch in batches(examples, constraints.schema):
         yield from broken_labels(constraints, Gold(Evidence(Frame(constraints.schema, batch))))
 

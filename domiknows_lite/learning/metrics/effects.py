@@ -81,14 +81,14 @@ class Effects:
         constraints, grounder = self._constraints, Grounder(self._constraints, frame)
         rows = constraints.templates.ground(frame, local.nonzero()[0])
         broken = rows.broken(local)
-        everyone, world = np.arange(len(frame.examples)), grounder.world(local, local)
+        everyone, world = np.arange(len(frame.examples)), grounder.interpretation(local, local)
         failing = [grounder.failing(rule, world, everyone) for rule in constraints.rules]
         self._tally("fired", self._statement_of[rows.axiom[broken]])
         for rule, groundings in zip(constraints.rules, failing, strict=True):
             self._tallies["fired"][self._statement_of[rule.axiom]] += len(groundings.example)
         atoms, axioms = rows.atom[broken[rows.row]], rows.axiom[rows.row[broken[rows.row]]]
         if changed.any():
-            ruled, _ = grounder.rule_rows(grounder.world(local & ~changed, local | changed), failing)
+            ruled, _ = grounder.rule_rows(grounder.interpretation(local & ~changed, local | changed), failing)
             atoms, axioms = np.append(atoms, ruled.atom), np.append(axioms, ruled.axiom[ruled.row])
         kept = changed[np.minimum(atoms, frame.absent)]
         return _marks(atoms[kept], self._statement_of[axioms[kept]], (frame.size, len(self._sources)))

@@ -63,7 +63,7 @@ class Evaluation:
         for view, labels, judged in zip(VIEWS, (local, inferred), (everyone, assignment.answered), strict=True):
             for arity, table in frame.tables.items():
                 self._tallies[view][arity] += counts.tally(*map(table.view, (labels, gold.labels, gold.counted)))
-            examples, axioms = Grounder(constraints, frame).breaches(labels)
+            examples, axioms = Grounder(constraints, frame).violations(labels)
             self.violations[view] += int((judged[examples] & np.isinf(constraints.weights[axioms])).sum())
         self.missed += gold.missed
         self.statuses += np.bincount(assignment.status, minlength=4)

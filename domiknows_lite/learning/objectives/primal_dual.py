@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from domiknows_lite.grounding.constraints import Constraints, Grounder
-from domiknows_lite.grounding.matching import Groundings, World
-from domiknows_lite.grounding.normal_form import All, Literal, Node, Tally, Test
+from domiknows_lite.grounding.matching import Groundings, Interpretation
+from domiknows_lite.grounding.normal_form import All, Cardinality, Literal, Node, Test
 from domiknows_lite.learning.objectives.base import Step
 from domiknows_lite.learning.objectives.nll import Nll
 
@@ -58,20 +58,20 @@ def violations_by_axiom(step: Step) -> Tensor:
     totals = [chances.new_zeros(len(constraints.axioms)).index_add(0, step.indices(rows.axiom), excess)]
     grounder, everyone = Grounder(constraints, frame), np.arange(len(frame.examples))
     for rule in constraints.rules:
-        world = grounder.world(values >= 1 - _NEGLIGIBLE, values > _NEGLIGIBLE)
+        world = grounder.interpretation(values >= 1 - _NEGLIGIBLE, values > _NEGLIGIBLE)
         total = _violation(rule.holds, grounder.failing(rule, world, everyone), world, chances, step).sum()
         totals.append(total * step.tensor(np.arange(len(constraints.axioms)) == rule.axiom))
     return torch.stack(totals).sum(0)
 
 
-def _violation(node: Node, groundings: Groundings, world: World, chances: Tensor, step: Step) -> Tensor:
+def _violation(node: Node, groundings: Groundings, world: Interpretation, chances: Tensor, step: Step) -> Tensor:
     match node:
         case Literal():
             chance = chances[step.indices(world.atoms(node, groundings))]
             return 1 - chance if node.positive else chance
         case Test():
             return step.tensor(~world.may_hold(node, groundings))
-        case Tally(variables, body, bound, at_most):
+        case Cardinality(variables, body, bound, at_most):
             found = world.matches(body, variables, groundings)
             truths = (1 - _violation(body, found, world, chances, step)).relu()
             count = chances.new_zeros(len(groundings)).index_add(0, step.indices(found.origin), truths)

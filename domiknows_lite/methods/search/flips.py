@@ -83,7 +83,7 @@ class FlipSpace:
         labels = np.zeros(copies.frame.size, bool)
         real = self._layout.atoms[states.example] != self._layout.frame.absent
         labels[copies.atoms[copies.atoms != copies.frame.absent]] = states.values[real]
-        examples, axioms = Grounder(self._constraints, copies.frame).breaches(labels)
+        examples, axioms = Grounder(self._constraints, copies.frame).violations(labels)
         return np.bincount(examples, self._constraints.weights[axioms], len(states))
 
     def penalties_after(self, states: States, moves: Moves) -> np.ndarray:

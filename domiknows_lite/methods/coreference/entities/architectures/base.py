@@ -75,7 +75,7 @@ def _mend(answer: Assignment, scored: Scored, ilp: Ilp, time_limit: float | None
     """Where the labels break anything that the search knew nothing of, the ILP changes as little as it can."""
     frame, gains, labels = scored.frame, scored.gains, answer.labels
     denied = np.flatnonzero(np.isinf(gains) & (labels != (gains > 0)))
-    broken = np.union1d(Grounder(ilp.constraints, frame).breaches(labels)[0], frame.examples_of(denied))
+    broken = np.union1d(Grounder(ilp.constraints, frame).violations(labels)[0], frame.examples_of(denied))
     if len(broken):
         # A change costs at least 1, and more where the task's own scores speak against it.
         costs = np.where(scored.learned, np.where(labels, gains.clip(min=1), gains.clip(max=-1)), 0)
@@ -83,4 +83,4 @@ def _mend(answer: Assignment, scored: Scored, ilp: Ilp, time_limit: float | None
         mended = ilp.decode(part, np.where(np.isinf(gains), gains, costs)[atoms], time_limit)
         labels[atoms], answer.solver_calls = mended.labels, mended.solver_calls
         answer.status[broken], answer.gap[broken] = np.maximum(mended.status, Status.FEASIBLE), np.nan
-    answer.status[scored.evidence.self_denying()] = Status.INFEASIBLE
+    answer.status[scored.evidence.contradictory_examples()] = Status.INFEASIBLE

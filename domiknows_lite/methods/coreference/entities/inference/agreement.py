@@ -14,7 +14,7 @@ import numpy as np
 from domiknows_lite.data.example import Example
 from domiknows_lite.grounding.constraints import Constraints, Grounder
 from domiknows_lite.grounding.frame import Frame
-from domiknows_lite.grounding.normal_form import All, Any, Node, Tally, Test
+from domiknows_lite.grounding.normal_form import All, Any, Cardinality, Node, Test
 from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.methods.coreference.entities.inference.potentials import BARRED, Labelling, Potentials
 from domiknows_lite.ontology import formulas as f
@@ -93,7 +93,7 @@ def _is_local(node: Node) -> bool:
     """Whether a document that holds a tiny one that breaks this must break it too."""
     if isinstance(node, All | Any):
         return all(map(_is_local, node.children))
-    if isinstance(node, Tally):
+    if isinstance(node, Cardinality):
         return False
     return not isinstance(node, Test) or (
         isinstance(node.comparison.left, f.Item) and node.comparison.operator in ("==", "!=")
@@ -134,5 +134,5 @@ def _allowed(constraints: Constraints, words: Vocabulary, cases: Sequence[list[t
             if words.link and link:
                 pairs[number, count - 1 + mention * pages + link - 1, schema.ancestors(words.link)] = True
     allowed = np.ones(len(cases), bool)
-    allowed[Grounder(constraints, frame).breaches(labels)[0]] = False
+    allowed[Grounder(constraints, frame).violations(labels)[0]] = False
     return allowed
