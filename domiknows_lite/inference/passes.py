@@ -18,7 +18,7 @@ from domiknows_lite.inference.presolve.elimination import elimination
 from domiknows_lite.inference.presolve.enumeration import enumeration
 from domiknows_lite.inference.presolve.propagation import propagation
 from domiknows_lite.inference.problem import TIE, PartialSolution, Problem
-from domiknows_lite.inference.solvers.answer import UNKNOWN, Answer
+from domiknows_lite.inference.solvers.answer import UNKNOWN, SolverResult
 from domiknows_lite.inference.solvers.choice import Solver
 
 REDUCTIONS = (propagation, dominance)
@@ -60,11 +60,11 @@ def _examples(problem: Problem) -> list[Problem]:
     return problem.split(example)
 
 
-def _try_shortcuts(part: Problem) -> Answer | None:
+def _try_shortcuts(part: Problem) -> SolverResult | None:
     return next(filter(None, (shortcut(part) for shortcut in SHORTCUTS)), None)
 
 
-def _call_solver(part: Problem, helpers: np.ndarray, solver: Solver, seconds: float, presolve: bool) -> Answer:
+def _call_solver(part: Problem, helpers: np.ndarray, solver: Solver, seconds: float, presolve: bool) -> SolverResult:
     """Solve one part with the ILP solver, then break ties towards false.
 
     A gain of `TIE` is below a solver's tolerance, so it may set such decisions for no reason. A second, smaller problem
@@ -81,7 +81,7 @@ def _call_solver(part: Problem, helpers: np.ndarray, solver: Solver, seconds: fl
     return replace(answer, values=fewest.labels) if as_good else answer
 
 
-def _record(part: Problem, answer: Answer, solution: PartialSolution) -> None:
+def _record(part: Problem, answer: SolverResult, solution: PartialSolution) -> None:
     example = part.example[0]
     if answer.values is None:
         (solution.infeasible if answer.proven else solution.unanswered)[example] = True
@@ -89,5 +89,5 @@ def _record(part: Problem, answer: Answer, solution: PartialSolution) -> None:
     solution.record(part.atom, answer.values)
     if not answer.proven:
         solution.unproven[example] = True
-        upper_bound = min(answer.ceiling, np.maximum(part.gain, 0).sum())
+        upper_bound = min(answer.upper_bound, np.maximum(part.gain, 0).sum())
         solution.gap[example] += max(upper_bound - part.gain @ answer.values, 0)

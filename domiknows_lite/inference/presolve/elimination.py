@@ -15,7 +15,7 @@ import numpy as np
 
 from domiknows_lite.grounding.arrays import sorted_set
 from domiknows_lite.inference.problem import Problem
-from domiknows_lite.inference.solvers.answer import INFEASIBLE, Answer
+from domiknows_lite.inference.solvers.answer import INFEASIBLE, SolverResult
 
 MOST_CELLS = 2**14
 """In any one table. Past this a solver is the better tool."""
@@ -24,7 +24,7 @@ _MOST_CELLS_A_TERM = 500
 _Scope = tuple[int, ...]
 
 
-def elimination(problem: Problem) -> Answer | None:
+def elimination(problem: Problem) -> SolverResult | None:
     """The optimum by variable elimination, or None if its tables would be too large."""
     columns, starts = problem.column.tolist(), problem.row_starts().tolist()
     variable, state, sizes = _merge_exclusive(problem, columns, starts)
@@ -44,7 +44,7 @@ def elimination(problem: Problem) -> Answer | None:
         problem, rows_by_scope, variables, states, sizes
     )
     chosen = _best_states(factors, order, sizes)
-    return INFEASIBLE if chosen is None else Answer(np.array(chosen)[variables] == states, proven=True)
+    return INFEASIBLE if chosen is None else SolverResult(np.array(chosen)[variables] == states, proven=True)
 
 
 def _is_dense(problem: Problem, variables: np.ndarray, sizes: list[int]) -> bool:

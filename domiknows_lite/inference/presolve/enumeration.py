@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from domiknows_lite.inference.problem import Problem
-from domiknows_lite.inference.solvers.answer import INFEASIBLE, Answer
+from domiknows_lite.inference.solvers.answer import INFEASIBLE, SolverResult
 
 MOST_DECISIONS = 10
 _MOST_ROWS = 200
@@ -18,7 +18,7 @@ def _labellings(size: int) -> np.ndarray:
     return (np.arange(2**size) >> np.arange(size)[:, None] & 1).astype(float)
 
 
-def enumeration(problem: Problem) -> Answer | None:
+def enumeration(problem: Problem) -> SolverResult | None:
     if len(problem) > MOST_DECISIONS or len(problem.bound) > _MOST_ROWS:
         return None
     labellings = _labellings(len(problem))
@@ -26,4 +26,4 @@ def enumeration(problem: Problem) -> Answer | None:
     matrix[problem.row, problem.column] = problem.coefficient
     allowed = (matrix @ labellings <= problem.bound[:, None]).all(axis=0)
     best = np.where(allowed, problem.gain @ labellings, -np.inf).argmax()
-    return Answer(labellings[:, best] > 0, proven=True) if allowed[best] else INFEASIBLE
+    return SolverResult(labellings[:, best] > 0, proven=True) if allowed[best] else INFEASIBLE

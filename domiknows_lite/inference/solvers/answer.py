@@ -8,17 +8,17 @@ import numpy as np
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class SolverResult:
     """With `proven`, the values are optimal or, if there are none, the problem is infeasible."""
 
     values: np.ndarray | None
     proven: bool
-    ceiling: float = np.inf
+    upper_bound: float = np.inf
     """No labelling gains more than this."""
 
 
-INFEASIBLE = Answer(None, proven=True)
-UNKNOWN = Answer(None, proven=False)
+INFEASIBLE = SolverResult(None, proven=True)
+UNKNOWN = SolverResult(None, proven=False)
 
 
 class SolverUnavailable(Exception):

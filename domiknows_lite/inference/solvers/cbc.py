@@ -7,7 +7,7 @@ import time
 import numpy as np
 
 from domiknows_lite.inference.problem import Problem
-from domiknows_lite.inference.solvers.answer import INFEASIBLE, UNKNOWN, Answer
+from domiknows_lite.inference.solvers.answer import INFEASIBLE, UNKNOWN, SolverResult
 
 
 class Cbc:
@@ -16,7 +16,7 @@ class Cbc:
 
         self._api = cy
 
-    def solve(self, problem: Problem, seconds: float) -> Answer:
+    def solve(self, problem: Problem, seconds: float) -> SolverResult:
         terms = problem.row.astype(np.int32), problem.column.astype(np.int32), problem.coefficient.astype(float)
         matrix = self._api.CyCoinPackedMatrix(True, *terms)
         relaxation = self._api.CyClpSimplex()
@@ -37,5 +37,5 @@ class Cbc:
             return INFEASIBLE if in_time else UNKNOWN
         values = np.array(model.primalVariableSolution) > 0.5
         if model.status == "solution":
-            return Answer(values, proven=in_time, ceiling=-model.bestPossibleObjValue)
-        return Answer(values, False, -model.bestPossibleObjValue) if problem.allows(values) else UNKNOWN
+            return SolverResult(values, proven=in_time, upper_bound=-model.bestPossibleObjValue)
+        return SolverResult(values, False, -model.bestPossibleObjValue) if problem.allows(values) else UNKNOWN

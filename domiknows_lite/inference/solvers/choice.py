@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from domiknows_lite.inference.problem import TIE, Problem
-from domiknows_lite.inference.solvers.answer import UNKNOWN, Answer, SolverUnavailable
+from domiknows_lite.inference.solvers.answer import UNKNOWN, SolverResult, SolverUnavailable
 from domiknows_lite.util.errors import InputError, did_you_mean
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ _SCALE, _LARGEST_COST = 1e4, 1e8
 
 
 class Backend(Protocol):
-    def solve(self, problem: Problem, seconds: float) -> Answer: ...
+    def solve(self, problem: Problem, seconds: float) -> SolverResult: ...
 
 
 class Solver:
@@ -48,7 +48,7 @@ class Solver:
         except SolverUnavailable as reason:
             self._fall_back(self.name, reason)
 
-    def solve(self, problem: Problem, seconds: float) -> Answer:
+    def solve(self, problem: Problem, seconds: float) -> SolverResult:
         # Solvers pass over gains below their tolerances, about 1e-5, so the objective is magnified.
         scale = min(_SCALE, _LARGEST_COST / max(np.abs(problem.gain).max(), 1))
         scaled = replace(problem, gain=np.where(problem.gain == TIE, 0, problem.gain * scale))
@@ -59,7 +59,7 @@ class Solver:
                 self._fall_back(name, reason)
                 continue
             if answer.values is None or problem.allows(answer.values):
-                return replace(answer, ceiling=answer.ceiling / scale)
+                return replace(answer, upper_bound=answer.upper_bound / scale)
             self._say_once("wrong", f"{name} gave an answer that breaks a constraint; it was not used")
         return UNKNOWN
 

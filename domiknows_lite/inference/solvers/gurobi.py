@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from domiknows_lite.inference.problem import Problem
-from domiknows_lite.inference.solvers.answer import INFEASIBLE, UNKNOWN, Answer, SolverUnavailable
+from domiknows_lite.inference.solvers.answer import INFEASIBLE, UNKNOWN, SolverResult, SolverUnavailable
 
 _SIZE_LIMIT_EXCEEDED = 10010
 
@@ -21,7 +21,7 @@ class Gurobi:
         except gurobipy.GurobiError as error:
             raise SolverUnavailable(f"Gurobi has no valid licence ({error})") from None
 
-    def solve(self, problem: Problem, seconds: float) -> Answer:
+    def solve(self, problem: Problem, seconds: float) -> SolverResult:
         codes = self._api.GRB
         matrix = csr_array(
             (problem.coefficient, problem.column, problem.row_starts()), (len(problem.bound), len(problem))
@@ -38,7 +38,7 @@ class Gurobi:
                     return INFEASIBLE
                 if not model.SolCount:
                     return UNKNOWN
-                return Answer(np.asarray(decisions.X) > 0.5, model.Status == codes.OPTIMAL, -model.ObjBound)
+                return SolverResult(np.asarray(decisions.X) > 0.5, model.Status == codes.OPTIMAL, -model.ObjBound)
         except self._api.GurobiError as error:
             if error.errno == _SIZE_LIMIT_EXCEEDED:
                 size = f"{len(problem):,} decisions and {len(problem.bound):,} rows"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from domiknows_lite.inference.problem import Problem
-from domiknows_lite.inference.solvers.answer import INFEASIBLE, UNKNOWN, Answer
+from domiknows_lite.inference.solvers.answer import INFEASIBLE, UNKNOWN, SolverResult
 
 _OPTIONS = {"output_flag": False, "mip_rel_gap": 0.0, "mip_abs_gap": 0.0}
 
@@ -16,7 +16,7 @@ class Highs:
 
         self._api = highspy
 
-    def solve(self, problem: Problem, seconds: float) -> Answer:
+    def solve(self, problem: Problem, seconds: float) -> SolverResult:
         api, columns, rows = self._api, len(problem), len(problem.bound)
         model = api.Highs()
         for name, value in {**_OPTIONS, "time_limit": float(seconds)}.items():
@@ -32,4 +32,4 @@ class Highs:
         if not solution.value_valid:
             return UNKNOWN
         values = np.array(solution.col_value) > 0.5
-        return Answer(values, status == api.HighsModelStatus.kOptimal, -model.getInfo().mip_dual_bound)
+        return SolverResult(values, status == api.HighsModelStatus.kOptimal, -model.getInfo().mip_dual_bound)

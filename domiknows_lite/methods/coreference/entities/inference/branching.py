@@ -10,14 +10,14 @@ import time
 import numpy as np
 from scipy.sparse import csr_array
 
-from domiknows_lite.inference.solvers.answer import Answer
+from domiknows_lite.inference.solvers.answer import SolverResult
 
 _ROUNDING = 1e-6
 
 
 def better_than(
     floor: float, gains: np.ndarray, rows: csr_array, least: np.ndarray, most: np.ndarray, seconds: float
-) -> Answer:
+) -> SolverResult:
     """The values with `least <= rows @ values <= most` that gain most, or None if none gains more than `floor`."""
     import highspy
 
@@ -40,7 +40,7 @@ def better_than(
         if (status := model.getModelStatus()) == highspy.HighsModelStatus.kInfeasible:
             continue
         if status != highspy.HighsModelStatus.kOptimal:
-            return Answer(best, False, max([ceiling, *(own for own, _ in waiting)]))
+            return SolverResult(best, False, max([ceiling, *(own for own, _ in waiting)]))
         values = np.array(model.getSolution().col_value)
         if (ceiling := float(gains @ values)) <= floor + _ROUNDING:
             continue
@@ -49,4 +49,4 @@ def better_than(
             best, floor = values > 0.5, ceiling
         else:
             waiting += [(ceiling, fixed | {int(doubt.argmax()): value}) for value in (0, 1)]
-    return Answer(best, True, floor)
+    return SolverResult(best, True, floor)

@@ -42,7 +42,7 @@ def prove(potentials: Potentials, found: np.ndarray, seconds: float) -> Proof:
     if answer.values is not None:
         found = program.output(answer.values)
         found[COREFERENCE] = kept[found[COREFERENCE]]
-    gap = max(answer.ceiling - potentials.score(found), 0.0) if np.isfinite(answer.ceiling) else np.nan
+    gap = max(answer.upper_bound - potentials.score(found), 0.0) if np.isfinite(answer.upper_bound) else np.nan
     return Proof(found, answer.proven, 0.0 if answer.proven else gap)
 
 
