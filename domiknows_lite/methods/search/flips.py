@@ -18,7 +18,7 @@ from domiknows_lite.util.errors import InputError
 
 MAX_MOVES = 200_000
 """From one state."""
-_PLACES_JUDGED_AT_ONCE = 4_000_000
+_PLACES_CHECKED_AT_ONCE = 4_000_000
 
 
 class FlipSpace:
@@ -53,19 +53,19 @@ class FlipSpace:
                     "Give the search fewer `flips`, or a smaller `branching`.",
                 )
         self._repairer = Repairer(layout, rows, self._gains)
-        self.load = max(most_moves, (layout.places + self._repairer.most_rows) // 8, 1)
+        self.memory_per_state = max(most_moves, (layout.places + self._repairer.most_rows) // 8, 1)
         """About how much memory a state's successors take, counted in moves."""
         # The rows of a nested formula need helper atoms, which states lack. Such a rule is checked, not repaired.
         self._checks_rules = bool((helpers == 0).any())
         self._has_soft_rules = bool((helpers != 0).any())
 
     def moves(self, states: States) -> Moves:
-        moves = self._repairer.repaired(states, self._bare_moves(states))
+        moves = self._repairer.repaired(states, self._unrepaired_moves(states))
         if self._checks_rules:
             return moves.take(np.flatnonzero(np.isfinite(self.penalties_after(states, moves))))
         return moves
 
-    def _bare_moves(self, states: States) -> Moves:
+    def _unrepaired_moves(self, states: States) -> Moves:
         movable, gains = self._movable[states.example], self._gains[states.example]
         costs = np.where(movable, np.where(states.values, gains, -gains), np.inf)
         places = np.sort(np.argpartition(costs, max(self._choices - 1, 0), axis=1)[:, : self._choices], axis=1)
@@ -87,9 +87,9 @@ class FlipSpace:
         return np.bincount(examples, self._constraints.weights[axioms], len(states))
 
     def penalties_after(self, states: States, moves: Moves) -> np.ndarray:
-        pieces = np.array_split(np.arange(len(moves)), len(moves) * self._layout.places // _PLACES_JUDGED_AT_ONCE + 1)
-        found = [self.penalties(moves.take(piece).applied(states)) for piece in pieces if len(piece)]
-        return np.concatenate([np.empty(0), *found])
+        pieces = np.array_split(np.arange(len(moves)), len(moves) * self._layout.places // _PLACES_CHECKED_AT_ONCE + 1)
+        penalties = [self.penalties(moves.take(piece).applied(states)) for piece in pieces if len(piece)]
+        return np.concatenate([np.empty(0), *penalties])
 
     def penalised(self, scorer: Scorer) -> Scorer:
         """The scorer, less the weight of each broken grounding of a soft rule."""
@@ -117,6 +117,6 @@ def _in_rows_with_helpers(rows: Rows, atoms: int) -> np.ndarray:
 @cache
 def _subsets(choices: int, most: int) -> np.ndarray:
     """Each set of up to `most` of the choices as a row, padded with `choices`."""
-    sets = (own for size in range(1, most + 1) for own in combinations(range(choices), size))
-    rows = [(*own, *[choices] * (most - len(own))) for own in sets]
+    sets = (subset for size in range(1, most + 1) for subset in combinations(range(choices), size))
+    rows = [(*subset, *[choices] * (most - len(subset))) for subset in sets]
     return np.array(rows, np.intp).reshape(len(rows), most)

@@ -8,7 +8,11 @@ from domiknows_lite.grounding.frame import Frame
 
 
 class Layout:
-    """The items come first, a concept after another, and then the tuples. Padding stands for the absent atom."""
+    """Maps a frame's flat array to a padded `[examples, places]` matrix: `flat[layout.atoms]` is that matrix.
+
+    The first `item_places` of a row are the items, each with all of its concepts, and the tuples follow. Padding stands
+    for the absent atom.
+    """
 
     def __init__(self, frame: Frame) -> None:
         self.frame = frame

@@ -1,4 +1,4 @@
-"""Completes moves so that they break no row, many at a time."""
+"""Extends moves with further flips until they violate no linear constraint, many moves at a time."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ from domiknows_lite.methods.search.states import Moves, States
 
 
 class Repairer:
-    """While a move breaks a row, it also flips the free decision of that row that mends it at the least cost.
+    """While a move breaks a row, it also flips the free decision of that row that helps it at the least cost.
 
-    A move never flips a decision twice, so this ends. One that is left with nothing to flip is refused.
+    A move never flips a decision twice, so this ends. One that is left with nothing to flip is dropped.
     """
 
     def __init__(self, layout: Layout, rows: Rows, gains: np.ndarray) -> None:
@@ -38,7 +38,7 @@ class Repairer:
         )
 
     def repaired(self, states: States, moves: Moves) -> Moves:
-        """The states must break no row."""
+        """The moves that can be repaired, with their extra flips. The states themselves must violate no row."""
         if not self.most_rows:
             return moves
         holders, true = states.values.nonzero()
@@ -87,8 +87,8 @@ class Repairer:
         owners, terms = ranges(starts[rows], starts[rows + 1] - starts[rows])
         move, place = broken[owners], self._by_row.indices[terms]
         true = states.values[parents[move], place]
-        mends = true == (self._by_row.data[terms] > 0)
-        move, place, true = move[mends], place[mends], true[mends]
+        helps = true == (self._by_row.data[terms] > 0)
+        move, place, true = move[helps], place[helps], true[helps]
         gains, flips = self._gains[states.example[parents[move]], place], move * self._places + place
         allowed = np.isfinite(gains) & (changes[np.minimum(changes.searchsorted(flips), len(changes) - 1)] != flips)
         return flips[allowed][top_of_each(move[allowed], np.where(true, -gains, gains)[allowed], 1)]

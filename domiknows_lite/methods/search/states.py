@@ -1,4 +1,4 @@
-"""What a search walks over: states, the moves between them, and who proposes and scores those."""
+"""The parts of a search problem: states, the moves between them, a space that lists moves, and a scorer."""
 
 from __future__ import annotations
 
@@ -13,7 +13,10 @@ from domiknows_lite.grounding.arrays import offsets, ranges
 
 @dataclass(frozen=True)
 class States:
-    """A row of `values` per state, with a place per variable. Smaller examples are padded."""
+    """Complete outputs of a batch: state s belongs to `example[s]`, and `values[s]` has a place per variable.
+
+    Smaller examples are padded.
+    """
 
     example: np.ndarray
     values: np.ndarray
@@ -26,12 +29,16 @@ class States:
 
     @staticmethod
     def joined(pieces: list[States]) -> States:
-        return States(np.concatenate([own.example for own in pieces]), np.concatenate([own.values for own in pieces]))
+        examples = np.concatenate([piece.example for piece in pieces])
+        return States(examples, np.concatenate([piece.values for piece in pieces]))
 
 
 @dataclass(frozen=True)
 class Moves:
-    """Move m starts from the state `parent[m]`, and makes the next `sizes[m]` changes, each to a different place."""
+    """Move m starts from the state `parent[m]`, and makes `sizes[m]` changes, each to a different place.
+
+    The changes of all moves lie end to end: change c sets `place[c]` to `value[c]`.
+    """
 
     parent: np.ndarray
     sizes: np.ndarray
@@ -51,6 +58,7 @@ class Moves:
         return Moves(self.parent[rows], self.sizes[rows], self.place[changes], self.value[changes])
 
     def applied(self, states: States) -> States:
+        """The state that each move leads to."""
         successors = states.take(self.parent)
         successors.values[self.owner, self.place] = self.value
         return successors

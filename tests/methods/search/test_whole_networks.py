@@ -66,12 +66,12 @@ def searching(scorer, flips=1):
 @pytest.mark.parametrize("scorer", NETWORKS)
 def test_a_move_scores_as_the_state_that_it_leads_to(scorer, flips, monkeypatch):
     network, start, moves = searching(scorer, flips)
-    judge = network.decoder.heuristic.given(start.outputs)
-    whole = judge.of_states(moves.applied(start.states))
+    batch_scorer = network.decoder.heuristic.given(start.outputs)
+    whole = batch_scorer.of_states(moves.applied(start.states))
     assert len(np.unique(whole.round(3))) > 20
-    assert judge.of_moves(start.states, moves) == pytest.approx(whole, abs=1e-3)
+    assert batch_scorer.of_moves(start.states, moves) == pytest.approx(whole, abs=1e-3)
     monkeypatch.setattr("domiknows_lite.methods.search.networks.base._FLOATS_AT_ONCE", 20_000)
-    assert judge.of_moves(start.states, moves) == pytest.approx(whole, abs=1e-3)
+    assert batch_scorer.of_moves(start.states, moves) == pytest.approx(whole, abs=1e-3)
 
 
 @pytest.mark.parametrize("scorer", NETWORKS)
@@ -118,9 +118,9 @@ def test_gradient_steps_raise_the_score():
     network = network_of(examples, "sequence()", inference="gradient(e, steps = 6, rate = 0.05)", objective="dvn")
     with torch.no_grad():
         outputs = Outputs(network(examples))
-        judge = network.decoder.energy.given(outputs)
-        path = [outputs.logits, *network.decoder.climb(outputs, judge.of_each)]
-        assert (torch.stack([judge.of_each(outputs.relaxed(own)) for own in path]).diff(dim=0) > 0).all()
+        batch_scorer = network.decoder.energy.given(outputs)
+        path = [outputs.logits, *network.decoder.ascend(outputs, batch_scorer.of_each)]
+        assert (torch.stack([batch_scorer.of_each(outputs.relaxed(own)) for own in path]).diff(dim=0) > 0).all()
 
 
 @pytest.mark.parametrize("metric", ["example_f1", "iou"])

@@ -1,1 +1,1 @@
-"""Methods of inference that those networks guide."""
+"""Methods of inference that are guided by a network that scores a whole output."""

@@ -14,7 +14,7 @@ from domiknows_lite.inference.results import decode
 from domiknows_lite.learning.base import Setup
 from domiknows_lite.learning.metrics.measure import Measure
 from domiknows_lite.learning.network import InferenceMethod, Scored
-from domiknows_lite.methods.search.beam import Level, beam_search, scrambled, top_of_each
+from domiknows_lite.methods.search.beam import Level, beam_search, hash_pairs, top_of_each
 from domiknows_lite.methods.search.flips import FlipSpace
 from domiknows_lite.methods.search.inference.by_depth import ByDepth, Candidates, Searched
 from domiknows_lite.methods.search.networks.base import OutputScorer
@@ -26,7 +26,10 @@ _MOVES_AT_ONCE = 500_000
 
 @dataclass
 class Start:
-    """A batch that is ready to be searched. `exact` is the ILP's answer, which says what has none."""
+    """A batch that is ready to be searched.
+
+    `exact` is the ILP's answer to the learners' scores. An example that it leaves unanswered has no starting state.
+    """
 
     outputs: Outputs
     space: FlipSpace
@@ -35,7 +38,10 @@ class Start:
 
 
 class Beam(InferenceMethod):
-    """Without a `heuristic` the learners' scores guide it, and without a `cost` the heuristic also selects."""
+    """Beam search over valid outputs: `heuristic` guides it, and `cost` selects among all the states that it visits.
+
+    Without a `heuristic` the learners' scores guide it, and without a `cost` the guide also selects.
+    """
 
     def __init__(
         self,
@@ -65,19 +71,22 @@ class Beam(InferenceMethod):
             start = self.start(scored, ilp, time_limit)
             if not len(start.states):
                 return start.exact
-            found = self.generate(start)
+            candidates = self.generate(start)
             if self.cost and selects:
-                found = replace(found, costs=self.scorer(self.cost, start).of_states(found.states))
-        chosen = found.states.take(top_of_each(found.states.example, found.costs, 1))
+                candidates = replace(candidates, costs=self.scorer(self.cost, start).of_states(candidates.states))
+        chosen = candidates.states.take(top_of_each(candidates.states.example, candidates.costs, 1))
         values = start.exact.labels[start.outputs.layout.atoms]
         values[chosen.example] = chosen.values
         labels = _with_fewest_unscored(ilp, scored, start.outputs.layout.flat(values), time_limit)
         status = np.maximum(start.exact.status, Status.FEASIBLE)
         gaps = np.full(len(status), np.nan)
-        return Searched(labels, status, gaps, start.exact.solver_calls, start.exact, self, start.outputs, found)
+        return Searched(labels, status, gaps, start.exact.solver_calls, start.exact, self, start.outputs, candidates)
 
     def start(self, scored: Scored, ilp: Ilp, time_limit: float | None, noise: float = 0) -> Start:
-        """A learned start is the ILP's answer. Any other is its answer to a sample of the labels."""
+        """The search space and the starting states of a batch.
+
+        A learned start is the ILP's answer. A random one, or a restart, is its answer to scores with noise added.
+        """
         outputs, exact = Outputs(scored), decode(ilp, scored.evidence, scored.gains, time_limit)
         starts = []
         for number in range(self._restarts + 1):
@@ -95,16 +104,17 @@ class Beam(InferenceMethod):
         """Outside training it depends on the decision alone, so that an answer does not depend on its batch."""
         if self.training:
             return logit(torch.rand(outputs.gains.shape).numpy().clip(1e-6, 1 - 1e-6))
-        return logit((scrambled(outputs.decided.cumsum(axis=1), number) >> np.uint64(12)) / 2.0**52 + 2.0**-53)
+        return logit((hash_pairs(outputs.decided.cumsum(axis=1), number) >> np.uint64(12)) / 2.0**52 + 2.0**-53)
 
     def scorer(self, network: OutputScorer | None, start: Start) -> Scorer:
+        """The network's score, or the learners' if there is none, less the penalties of soft rules."""
         outputs = start.outputs
-        own = network.given(outputs) if network else LinearScorer(np.where(outputs.decided, outputs.gains, 0))
-        return start.space.penalised(own)
+        unpenalised = network.given(outputs) if network else LinearScorer(np.where(outputs.decided, outputs.gains, 0))
+        return start.space.penalised(unpenalised)
 
     def levels(self, start: Start, guide: Scorer) -> Iterator[tuple[int, Level]]:
         """Each depth and its beams, for as many starting states at a time as fit in memory."""
-        step = max(_MOVES_AT_ONCE // (self._width * start.space.load), 1)
+        step = max(_MOVES_AT_ONCE // (self._width * start.space.memory_per_state), 1)
         for first in range(0, len(start.states), step):
             states = start.states.take(np.arange(first, min(first + step, len(start.states))))
             yield from enumerate(beam_search(start.space, guide, states, self._width, self._depth, self._stops))

@@ -21,7 +21,10 @@ _DEPTHS_SHOWN = (0, 1, 2, 3, 5, 10, 20, 50, 100, 200, 500)
 
 @dataclass(frozen=True)
 class Candidates:
-    """The states that a search generated, with the scores of its guide and of what selects."""
+    """The states that a search generated, with the depth of each, the guide's score and the selector's score.
+
+    Higher is better in both `guidance` and `costs`.
+    """
 
     states: States
     depths: np.ndarray
@@ -31,35 +34,39 @@ class Candidates:
 
 @dataclass(slots=True)
 class Searched(Revised):
+    """An assignment that also holds the candidates that the search `by` chose it from."""
+
     by: InferenceMethod | None = None
     outputs: Outputs | None = None
     candidates: Candidates | None = None
 
 
 class ByDepth(Measure):
-    """`generation` is the accuracy of the best candidate, `real` that of the one selected, and `heuristic` that of
-    the one which the guide likes most.
+    """The table of accuracy against the depth of search.
+
+    `generation` is the accuracy of the best candidate within that depth, `real` that of the one selected, and
+    `heuristic` that of the one which the guide scores highest.
     """
 
     def __init__(self, decoder: InferenceMethod, depth: int, metric: str) -> None:
         self._decoder, self._metric = decoder, metric if metric in ("item_accuracy", "iou") else "example_f1"
-        self._depths = [*(own for own in _DEPTHS_SHOWN if own < depth), depth]
+        self._depths = [*(shown for shown in _DEPTHS_SHOWN if shown < depth), depth]
         self._rows = [{column: OutputScores() for column in ("generation", "real", "heuristic")} for _ in self._depths]
 
     def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
         if not isinstance(assignment, Searched) or assignment.by is not self._decoder:
             return
         assert assignment.outputs and assignment.candidates
-        found, accuracy = assignment.candidates, Accuracy(assignment.outputs, gold, self._metric)
-        truly, examples = accuracy.of_states(found.states), found.states.example
+        candidates, accuracy = assignment.candidates, Accuracy(assignment.outputs, gold, self._metric)
+        accuracies, examples = accuracy.of_states(candidates.states), candidates.states.example
         layout, items = assignment.outputs.layout, gold.frame.items
         for row, depth in zip(self._rows, self._depths, strict=True):
-            within = np.flatnonzero(found.depths <= depth)
-            for own, scores in zip(row.values(), (truly, found.costs, found.guidance), strict=True):
-                best = found.states.take(within[top_of_each(examples[within], scores[within], 1)])
+            within = np.flatnonzero(candidates.depths <= depth)
+            for totals, scores in zip(row.values(), (accuracies, candidates.costs, candidates.guidance), strict=True):
+                best = candidates.states.take(within[top_of_each(examples[within], scores[within], 1)])
                 values = np.zeros(layout.atoms.shape, bool)
                 values[best.example] = best.values
-                own.add(
+                totals.add(
                     items.example, *map(items.view, (layout.flat(values), gold.labels, gold.counted & scored.learned))
                 )
 
@@ -67,7 +74,7 @@ class ByDepth(Measure):
         if not self._rows[0]["real"].scores():
             return {}
         rows = {
-            str(depth): {column: own.scores()[self._metric] for column, own in row.items()}
+            str(depth): {column: totals.scores()[self._metric] for column, totals in row.items()}
             for depth, row in zip(self._depths, self._rows, strict=True)
         }
         return {"Accuracy by search depth": rows}

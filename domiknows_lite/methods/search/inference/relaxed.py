@@ -15,10 +15,12 @@ from domiknows_lite.learning.metrics.measure import Revised
 from domiknows_lite.learning.network import InferenceMethod, NotFinite, Scored
 from domiknows_lite.methods.search.networks.base import OutputScorer
 from domiknows_lite.methods.search.networks.outputs import Outputs
-from domiknows_lite.methods.search.networks.patches import Surroundings
+from domiknows_lite.methods.search.networks.patches import ItemContext
 
 
 class Relaxed(InferenceMethod):
+    """A subclass gives `logits` for each place, and the ILP finds the best valid labels under them."""
+
     def __init__(self, energy: OutputScorer) -> None:
         super().__init__()
         self.energy = energy
@@ -53,19 +55,22 @@ class Gradient(Relaxed):
         self.steps, self._rate = steps, rate
 
     def logits(self, outputs: Outputs) -> Tensor:
-        return self.climb(outputs, self.energy.given(outputs).of_each)[-1]
+        return self.ascend(outputs, self.energy.given(outputs).of_each)[-1]
 
-    def climb(
+    def ascend(
         self, outputs: Outputs, score: Callable[[Tensor], Tensor], start: Tensor | None = None, unrolled: bool = False
     ) -> list[Tensor]:
-        """The logits after each step. If `unrolled`, a loss on them reaches the network."""
+        """The logits after each step of gradient ascent on `score`, from `start` or else the learners' logits.
+
+        If `unrolled`, a loss on them is differentiated through the steps.
+        """
         logits, path = outputs.logits if start is None else start, []
         entropy = float(not self.energy.starts_from_overlap)
         with torch.enable_grad():
             for _ in range(self.steps):
                 output = outputs.relaxed(logits).requires_grad_()
-                (slope,) = torch.autograd.grad(score(output).sum(), output, create_graph=unrolled, retain_graph=True)
-                path.append(logits := logits + self._rate * (slope - entropy * logits))
+                (gradient,) = torch.autograd.grad(score(output).sum(), output, create_graph=unrolled, retain_graph=True)
+                path.append(logits := logits + self._rate * (gradient - entropy * logits))
         return path
 
 
@@ -75,7 +80,7 @@ class Amortised(Relaxed):
     def __init__(self, setup: Setup, energy: OutputScorer, encoder: Encoder | None, hidden: int) -> None:
         super().__init__(energy)
         concepts = len(setup.schema.names[0])
-        self.surroundings = Surroundings(concepts, encoder, hidden, energy.dimensions, energy.reach)
+        self.surroundings = ItemContext(concepts, encoder, hidden, energy.dimensions, energy.reach)
         self.correction = nn.Linear(hidden, concepts)
         for parameter in self.correction.parameters():
             nn.init.zeros_(parameter)

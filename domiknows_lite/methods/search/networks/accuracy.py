@@ -1,4 +1,4 @@
-"""How good an output truly is, which is what the networks of whole outputs are trained to tell."""
+"""An output's accuracy against the gold labels, which the networks of whole outputs learn to estimate or rank."""
 
 from __future__ import annotations
 
@@ -12,26 +12,26 @@ from domiknows_lite.methods.search.states import LinearScorer, Moves, States
 
 
 class Accuracy:
-    """An example's IoU for that metric, and else its F1, which is its item accuracy where each item has one label.
+    """Per example, the IoU if `metric` is `iou`, and otherwise the F1. It is a `Scorer`, so it can guide a search.
 
-    It is a `Scorer`, and so can guide a search.
+    Where each item has one label, the F1 is the item accuracy.
     """
 
     def __init__(self, outputs: Outputs, gold: Gold, metric: str) -> None:
         self._outputs, self._overlap = outputs, overlap_iou if metric == "iou" else overlap_f1
         self._counted = gold.counted[outputs.layout.atoms] & outputs.decided
         self._true = gold.labels[outputs.layout.atoms] & self._counted
-        self._sums = [LinearScorer(own.astype(np.float32)) for own in (self._true, self._counted)]
+        self._sums = [LinearScorer(mask.astype(np.float32)) for mask in (self._true, self._counted)]
         self._support = self._true.sum(axis=1)
         self.labelled = self._counted.any(axis=1)
         self.counted, self.true = outputs.floats(self._counted), outputs.floats(self._true)
 
     def of_states(self, states: States) -> np.ndarray:
-        right, predicted = (own.of_states(states) for own in self._sums)
+        right, predicted = (total.of_states(states) for total in self._sums)
         return self._overlap(right, predicted, self._support[states.example])
 
     def of_moves(self, states: States, moves: Moves) -> np.ndarray:
-        right, predicted = (own.of_moves(states, moves) for own in self._sums)
+        right, predicted = (total.of_moves(states, moves) for total in self._sums)
         return self._overlap(right, predicted, self._support[states.example[moves.parent]])
 
     def of_relaxed(self, output: Tensor) -> Tensor:
@@ -39,5 +39,5 @@ class Accuracy:
         return self._overlap((output * self.true).sum(dim=1), (output * self.counted).sum(dim=1), self.true.sum(dim=1))
 
     def ideal(self, output: Tensor) -> Tensor:
-        """The gold output. Where the labels say nothing, it is this one."""
+        """The gold output of each example, with the values of `output` wherever there is no gold label."""
         return self.true + (1 - self.counted) * output.detach()

@@ -13,11 +13,15 @@ from domiknows_lite.learning.grids import grid_of
 from domiknows_lite.learning.network import Scored
 from domiknows_lite.methods.search.layout import Layout
 
-_SUREST_LOGIT = 12.0
+_LOGIT_LIMIT = 12.0
 
 
 class Outputs:
-    """An output is a row with a value from 0 to 1 for each place of the layout."""
+    """What the learners say of one batch, as `[examples, places]` tensors in the order of its `Layout`.
+
+    An output is one such row, with values from 0 to 1. `open` is 1 where a place is `decided`, and `given` is 1 where
+    the evidence makes it true.
+    """
 
     def __init__(self, scored: Scored) -> None:
         assert scored.batch is not None
@@ -27,10 +31,10 @@ class Outputs:
         self.most_items = self.layout.item_places // self.concepts
         self.gains = scored.gains[self.layout.atoms]
         self.decided = (scored.learned & np.isfinite(scored.gains))[self.layout.atoms]
-        """The places that a learner scores and no evidence settles."""
+        """The places that a learner scores and no evidence fixes."""
         self.open = self.floats(self.decided)
         self.given = self.floats(self.gains == np.inf)
-        self.logits = self.floats(np.where(self.decided, self.gains.clip(-_SUREST_LOGIT, _SUREST_LOGIT), 0))
+        self.logits = self.floats(np.where(self.decided, self.gains.clip(-_LOGIT_LIMIT, _LOGIT_LIMIT), 0))
         self.unshifted = self.logits - self.floats(scored.by_concept("shift")[self.layout.atoms])
         """The logits as they were before a threshold moved them."""
         self.probabilities = self.relaxed(self.unshifted)
@@ -41,11 +45,11 @@ class Outputs:
         return self.tensor(array.astype(np.float32))
 
     def of_items(self, outputs: Tensor) -> Tensor:
-        """`[outputs, items, concepts]`, with `thing` first."""
+        """The items' places of these outputs, as `[outputs, items, concepts]`, with `thing` first."""
         return outputs[:, : self.layout.item_places].unflatten(1, (self.most_items, self.concepts))
 
     def encoded(self, encoder: Encoder) -> Tensor:
-        """`[examples, items, width]`."""
+        """The encoder's vectors of the items, padded to `[examples, items, width]`."""
         vectors, items = self.batch.encode(encoder).items.float(), self.scored.frame.items
         places = items.example * self.most_items + np.arange(items.rows) - items.starts[items.example]
         padded = vectors.new_zeros(self.layout.examples * self.most_items, vectors.shape[1])
@@ -56,26 +60,26 @@ class Outputs:
         return grid_of(self.batch.examples) if dimensions == 2 else (1, self.most_items)
 
     def relaxed(self, logits: Tensor) -> Tensor:
-        """An output between 0 and 1. Where exactly one of some concepts holds, their values sum to 1."""
+        """Logits as an output between 0 and 1: by softmax where exactly one of some concepts holds, else by sigmoid."""
         values = logits.sigmoid()
-        for places, applies in self._choices:
+        for places, applies in self._partitions:
             shares = logits[:, places].softmax(dim=2)
             values = values.index_copy(1, places.flatten(), torch.where(applies, shares, values[:, places]).flatten(1))
         return values * self.open + self.given
 
     @cached_property
-    def _choices(self) -> list[tuple[Tensor, Tensor]]:
-        """Each partition of what an item is known to be: its places on each item, and the items that it is open on."""
-        found, schema = [], self.scored.frame.schema
+    def _partitions(self) -> list[tuple[Tensor, Tensor]]:
+        """For each exclusive cover of item concepts: its members' places on each item, and where exactly one holds."""
+        partitions, schema = [], self.scored.frame.schema
         firsts = np.arange(0, self.layout.item_places, self.concepts)
-        for cover in (own for own in schema.exclusive_covers if not schema.ontology.arity(own.parent)):
+        for cover in (cover for cover in schema.exclusive_covers if not schema.ontology.arity(cover.parent)):
             parent, places = schema.column[cover.parent], firsts[:, None] + schema.columns(cover.members)
             applies = (self.gains[:, firsts + parent] == np.inf) & self.decided[:, places].all(axis=2)
             if applies.any():
-                found.append((self.tensor(places), self.tensor(applies[:, :, None])))
-        return found
+                partitions.append((self.tensor(places), self.tensor(applies[:, :, None])))
+        return partitions
 
     def as_gains(self, logits: Tensor) -> np.ndarray:
-        """For the ILP to round."""
-        own = np.where(self.decided, logits.detach().cpu().numpy(), self.gains)
-        return self.scored.gains_from(self.layout.flat(own))
+        """Gains over the frame's atoms, for the ILP: these logits where a place is `decided`, and else as they were."""
+        gains = np.where(self.decided, logits.detach().cpu().numpy(), self.gains)
+        return self.scored.gains_from(self.layout.flat(gains))

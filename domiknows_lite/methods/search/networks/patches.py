@@ -14,8 +14,8 @@ from domiknows_lite.methods.search.networks.outputs import Outputs
 from domiknows_lite.methods.search.states import Moves, States
 
 
-class Surroundings(nn.Module):
-    """What the input says of each item: the learners' probabilities around it, and its own vector."""
+class ItemContext(nn.Module):
+    """A hidden vector per item, from the learners' probabilities within `reach` of it and its encoding, if any."""
 
     def __init__(self, concepts: int, encoder: Encoder | None, hidden: int, dimensions: int, reach: int) -> None:
         super().__init__()
@@ -29,14 +29,17 @@ class Surroundings(nn.Module):
 
 
 class Patches(OutputScorer):
-    """The hidden layer is linear in the output, so a move changes only the patches that it touches."""
+    """An energy that sums, over the items, one hidden layer on the input and on the patch of labels around each.
+
+    Before its ReLU that layer is linear in the output, so a move is scored from only the patches that it touches.
+    """
 
     def __init__(
         self, setup: Setup, encoder: Encoder | None, hidden: int, dropout: float, dimensions: int, reach: int
     ) -> None:
         super().__init__(dimensions, reach, starts_from_overlap=not dimensions)
         concepts = len(setup.schema.names[0])
-        self.surroundings = Surroundings(concepts, encoder, hidden, dimensions, reach)
+        self.surroundings = ItemContext(concepts, encoder, hidden, dimensions, reach)
         self.labels = window_layer(concepts, hidden, dimensions, reach)
         self.dropout = Dropout(dropout)
         self.top = nn.Parameter(torch.zeros(hidden))
@@ -101,6 +104,7 @@ class _PatchEnergy(Energy):
 
 
 def window_layer(inputs: int, outputs: int, dimensions: int, reach: int) -> nn.Conv2d:
+    """A convolution over the items within `reach`: none for 0 dimensions, along a row for 1, and a square for 2."""
     reaches = (reach if dimensions == 2 else 0, reach if dimensions else 0)
     return nn.Conv2d(inputs, outputs, (2 * reaches[0] + 1, 2 * reaches[1] + 1), padding=reaches)
 

@@ -1,1 +1,1 @@
-"""Losses for those networks, one a file."""
+"""Losses for the networks that score a whole output, one a file."""

@@ -7,7 +7,7 @@ from torch import Tensor
 from domiknows_lite.learning.network import InferenceMethod
 from domiknows_lite.learning.objectives.base import Objective
 from domiknows_lite.methods.search.networks.accuracy import Accuracy
-from domiknows_lite.methods.search.networks.base import Judge
+from domiknows_lite.methods.search.networks.base import BatchScorer
 
 
 class WholeObjective(Objective):
@@ -23,7 +23,10 @@ class WholeObjective(Objective):
         return self.inference
 
 
-def hinges(judge: Judge, accuracy: Accuracy, rivals: Tensor, margin: float) -> Tensor:
-    """How far each example's gold output is from outscoring its rival by `margin` for each label that it has wrong."""
-    owed = margin * judge.outputs.size * (1 - accuracy.of_relaxed(rivals))
-    return (judge.of_each(rivals) + owed - judge.of_each(accuracy.ideal(rivals))).relu()
+def hinges(scorer: BatchScorer, accuracy: Accuracy, rivals: Tensor, margin: float) -> Tensor:
+    """Each example's structured hinge loss against its row of `rivals`.
+
+    The gold output should outscore the rival by about `margin` for each label that the rival has wrong.
+    """
+    required_margin = margin * scorer.outputs.size * (1 - accuracy.of_relaxed(rivals))
+    return (scorer.of_each(rivals) + required_margin - scorer.of_each(accuracy.ideal(rivals))).relu()

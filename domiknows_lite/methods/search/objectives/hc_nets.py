@@ -15,7 +15,7 @@ from domiknows_lite.learning.objectives.base import Step
 from domiknows_lite.methods.search.beam import top_of_each
 from domiknows_lite.methods.search.inference.beam import Beam, Start
 from domiknows_lite.methods.search.networks.accuracy import Accuracy
-from domiknows_lite.methods.search.networks.base import Judge
+from domiknows_lite.methods.search.networks.base import BatchScorer
 from domiknows_lite.methods.search.objectives.base import WholeObjective
 from domiknows_lite.methods.search.states import Moves, Scorer, States
 
@@ -35,6 +35,12 @@ class _Siblings:
 
 
 class HcNets(WholeObjective):
+    """Trains the search's heuristic on the successors of its states or, in the phase `cost`, its cost function.
+
+    The cost function learns from all the states that the heuristic generates. In the share `oracle` of the examples,
+    the true accuracy guides the search that the heuristic learns from. `noise` perturbs the starting state.
+    """
+
     inference: Beam
 
     def __init__(self, search: Beam, reduction: str, oracle: float, noise: float, metric: str, phase: str) -> None:
@@ -52,78 +58,83 @@ class HcNets(WholeObjective):
         start.states = start.states.take(np.flatnonzero(accuracy.labelled[start.states.example]))
         network = search.cost if self._trains_cost else search.heuristic
         assert network is not None
-        judge = network.given(start.outputs)
+        scorer = network.given(start.outputs)
         if not len(start.states):
             return step.logits.new_zeros(())
-        siblings = (self._candidates if self._trains_cost else self._successors)(start, judge, accuracy)
-        return _ranking_loss(siblings, judge) if self._ranks else _regression_loss(siblings, judge)
+        siblings = (self._candidates if self._trains_cost else self._successors)(start, scorer, accuracy)
+        return _ranking_loss(siblings, scorer) if self._ranks else _regression_loss(siblings, scorer)
 
-    def _candidates(self, start: Start, judge: Judge, accuracy: Accuracy) -> _Siblings:
+    def _candidates(self, start: Start, scorer: BatchScorer, accuracy: Accuracy) -> _Siblings:
         """What H generates, as it will on new data."""
         if self.inference.heuristic and self.inference.heuristic is not self.inference.cost:
             self.inference.heuristic.eval()
         with torch.no_grad():
             states = self.inference.generate(start).states
-        return _Siblings(states.example, states.example, judge.values_of(states), accuracy.of_states(states))
+        return _Siblings(states.example, states.example, scorer.values_of(states), accuracy.of_states(states))
 
-    def _successors(self, start: Start, judge: Judge, accuracy: Accuracy) -> _Siblings:
+    def _successors(self, start: Start, scorer: BatchScorer, accuracy: Accuracy) -> _Siblings:
         """Some of the states on the search's beams, each with its successors."""
         by_oracle = torch.rand(start.outputs.layout.examples).numpy() < self._oracle
-        guide = accuracy if by_oracle.all() else start.space.penalised(judge)
-        met = self.inference.generate(start, _Either(by_oracle, accuracy, guide) if by_oracle.any() else guide).states
-        parents = met.take(top_of_each(met.example, torch.rand(len(met)).numpy(), _PARENTS_OF_AN_EXAMPLE))
+        guide = accuracy if by_oracle.all() else start.space.penalised(scorer)
+        if by_oracle.any():
+            guide = _PerExampleScorer(by_oracle, accuracy, guide)
+        visited = self.inference.generate(start, guide).states
+        parents = visited.take(top_of_each(visited.example, torch.rand(len(visited)).numpy(), _PARENTS_OF_AN_EXAMPLE))
         moves = start.space.moves(parents)
         group = np.concatenate([np.arange(len(parents)), moves.parent])
-        values = torch.cat([judge.values_of(parents), judge.values_after(parents, moves)])
+        values = torch.cat([scorer.values_of(parents), scorer.values_after(parents, moves)])
         accuracies = np.concatenate([accuracy.of_states(parents), accuracy.of_moves(parents, moves)])
         return _Siblings(group, parents.example[group], values, accuracies)
 
 
-def _regression_loss(siblings: _Siblings, judge: Judge) -> Tensor:
+def _regression_loss(siblings: _Siblings, scorer: BatchScorer) -> Tensor:
     """The cross-entropy between an output's estimated accuracy and its true one."""
-    outputs = judge.outputs
-    logits = judge.accuracy_logits(outputs.tensor(siblings.example), siblings.values)
+    outputs = scorer.outputs
+    logits = scorer.accuracy_logits(outputs.tensor(siblings.example), siblings.values)
     weights = outputs.floats(1 / np.bincount(siblings.example)[siblings.example])
     targets = outputs.floats(siblings.accuracies)
     return nn.functional.binary_cross_entropy_with_logits(logits, targets, weights, reduction="sum")
 
 
-def _ranking_loss(siblings: _Siblings, judge: Judge) -> Tensor:
-    """Each output meets the first of its group, the one that now scores highest, and some at random.
+def _ranking_loss(siblings: _Siblings, scorer: BatchScorer) -> Tensor:
+    """Each output is paired with the first of its group, the one that now scores highest, and some at random.
 
-    A pair's logistic loss is weighted by the accuracy at stake. The gold labels play no part in choosing the pairs,
+    A pair's logistic loss is weighted by its gap in accuracy. The gold labels play no part in choosing the pairs,
     so the order that is learned is that of expected accuracy.
     """
-    outputs, group = judge.outputs, np.unique(siblings.group, return_inverse=True)[1]
+    outputs, group = scorer.outputs, np.unique(siblings.group, return_inverse=True)[1]
     sizes, order = np.bincount(group), group.argsort(kind="stable")
     firsts = offsets(sizes)[group]
     drawn = (torch.rand(_RANDOM_RIVALS, len(group), dtype=torch.float64).numpy() * sizes[group]).astype(np.intp)
     leaders = top_of_each(group, siblings.values.detach().cpu().numpy(), 1)
     rivals = np.stack([order[firsts], leaders[group], *order[firsts + drawn]])
-    stakes = siblings.accuracies - siblings.accuracies[rivals]
-    margins = (siblings.values - siblings.values[outputs.tensor(rivals)]) * outputs.floats(np.sign(stakes))
-    weights = outputs.floats(np.abs(stakes) / np.bincount(siblings.example)[siblings.example])
+    accuracy_gaps = siblings.accuracies - siblings.accuracies[rivals]
+    margins = (siblings.values - siblings.values[outputs.tensor(rivals)]) * outputs.floats(np.sign(accuracy_gaps))
+    weights = outputs.floats(np.abs(accuracy_gaps) / np.bincount(siblings.example)[siblings.example])
     return (nn.functional.softplus(-margins) * weights * outputs.size[outputs.tensor(siblings.example)]).sum()
 
 
 @dataclass(frozen=True)
-class _Either:
+class _PerExampleScorer:
     """One scorer for some of the examples, and another for the rest."""
 
-    by_first: np.ndarray
+    uses_first: np.ndarray
     first: Scorer
     second: Scorer
 
     def of_states(self, states: States) -> np.ndarray:
-        return np.where(self.by_first[states.example], self.first.of_states(states), self.second.of_states(states))
+        return np.where(self.uses_first[states.example], self.first.of_states(states), self.second.of_states(states))
 
     def of_moves(self, states: States, moves: Moves) -> np.ndarray:
-        scores, rest = self.first.of_moves(states, moves), np.flatnonzero(~self.by_first[states.example[moves.parent]])
+        scores = self.first.of_moves(states, moves)
+        rest = np.flatnonzero(~self.uses_first[states.example[moves.parent]])
         scores[rest] = self.second.of_moves(states, moves.take(rest))
         return scores
 
 
 class _HeuristicAlone(InferenceMethod):
+    """The search without its cost function, which is not trained yet."""
+
     def __init__(self, search: Beam) -> None:
         super().__init__()
         self.search = search

@@ -13,29 +13,32 @@ from domiknows_lite.methods.search.objectives.base import WholeObjective, hinges
 
 
 class InfNet(WholeObjective):
-    """In the phase `game`, the energy lowers the hinge while the proposer raises it. The proposer has then learned to
-    be wrong, so the phase `retune` trains it on the energy alone. `anchor` weighs its NLL, which keeps both stable.
+    """Trains an energy and an inference network against each other, and then the inference network alone.
+
+    In the phase `game`, the energy lowers the hinge loss while the inference network raises it. That teaches the latter
+    to be wrong, so the phase `retune` trains it to maximise the energy. `anchor` weighs its negative log-likelihood,
+    which keeps both phases stable.
     """
 
     inference: Amortised
 
     def __init__(self, inference: Amortised, margin: float, anchor: float, metric: str, phase: str) -> None:
         super().__init__(inference, metric)
-        self._margin, self._anchor, self._plays = margin, anchor, phase == "game"
+        self._margin, self._anchor, self._adversarial = margin, anchor, phase == "game"
 
     def forward(self, step: Step) -> Tensor:
         outputs = Outputs(step.scored)
-        judge, accuracy = self.inference.energy.given(outputs), Accuracy(outputs, step.gold, self.metric)
+        scorer, accuracy = self.inference.energy.given(outputs), Accuracy(outputs, step.gold, self.metric)
         logits = self.inference.logits(outputs)
         proposal = outputs.relaxed(logits)
         seen = proposal.detach().requires_grad_()
-        payoffs = hinges(judge, accuracy, seen, self._margin) if self._plays else judge.of_each(seen)
-        (slope,) = torch.autograd.grad(payoffs.sum(), seen, retain_graph=True)
-        # Nothing in value, so that the loss shown is the hinge and the anchor; its gradient is the proposer's.
-        pull = ((seen.detach() - proposal) * slope).sum()
+        payoffs = hinges(scorer, accuracy, seen, self._margin) if self._adversarial else scorer.of_each(seen)
+        (gradient,) = torch.autograd.grad(payoffs.sum(), seen, retain_graph=True)
+        # Its value is zero, so it does not show in the loss. Its gradient makes the proposal raise the payoff.
+        surrogate = ((seen.detach() - proposal) * gradient).sum()
         # The anchor must not undo the learners' threshold.
         unshifted = logits - outputs.logits + outputs.unshifted
         nll = nn.functional.binary_cross_entropy_with_logits(
             unshifted, accuracy.true, accuracy.counted, reduction="sum"
         )
-        return pull + self._anchor * nll + (payoffs.sum() if self._plays else 0)
+        return surrogate + self._anchor * nll + (payoffs.sum() if self._adversarial else 0)

@@ -1,4 +1,4 @@
-"""The structured hinge for a network of whole outputs, whose worst offender is found by search."""
+"""The structured hinge for a network of whole outputs, with loss-augmented inference by search."""
 
 from __future__ import annotations
 
@@ -30,20 +30,20 @@ class SearchHinge(WholeObjective):
             return step.logits.new_zeros(())
         assert search.heuristic is not None
         outputs = start.outputs
-        judge, accuracy = search.heuristic.given(outputs), Accuracy(outputs, step.gold, self.metric)
+        scorer, accuracy = search.heuristic.given(outputs), Accuracy(outputs, step.gold, self.metric)
         margins = self._margin * outputs.size.cpu().numpy()
         with torch.no_grad():
-            found = search.generate(start, _Augmented(start.space.penalised(judge), accuracy, margins))
-        worst = found.states.take(top_of_each(found.states.example, found.guidance, 1))
+            candidates = search.generate(start, _LossAugmented(start.space.penalised(scorer), accuracy, margins))
+        worst = candidates.states.take(top_of_each(candidates.states.example, candidates.guidance, 1))
         rivals = accuracy.ideal(outputs.given).index_copy(
             0, outputs.tensor(worst.example), outputs.floats(worst.values)
         )
-        return hinges(judge, accuracy, rivals, self._margin).sum()
+        return hinges(scorer, accuracy, rivals, self._margin).sum()
 
 
 @dataclass(frozen=True)
-class _Augmented:
-    """A score that rewards being wrong."""
+class _LossAugmented:
+    """The score less the accuracy times each example's margin, so that a search finds the worst violation."""
 
     scorer: Scorer
     accuracy: Accuracy

@@ -22,13 +22,13 @@ class Spen(WholeObjective):
 
     def forward(self, step: Step) -> Tensor:
         outputs = Outputs(step.scored)
-        judge, accuracy = self.inference.energy.given(outputs), Accuracy(outputs, step.gold, self.metric)
+        scorer, accuracy = self.inference.energy.given(outputs), Accuracy(outputs, step.gold, self.metric)
 
         def augmented(output: Tensor) -> Tensor:
-            return judge.of_each(output) - self._margin * outputs.size * accuracy.of_relaxed(output)
+            return scorer.of_each(output) - self._margin * outputs.size * accuracy.of_relaxed(output)
 
-        rival = outputs.relaxed(self.inference.climb(outputs, augmented)[-1]).detach()
-        return hinges(judge, accuracy, rival, self._margin).sum()
+        rival = outputs.relaxed(self.inference.ascend(outputs, augmented)[-1]).detach()
+        return hinges(scorer, accuracy, rival, self._margin).sum()
 
 
 class EndToEnd(WholeObjective):
@@ -38,14 +38,14 @@ class EndToEnd(WholeObjective):
 
     def forward(self, step: Step) -> Tensor:
         outputs = Outputs(step.scored)
-        judge, accuracy = self.inference.energy.given(outputs), Accuracy(outputs, step.gold, self.metric)
-        path = self.inference.climb(outputs, judge.of_each, unrolled=True)
-        loss = _shortfall if self.inference.energy.starts_from_overlap else _cross_entropy
+        scorer, accuracy = self.inference.energy.given(outputs), Accuracy(outputs, step.gold, self.metric)
+        path = self.inference.ascend(outputs, scorer.of_each, unrolled=True)
+        loss = _overlap_loss if self.inference.energy.starts_from_overlap else _cross_entropy
         losses = [loss(accuracy, outputs.relaxed(logits)) for logits in reversed(path)]
-        return sum((own / place for place, own in enumerate(losses[1:], start=2)), losses[0])
+        return sum((later / place for place, later in enumerate(losses[1:], start=2)), losses[0])
 
 
-def _shortfall(accuracy: Accuracy, output: Tensor) -> Tensor:
+def _overlap_loss(accuracy: Accuracy, output: Tensor) -> Tensor:
     return (1 - accuracy.of_relaxed(output)).sum()
 
 
