@@ -26,8 +26,9 @@ MAX_PARTS = 8
 
 
 def build_ontology(statements: Sequence[syntax.Statement], imported: Ontology) -> Ontology:
+    """`imported` plus the concepts and axioms of the statements, with names resolved and arities checked."""
     named = Ontology(_declare(statements, imported), ())
-    shaped = Ontology(_give_parts(statements, named, imported), ())
+    shaped = Ontology(_with_parts(statements, named, imported), ())
     axioms = [axiom for statement in statements for axiom in _axioms(statement, shaped)]
     return Ontology(shaped.concepts, (*imported.axioms, *axioms), imported.skipped)
 
@@ -45,33 +46,33 @@ def _declare(statements: Sequence[syntax.Statement], imported: Ontology) -> tupl
     return tuple(concepts.values())
 
 
-def _give_parts(statements: Sequence[syntax.Statement], named: Ontology, imported: Ontology) -> tuple[Concept, ...]:
-    """A relation takes the parts of its fullest `has-a`, unless it imports or inherits as many."""
+def _with_parts(statements: Sequence[syntax.Statement], named: Ontology, imported: Ontology) -> tuple[Concept, ...]:
+    """The concepts with their part names: those imported, else those of the longest `has-a` or of a parent."""
     parts = {concept.name: concept.parts for concept in imported.concepts} | {THING: ()}
-    told: dict[str, tuple[str, ...]] = {}
+    stated: dict[str, tuple[str, ...]] = {}
     children = defaultdict(list)
     for statement in statements:
-        for child, parent in _edges(statement):
+        for child, parent in _is_a_pairs(statement):
             children[_resolve(parent, named)].append(_resolve(child, named))
         if isinstance(statement, syntax.Concept) and statement.parts:
             if len(statement.parts) > MAX_PARTS:
                 raise InputError(f"a relation may have {MAX_PARTS} parts", statement.parts[MAX_PARTS].name.source)
             _refuse_repeats([part.name for part in statement.parts])
             for name in (_resolve(name, named) for name in statement.names):
-                told[name] = max(told.get(name, ()), tuple(part.name.text for part in statement.parts), key=len)
+                stated[name] = max(stated.get(name, ()), tuple(part.name.text for part in statement.parts), key=len)
     fixed = set(parts)
-    parts = told | parts
-    waiting = deque(name for name, own in parts.items() if own)
-    while waiting:
-        inherited = parts[relation := waiting.popleft()]
-        for heir in children[relation]:
-            if heir not in fixed and set(parts.get(heir, ())) < set(inherited):
-                parts[heir] = inherited
-                waiting.append(heir)
+    parts = stated | parts
+    queue = deque(name for name, part_names in parts.items() if part_names)
+    while queue:
+        inherited = parts[relation := queue.popleft()]
+        for child_relation in children[relation]:
+            if child_relation not in fixed and set(parts.get(child_relation, ())) < set(inherited):
+                parts[child_relation] = inherited
+                queue.append(child_relation)
     return tuple(replace(concept, parts=parts.get(concept.name, ())) for concept in named.concepts)
 
 
-def _edges(statement: syntax.Statement) -> list[tuple[syntax.Name, syntax.Name]]:
+def _is_a_pairs(statement: syntax.Statement) -> list[tuple[syntax.Name, syntax.Name]]:
     match statement:
         case syntax.Concept(names=names, parents=parents):
             return [(name, parent) for name in names for parent in parents]
@@ -82,8 +83,8 @@ def _edges(statement: syntax.Statement) -> list[tuple[syntax.Name, syntax.Name]]
 
 def _axioms(statement: syntax.Statement, ontology: Ontology) -> Iterator[Axiom]:
     source = replace(statement.source, text=statement.text) if "\n" in statement.text else statement.source
-    for child, parent in _edges(statement):
-        names = _alike([child, parent], ontology)
+    for child, parent in _is_a_pairs(statement):
+        names = _resolve_same_arity([child, parent], ontology)
         _refuse_reordered_parts(parent, *(ontology.by_name[name] for name in names))
         yield IsA(names[0], names[1], source)
     match statement:
@@ -111,8 +112,8 @@ def _axioms(statement: syntax.Statement, ontology: Ontology) -> Iterator[Axiom]:
             yield Rule(with_concepts(statement.formula, ontology.resolve), source, statement.name, statement.weight)
 
 
-def _position(relation: Concept, part: syntax.Name, place: int, told: Sequence[syntax.Part]) -> int:
-    names = [other.name.text for other in told]
+def _position(relation: Concept, part: syntax.Name, place: int, stated: Sequence[syntax.Part]) -> int:
+    names = [other.name.text for other in stated]
     if set(names) <= set(relation.parts):
         if len(names) == len(relation.parts) and tuple(names) != relation.parts:
             message = f"the parts of `{relation.name}` come in two orders"
@@ -120,13 +121,13 @@ def _position(relation: Concept, part: syntax.Name, place: int, told: Sequence[s
         return relation.parts.index(part.text)
     if relation.iri and len(names) == len(relation.parts) and not set(names) & set(relation.parts):
         return place  # OWL knows only `subject` and `object`, so better names go by position.
-    stray = next(other.name for other in told if other.name.text not in relation.parts)
+    unknown = next(other.name for other in stated if other.name.text not in relation.parts)
     if not relation.parts:
-        raise InputError(f"`{relation.name}` is about one item, and cannot have parts", stray.source)
+        raise InputError(f"`{relation.name}` is about one item, and cannot have parts", unknown.source)
     hint = did_you_mean(
-        stray.text, relation.parts, f"Its parts are {', '.join(relation.parts)}; list them in one place."
+        unknown.text, relation.parts, f"Its parts are {', '.join(relation.parts)}; list them in one place."
     )
-    raise InputError(f"`{relation.name}` has no part `{stray.text}`", stray.source, hint)
+    raise InputError(f"`{relation.name}` has no part `{unknown.text}`", unknown.source, hint)
 
 
 def _refuse_reordered_parts(name: syntax.Name, child: Concept, parent: Concept) -> None:
@@ -139,7 +140,7 @@ def _resolve(name: syntax.Name, ontology: Ontology) -> str:
     return ontology.resolve(name.text, name.source)
 
 
-def _alike(names: Sequence[syntax.Name], ontology: Ontology) -> tuple[str, ...]:
+def _resolve_same_arity(names: Sequence[syntax.Name], ontology: Ontology) -> tuple[str, ...]:
     """Resolve concepts that must be about the same number of items."""
     resolved = tuple(_resolve(name, ontology) for name in names)
     for name, concept in zip(names, resolved, strict=True):
@@ -157,7 +158,7 @@ def _shape(name: str, ontology: Ontology) -> str:
 
 
 def _distinct(names: Sequence[syntax.Name], ontology: Ontology) -> tuple[str, ...]:
-    resolved = _alike(names, ontology)
+    resolved = _resolve_same_arity(names, ontology)
     _refuse_repeats([replace(name, text=concept) for name, concept in zip(names, resolved, strict=True)])
     return resolved
 

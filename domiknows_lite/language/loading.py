@@ -20,7 +20,7 @@ MAX_KB_CHARACTERS = 16 * 2**20
 
 @dataclass(frozen=True)
 class LoadedFile:
-    """A file's ontology, imports included, and its own program statements."""
+    """A file's ontology, imports included, and the program statements of that file alone."""
 
     path: Path
     ontology: Ontology
@@ -31,19 +31,23 @@ class LoadedFile:
 
 
 def load_ontology(path: Path | str) -> Ontology:
+    """The ontology of a `.kb` or OWL file and its imports."""
     return load_file(path).ontology
 
 
 def load_file(path: Path | str, text: str | None = None) -> LoadedFile:
-    """With `text`, the path only names it, and says where its imports start from."""
+    """Read a `.kb` or OWL file and its imports.
+
+    With `text`, that is parsed instead, and `path` serves only for messages and for resolving imports.
+    """
     path = Path(path)
     loader = _Loader()
-    own = loader.load(path, existentials=False, text=text)
+    program = loader.load(path, existentials=False, text=text)
     while loader.imports:
         loader.follow(*loader.imports.pop(0))
     imported = Ontology(tuple(loader.concepts.values()), tuple(loader.axioms), tuple(loader.skipped))
     ontology = build_ontology(loader.statements, imported) if loader.statements else imported
-    return LoadedFile(path, ontology, own, tuple(loader.warnings), frozenset(loader.files))
+    return LoadedFile(path, ontology, program, tuple(loader.warnings), frozenset(loader.files))
 
 
 class _Loader:
@@ -79,7 +83,7 @@ class _Loader:
         name, source = str(statement.path.value), statement.path.source
         if "://" in name:
             raise InputError("an import is a file, never a URL", source, "Download the file, and import the copy.")
-        path = _tidy(importer.parent / name)
+        path = _normalized(importer.parent / name)
         if not path.is_file():
             siblings = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
             hint = did_you_mean(path.name, siblings, "An import is relative to the file that holds it.")
@@ -90,24 +94,24 @@ class _Loader:
         if (path.resolve(), repr(existentials)) not in self.seen:
             reason = "an import takes only the ontology of a program"
             if unused := self.load(path, existentials):
-                self.skipped |= dict.fromkeys(Skipped(own.text, reason, str(path)) for own in unused)
+                self.skipped |= dict.fromkeys(Skipped(skipped.text, reason, str(path)) for skipped in unused)
                 self.warnings.append(f"{path}: {counted(len(unused), 'statement')} skipped, because {reason}.")
 
     def _load_owl(self, path: Path, existentials: bool | Collection[str]) -> None:
         from domiknows_lite.owl.reading import read_owl  # a .kb file need not wait for the OWL compiler
 
-        document = read_owl(path, existentials)
-        for concept in document.ontology.concepts:
+        compiled = read_owl(path, existentials)
+        for concept in compiled.ontology.concepts:
             if (first := self.concepts.setdefault(concept.name, concept)).iri != concept.iri:
                 message = f"`{concept.name}` is both <{first.iri}> and <{concept.iri}>"
                 hint = "Import both from one OWL file, and each takes a prefix."
                 raise InputError(message, Source(str(path)), hint)
         earlier = set(self.axioms)
-        self.axioms += [axiom for axiom in document.ontology.axioms if axiom not in earlier]
-        self.skipped |= dict.fromkeys(document.ontology.skipped)
-        self.files |= {file.resolve() for file in document.files}
-        self.warnings += document.warnings
-        for statement in parse("\n".join(document.statements), f"{path} (annotation)") if document.statements else ():
+        self.axioms += [axiom for axiom in compiled.ontology.axioms if axiom not in earlier]
+        self.skipped |= dict.fromkeys(compiled.ontology.skipped)
+        self.files |= {file.resolve() for file in compiled.files}
+        self.warnings += compiled.warnings
+        for statement in parse("\n".join(compiled.statements), f"{path} (annotation)") if compiled.statements else ():
             if isinstance(statement, syntax.Import | syntax.ProgramStatement):
                 raise InputError("an annotation may hold only ontology statements", statement.source)
             self.statements.append(statement)
@@ -117,7 +121,7 @@ def _is_owl(path: Path) -> bool:
     return path.suffix.lower() != ".kb" and path.is_file() and looks_like_owl(path)
 
 
-def _tidy(path: Path) -> Path:
+def _normalized(path: Path) -> Path:
     """`programs/../ontologies/a.owl` as `ontologies/a.owl`, unless a link makes them different files."""
     short = Path(os.path.normpath(path))
     return short if short.resolve() == path.resolve() else path

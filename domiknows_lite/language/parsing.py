@@ -64,11 +64,13 @@ def _parser() -> Lark:
 
 
 def parse(text: str, file: str) -> list[syntax.Statement]:
+    """The statements in `text`. `file` names it in error messages."""
     builder = StatementBuilder(text + "\n", file)
     return [builder.statement(tree) for tree in _tree(builder, "start").children if isinstance(tree, Tree)]
 
 
 def parse_value(text: str, file: str) -> syntax.Value:
+    """One value: a number, text, name, list, table or call. `file` names it in error messages."""
     builder = StatementBuilder(text, file)
     return builder.value(_tree(builder, "setting").children[0])
 
@@ -95,7 +97,7 @@ def _explain(error: UnexpectedInput, builder: StatementBuilder, accepted: set[st
     line = max(error.line, 1)
     source = Source(builder.file, line, max(error.column, 1), builder.lines[line - 1])
     rest, before = source.text[source.column - 1 :], source.text[: source.column - 1]
-    word = found[0] if (found := _WORD.match(rest)) else ""
+    word = match[0] if (match := _WORD.match(rest)) else ""
     starts_line = not before.strip()
     if opened and (at_end or (starts_line and opened[-1].line != line and word in _STATEMENTS)):
         return InputError(f"this `{opened[-1]}` is never closed", builder.source(opened[-1]))

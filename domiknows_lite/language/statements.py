@@ -19,6 +19,8 @@ _TRUTHS = {"true": True, "false": False}
 
 
 class StatementBuilder:
+    """Converts the parse trees of one file's `text` to `syntax` nodes that know their line and column."""
+
     def __init__(self, text: str, file: str) -> None:
         self.text, self.file = text, file
         self.lines = text.split("\n")
@@ -41,8 +43,8 @@ class StatementBuilder:
                 return syntax.Import(*where, self._string(path), self._options(options))
             case "concept", [names, parents, parts]:
                 split = [self._names(part) for part in _children(parts)]
-                told = tuple(syntax.Part(name, tuple(concepts)) for name, *concepts in split)
-                return syntax.Concept(*where, self._names(names), self._names(parents), told)
+                typed_parts = tuple(syntax.Part(name, tuple(concepts)) for name, *concepts in split)
+                return syntax.Concept(*where, self._names(names), self._names(parents), typed_parts)
             case "disjoint", [names]:
                 return syntax.Disjoint(*where, self._names(names))
             case "partition", [parent, members]:
@@ -79,8 +81,8 @@ class StatementBuilder:
         named = [argument for argument in rest if argument.data == "option"]
         unnamed = rest[: len(rest) - len(named)]
         if any(argument.data == "option" for argument in unnamed):
-            stray = next(argument for argument in reversed(rest) if argument.data != "option")
-            raise InputError("an argument without a name cannot follow one with a name", self.source(stray))
+            misplaced = next(argument for argument in reversed(rest) if argument.data != "option")
+            raise InputError("an argument without a name cannot follow one with a name", self.source(misplaced))
         arguments = tuple(self.value(argument, depth + 1) for argument in unnamed)
         return syntax.Call(self._name(first).text, arguments, self._pairs(named, depth), self.source(first))
 

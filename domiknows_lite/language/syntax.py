@@ -106,7 +106,7 @@ class Data(ProgramStatement):
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    """A concept, or with `below` all that is under it. `*` has no name."""
+    """What a `learn` statement names: a concept or, with `below`, its descendants. For a bare `*`, `name` is None."""
 
     name: Name | None
     below: bool

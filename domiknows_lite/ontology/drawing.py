@@ -13,7 +13,7 @@ from html import escape
 
 from domiknows_lite.ontology.graph import ConstraintGraph
 from domiknows_lite.ontology.model import THING, Cover, Disjoint, IsA, Rule
-from domiknows_lite.ontology.outline import Link, Row, links, outline
+from domiknows_lite.ontology.outline import OutlineLink, OutlineRow, links, outline
 from domiknows_lite.ontology.text import axiom_text
 from domiknows_lite.util.errors import counted, listing
 
@@ -45,23 +45,24 @@ class _Card:
 
 
 def graph_svg(graph: ConstraintGraph) -> str:
+    """An `<svg>` element that draws the graph. What does not fit is named in a note below it."""
     return _Drawing(graph).svg()
 
 
 class _Drawing:
     def __init__(self, graph: ConstraintGraph) -> None:
         self.graph, self.ontology = graph, graph.ontology
-        self.never = set(graph.unsatisfiable)
+        self.unsatisfiable = set(graph.unsatisfiable)
         self.rows = outline(graph)
         self.links, self.unplaced = links(graph, self.rows)
         self.cards = self._cards()
-        self.behind: list[str] = []
+        self.background: list[str] = []
         self.marks: list[str] = []
         self.right = 0.0
         cards_height = sum(card.height + _CARD_GAP for card in self.cards)
-        self.pill = 26 if len(self.rows) <= 30 else 19
+        self.row_height = 26 if len(self.rows) <= 30 else 19
         self.pitch = min(
-            max(self.pill + (12 if len(self.rows) <= 30 else 4), cards_height // (len(self.rows) or 1)), 84
+            max(self.row_height + (12 if len(self.rows) <= 30 else 4), cards_height // (len(self.rows) or 1)), 84
         )
         self.top = _MARGIN + 66
         self.y = {row.name: self.top + self.pitch * (number + 0.5) for number, row in enumerate(self.rows)}
@@ -70,9 +71,9 @@ class _Drawing:
 
     def svg(self) -> str:
         self._heading()
-        depths = {row.name: row for row in self.rows}
+        by_name = {row.name: row for row in self.rows}
         for row in self.rows:
-            self._row(row, depths[row.parent] if row.parent else None)
+            self._row(row, by_name[row.parent] if row.parent else None)
         for link in self.links:
             self._link(link)
         bottom = self._notes(max(self.top + self.pitch * len(self.rows), self._relations()) + 14)
@@ -81,14 +82,14 @@ class _Drawing:
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
             'role="img" aria-label="Constraint graph" font-family="Helvetica, Arial, sans-serif" font-size="13">'
         )
-        paper = f'<rect width="{width}" height="{height}" fill="#fff"/>'
-        return "\n".join([opening, paper, *self.behind, *self.marks, "</svg>\n"])
+        backdrop = f'<rect width="{width}" height="{height}" fill="#fff"/>'
+        return "\n".join([opening, backdrop, *self.background, *self.marks, "</svg>\n"])
 
     def _heading(self) -> None:
         relations = sum(bool(concept.parts) for concept in self.ontology.concepts)
         title = f"{counted(len(self.ontology.concepts) - relations, 'concept')}, {counted(relations, 'relation')}"
         self._text(_MARGIN, _MARGIN + 8, title, bold=True)
-        used = {"is-a", "has-a", *(link.kind for link in self.links), *(["never"] if self.never else [])}
+        used = {"is-a", "has-a", *(link.kind for link in self.links), *(["never"] if self.unsatisfiable else [])}
         x, y = float(_MARGIN), _MARGIN + 36
         for kind, meaning in (entry for entry in _LEGEND if entry[0] in used):
             if kind == "never":
@@ -100,32 +101,32 @@ class _Drawing:
             self._text(x + 34, y, meaning, _MUTED)
             x += _width(meaning) + 54
 
-    def _left(self, row: Row) -> int:
+    def _left(self, row: OutlineRow) -> int:
         return _MARGIN + _INDENT * row.depth
 
-    def _caption(self, row: Row) -> str:
+    def _caption(self, row: OutlineRow) -> str:
         return self._name(row.name) + (f"  +{row.hidden_children:,} below" if row.hidden_children else "")
 
     def _name(self, name: str) -> str:
-        return ("∅ " if name in self.never else "") + _clipped(self.ontology.shown(name), 44)
+        return ("∅ " if name in self.unsatisfiable else "") + _clipped(self.ontology.shown(name), 44)
 
-    def _row(self, row: Row, parent: Row | None) -> None:
+    def _row(self, row: OutlineRow, parent: OutlineRow | None) -> None:
         x, y = self._left(row), self.y[row.name]
         if parent:
-            trunk, under = self._left(parent) + 13, self.y[parent.name] + self.pill / 2
+            trunk, under = self._left(parent) + 13, self.y[parent.name] + self.row_height / 2
             self._path(f"M{x} {y:.0f}H{trunk + 5}q-5 0 -5 -5V{under:.0f}", _COLOURS["is-a"])
-            if self.pitch - self.pill > 8:
+            if self.pitch - self.row_height > 8:
                 self._arrow(trunk, under, "up", _COLOURS["is-a"])
-        colours = _NEVER if row.name in self.never else _CONCEPT
+        colours = _NEVER if row.name in self.unsatisfiable else _CONCEPT
         self.marks.append(f"<g><title>{_escaped(row.name)}</title>")
-        self._box(x, y - self.pill / 2, self.ends[row.name] - x, self.pill, colours, self.pill / 2)
+        self._box(x, y - self.row_height / 2, self.ends[row.name] - x, self.row_height, colours, self.row_height / 2)
         self._text((x + self.ends[row.name]) / 2, y, self._caption(row), centred=True)
         self.marks.append("</g>")
 
-    def _link(self, link: Link) -> None:
+    def _link(self, link: OutlineLink) -> None:
         x, ys = self.lanes_left + _LANE * link.lane, [self.y[name] for name in link.names]
         for name, y in zip(link.names, ys, strict=True):
-            self.behind.insert(0, f'<path d="M{self.ends[name]:.0f} {y:.0f}H{x:.0f}" stroke="{_GUIDE}"/>')
+            self.background.insert(0, f'<path d="M{self.ends[name]:.0f} {y:.0f}H{x:.0f}" stroke="{_GUIDE}"/>')
         self.marks.append(f"<g><title>{link.kind}: {_escaped(listing(map(self.ontology.shown, link.names)))}</title>")
         self.marks.append(
             f'<path d="M{x:.0f} {min(ys):.0f}V{max(ys):.0f}" stroke="{_COLOURS[link.kind]}" stroke-width="1.6"/>'
@@ -161,13 +162,13 @@ class _Drawing:
         for relation in relations:
             lines: list[tuple[str, list[str]]] = []
             for position, part in enumerate(relation.parts):
-                told = [
+                has_a = [
                     a for a in self.graph.parts(relation.name) if a.position == position and THING not in a.concepts
                 ]
-                options = dict.fromkeys(" | ".join(map(self._name, axiom.concepts)) for axiom in told)
+                options = dict.fromkeys(" | ".join(map(self._name, axiom.concepts)) for axiom in has_a)
                 joined = " and ".join(f"({o})" if " | " in o and len(options) > 1 else o for o in options)
-                own = [name for axiom in told if axiom.relation == relation.name for name in axiom.concepts]
-                lines.append((f"{part}: {joined or THING}", own))
+                targets = [name for axiom in has_a if axiom.relation == relation.name for name in axiom.concepts]
+                lines.append((f"{part}: {joined or THING}", targets))
             shown = facts[relation.name]
             shown = shown if len(shown) <= 4 else [*shown[:3], f"and {len(shown) - 3:,} more"]
             cards.append(_Card(relation.name, lines + [(fact, []) for fact in shown]))
@@ -187,7 +188,7 @@ class _Drawing:
         needed = sum(card.height + _CARD_GAP for card in self.cards)
         for card in sorted(self.cards, key=level):
             y = max(y, min(level(card) - card.height / 2, self.top + self.pitch * len(self.rows) - needed))
-            self._box(x, y, width, card.height, _NEVER if card.name in self.never else _RELATION, 8)
+            self._box(x, y, width, card.height, _NEVER if card.name in self.unsatisfiable else _RELATION, 8)
             self._text(x + 14, y + 15, self._name(card.name), bold=True)
             for number, (line, targets) in enumerate(card.lines, 1):
                 port = y + 15 + _LINE * number
@@ -230,7 +231,7 @@ class _Drawing:
         self.right = max(self.right, x + width)
 
     def _path(self, steps: str, colour: str) -> None:
-        self.behind.append(f'<path d="{steps}" fill="none" stroke="{colour}" stroke-width="1.3"/>')
+        self.background.append(f'<path d="{steps}" fill="none" stroke="{colour}" stroke-width="1.3"/>')
 
     def _arrow(self, x: float, y: float, direction: str, colour: str) -> None:
         barbs = {"left": "l8 -4v8z", "up": "l-4 8h8z", "down": "l-4 -8h8z"}[direction]

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True, slots=True)
 class Atom:
+    """A concept applied to variables, as in `work_for(x, y)`."""
+
     concept: str
     variables: tuple[str, ...]
 
@@ -21,6 +23,8 @@ class Item:
 
 @dataclass(frozen=True, slots=True)
 class Attribute:
+    """A field of a variable's item plus a constant, as in `x.start + 1`."""
+
     variable: str
     name: str
     offset: float = 0
@@ -82,6 +86,8 @@ class ForAll:
 
 @dataclass(frozen=True, slots=True)
 class Count:
+    """Compares `bound` with the number of assignments to `variables` that satisfy `body`."""
+
     variables: tuple[str, ...]
     body: Formula
     operator: str
@@ -103,6 +109,7 @@ def children(formula: Formula) -> tuple[Formula, ...]:
 
 
 def walk(formula: Formula) -> Iterator[Formula]:
+    """The formula and all of its subformulas, in pre-order."""
     yield formula
     for child in children(formula):
         yield from walk(child)
@@ -112,14 +119,14 @@ def free_variables(formula: Formula) -> tuple[str, ...]:
     """The variables that no quantifier binds, in order of first use."""
     match formula:
         case Atom(_, variables):
-            found = list(variables)
+            free = list(variables)
         case Comparison(left, _, right):
-            found = [term.variable for term in (left, right) if not isinstance(term, Constant)]
+            free = [term.variable for term in (left, right) if not isinstance(term, Constant)]
         case Exists(bound, body) | ForAll(bound, body) | Count(bound, body):
-            found = [variable for variable in free_variables(body) if variable not in bound]
+            free = [variable for variable in free_variables(body) if variable not in bound]
         case _:
-            found = [variable for child in children(formula) for variable in free_variables(child)]
-    return tuple(dict.fromkeys(found))
+            free = [variable for child in children(formula) for variable in free_variables(child)]
+    return tuple(dict.fromkeys(free))
 
 
 def with_concepts(formula: Formula, rename: Callable[[str], str]) -> Formula:

@@ -1,4 +1,4 @@
-"""An ontology: its concepts, and the axioms told about them."""
+"""An ontology: its concepts, and the axioms stated about them."""
 
 from __future__ import annotations
 
@@ -33,6 +33,8 @@ class Concept:
 
 @dataclass(frozen=True, slots=True)
 class IsA:
+    """Whatever is a `child` is a `parent`."""
+
     child: str
     parent: str
     source: Source = field(compare=False)
@@ -50,6 +52,8 @@ class HasA:
 
 @dataclass(frozen=True, slots=True)
 class Disjoint:
+    """At most one of the concepts holds of any item or tuple."""
+
     concepts: tuple[str, ...]
     source: Source = field(compare=False)
 
@@ -65,7 +69,7 @@ class Cover:
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    """A formula that holds wherever its free variables are distinct items. With a weight it is soft."""
+    """A formula that must hold for every assignment of distinct items to its free variables. A weight makes it soft."""
 
     formula: Formula
     source: Source = field(compare=False)
@@ -87,6 +91,8 @@ class Skipped:
 
 @dataclass(frozen=True)
 class Ontology:
+    """Concepts and axioms, with the imported axioms that could not be expressed in `skipped`."""
+
     concepts: tuple[Concept, ...]
     axioms: tuple[Axiom, ...]
     skipped: tuple[Skipped, ...] = ()
@@ -103,6 +109,7 @@ class Ontology:
         return labels | {name: name for name in self.by_name}
 
     def resolve(self, spelling: str, source: Source | None = None) -> str:
+        """The concept name that a name or label refers to. An unknown or ambiguous one is an error at `source`."""
         if spelling in self.names:
             return self.names[spelling]
         meanings = [c.name for c in self.concepts if c.label == spelling or c.name.endswith(f":{spelling}")]

@@ -14,7 +14,9 @@ MAX_LANES = 24
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class OutlineRow:
+    """A concept, indented under `parent`. `hidden_children` counts its children that did not fit."""
+
     name: str
     depth: int
     parent: str | None
@@ -22,7 +24,7 @@ class Row:
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class OutlineLink:
     """A `disjoint` group, a `cover` (parent first) or a further `is-a` (parent first), in one vertical lane."""
 
     kind: str
@@ -30,7 +32,7 @@ class Link:
     lane: int
 
 
-def outline(graph: ConstraintGraph) -> list[Row]:
+def outline(graph: ConstraintGraph) -> list[OutlineRow]:
     """Each concept about one item once, under its nearest parent. Past the limit, the deepest are left out."""
     ontology, taxonomy = graph.ontology, graph.taxonomy
     names = [name for name in graph.names if not ontology.arity(name) and (name != THING or _uses_thing(graph))]
@@ -53,57 +55,57 @@ def outline(graph: ConstraintGraph) -> list[Row]:
     while pending:
         name, depth, parent = pending.pop()
         if name in chosen:
-            rows.append(Row(name, depth, parent, sum(child not in chosen for child in children[name])))
+            rows.append(OutlineRow(name, depth, parent, sum(child not in chosen for child in children[name])))
             pending += [(child, depth + 1, name) for child in reversed(children[name])]
     return rows
 
 
-def links(graph: ConstraintGraph, rows: list[Row]) -> tuple[list[Link], int]:
-    """The links that the outline itself does not show, and how many of them found no lane."""
+def links(graph: ConstraintGraph, rows: list[OutlineRow]) -> tuple[list[OutlineLink], int]:
+    """The links between rows that indentation does not show, and the number left out for lack of a free lane."""
     place = {row.name: number for number, row in enumerate(rows)}
     parent_shown = {row.name: row.parent for row in rows}
     groups: list[tuple[str, ...]] = []
-    wanted: list[tuple[str, tuple[str, ...]]] = []
+    pending: list[tuple[str, tuple[str, ...]]] = []
     for axiom in dict.fromkeys(graph.ontology.axioms):
         match axiom:
             case Disjoint(concepts):
                 groups.append(tuple(name for name in concepts if name in place))
             case Cover(parent, members) if {parent, *members} <= place.keys():
-                wanted.append(("cover", (parent, *members)))
+                pending.append(("cover", (parent, *members)))
             case IsA(child, parent) if (
                 child in place and parent in place and parent not in (child, parent_shown[child])
             ):
-                wanted.append(("is-a", (parent, child)))
-    wanted += [("disjoint", group) for group in _merged(groups, place)]
-    spans = [(min(map(place.__getitem__, names)), max(map(place.__getitem__, names))) for _, names in wanted]
-    taken = [0] * MAX_LANES
+                pending.append(("is-a", (parent, child)))
+    pending += [("disjoint", group) for group in _merged(groups, place)]
+    spans = [(min(map(place.__getitem__, names)), max(map(place.__getitem__, names))) for _, names in pending]
+    lane_rows = [0] * MAX_LANES
     placed = []
     for (top, bottom), (kind, names) in sorted(
-        zip(spans, wanted, strict=True), key=lambda pair: pair[0][1] - pair[0][0]
+        zip(spans, pending, strict=True), key=lambda pair: pair[0][1] - pair[0][0]
     ):
         span = (2 << bottom) - (1 << top)
-        lane = next((lane for lane, used in enumerate(taken) if not used & span), None)
+        lane = next((lane for lane, used in enumerate(lane_rows) if not used & span), None)
         if lane is not None:
-            taken[lane] |= span
-            placed.append(Link(kind, names, lane))
-    return placed, len(wanted) - len(placed)
+            lane_rows[lane] |= span
+            placed.append(OutlineLink(kind, names, lane))
+    return placed, len(pending) - len(placed)
 
 
 def _merged(groups: list[tuple[str, ...]], place: dict[str, int]) -> list[tuple[str, ...]]:
-    """The same disjoint pairs in few groups: OWL files often tell a group of twenty as 190 pairs."""
-    apart: dict[str, set[str]] = defaultdict(set)
+    """The same disjoint pairs in few groups: OWL files often state a group of twenty as 190 pairs."""
+    disjoint_from: dict[str, set[str]] = defaultdict(set)
     for group in groups:
         for name in group:
-            apart[name].update(other for other in group if other != name)
-    undrawn = {name: set(others) for name, others in apart.items()}
+            disjoint_from[name].update(other for other in group if other != name)
+    undrawn = {name: set(others) for name, others in disjoint_from.items()}
     merged = []
-    for name in sorted(apart, key=place.__getitem__):
+    for name in sorted(disjoint_from, key=place.__getitem__):
         while undrawn[name]:
-            members, possible = [name], set(apart[name])
+            members, possible = [name], set(disjoint_from[name])
             for other in sorted(possible, key=lambda other: (other not in undrawn[name], place[other])):
                 if other in possible:
                     members.append(other)
-                    possible &= apart[other]
+                    possible &= disjoint_from[other]
             for member in members:
                 undrawn[member].difference_update(members)
             merged.append(tuple(members))

@@ -27,7 +27,9 @@ def value_text(value: float | str | bool) -> str:
 
 
 def formula_text(formula: f.Formula, spell: Speller = quoted, context: int = _QUANTIFIER) -> str:
-    """`context` is the loosest operator that may stand here without brackets."""
+    """The formula in `.kb` syntax. `spell` writes a concept's name, and `context` is the lowest operator precedence
+    that needs no brackets here.
+    """
 
     def joined(operands: Iterable[f.Formula], word: str, level: int) -> str:
         return word.join(formula_text(operand, spell, level) for operand in operands)
@@ -96,7 +98,7 @@ def axiom_text(axiom: Axiom, ontology: Ontology) -> str:
 
 
 def cover_as_rule(cover: Cover, ontology: Ontology) -> Rule:
-    """A cover in the one form that `.kb` has for it outside a partition."""
+    """The rule `parent -> member or member ...`, which is how `.kb` writes a cover that is not part of a partition."""
     variables = tuple(f"x{place + 1}" for place in range(ontology.arity(cover.parent))) or ("x",)
     options = tuple(f.Atom(member, variables) for member in cover.members)
     formula: f.Formula = f.Implies(f.Atom(cover.parent, variables), options[0] if len(options) == 1 else f.Or(options))
@@ -106,18 +108,18 @@ def cover_as_rule(cover: Cover, ontology: Ontology) -> Rule:
 
 def ontology_text(ontology: Ontology) -> str:
     """A `.kb` file with the same meaning."""
-    told = dict.fromkeys(ontology.axioms)
-    everything, lines = set(told), []
-    for cover in [axiom for axiom in told if isinstance(axiom, Cover)]:
+    remaining = dict.fromkeys(ontology.axioms)
+    stated, lines = set(remaining), []
+    for cover in [axiom for axiom in remaining if isinstance(axiom, Cover)]:
         others: list[Axiom] = [IsA(member, cover.parent, cover.source) for member in cover.members]
         others += [Disjoint(cover.members, cover.source)] * (len(cover.members) > 1)
-        if cover.members and all(other in everything for other in others):
+        if cover.members and all(other in stated for other in others):
             lines.append(f"partition {quoted(cover.parent)}: {_names(cover.members)}")
-            for said in (cover, *others):
-                told.pop(said, None)
+            for covered in (cover, *others):
+                remaining.pop(covered, None)
     parents: dict[str, list[str]] = defaultdict(list)
     ranges: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for axiom in told:
+    for axiom in remaining:
         match axiom:
             case IsA(child, parent):
                 parents[child].append(parent)
