@@ -20,15 +20,3 @@ class DeclaredExample(Example):
     def __init__(self, record: Record, source: Source, feature_names: tuple[str, ...], declared: Hierarchy) -> None:
         super().__init__(record, source)
         self.feature_names, self.declared = feature_names, declared
-
-
-def with_ancestors(labels: list[str], hierarchy: Hierarchy) -> list[str]:
-    """The labels, then all that are above them, each once."""
-    found = list(dict.fromkeys(labels))
-    seen = set(found)
-    for label in found:
-        for parent in hierarchy.get(label, ()):
-            if parent not in seen:
-                seen.add(parent)
-                found.append(parent)
-    return found

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
-from domiknows_lite.data.parsing import mentions
+from domiknows_lite.data.parsing import conllu_lines, mentions
 from domiknows_lite.data.parsing.decimals import MARKS, is_number
 from domiknows_lite.data.parsing.delimited import SEPARATOR_LINE, SEPARATORS, Layout, best_layout
 from domiknows_lite.data.parsing.image_files import holds_images
-from domiknows_lite.data.readers import conll, conllu, letters
+from domiknows_lite.data.readers import conll, letters
 from domiknows_lite.data.readers.csv import USUAL_COLUMNS
 from domiknows_lite.util.archives import is_archive
 from domiknows_lite.util.files import STANDARD_INPUT, read_lines
@@ -142,7 +142,7 @@ def _numbered_columns(rows: list[list[str]]) -> str | None:
     if not rows:
         return None
     has_head = any(cell == "_" or cell.isdigit() for cell in rows[0][6:7])
-    if len(rows[0]) == conllu.COLUMNS and re.fullmatch(r"1|1-\d+|0\.1", rows[0][0]) and has_head:
+    if len(rows[0]) == conllu_lines.COLUMNS and re.fullmatch(r"1|1-\d+|0\.1", rows[0][0]) and has_head:
         return "conllu"
     if len(rows[0]) == 9 and rows[0][0].isdigit() and rows[0][2] == "0" and not rows[0][1].isdigit():
         return "conll04"

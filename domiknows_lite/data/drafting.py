@@ -6,10 +6,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-from domiknows_lite.data.declared import DeclaredExample, Hierarchy, with_ancestors
+from domiknows_lite.data.declared import DeclaredExample, Hierarchy
 from domiknows_lite.data.example import Example, Record, brief, describe
 from domiknows_lite.ontology.model import MAX_CONCEPTS, THING, Axiom, Concept, Disjoint, HasA, IsA, Ontology
 from domiknows_lite.util.errors import InputError, Source
+from domiknows_lite.util.graphs import reachable
 
 MIN_EXPECTED_MEETINGS = 5
 """Two labels that chance would put together this often, and that never are, are taken to be disjoint (p < 0.01)."""
@@ -173,7 +174,7 @@ def _parents_by_name(names: set[str], label_sets: Iterable[Labels]) -> dict[str,
 
 
 def _closed(labels: Labels, hierarchy: Hierarchy) -> Labels:
-    return frozenset(with_ancestors(list(labels), hierarchy))
+    return frozenset(reachable(list(labels), hierarchy))
 
 
 def _disjoint_groups(seen: _Seen, arity: int, hierarchy: Hierarchy) -> Iterator[tuple[str, ...]]:
@@ -224,7 +225,7 @@ def _signatures(seen: _Seen, hierarchy: Hierarchy) -> Iterator[HasA]:
     fillers: dict[tuple[str, int], set[Labels]] = defaultdict(set)
     for (relation, position), label_sets in seen.fillers.items():
         closed = {_closed(labels, hierarchy) for labels in label_sets}
-        for name in with_ancestors([relation], hierarchy):
+        for name in reachable([relation], hierarchy):
             fillers[name, position] |= closed
     for (relation, position), label_sets in sorted(fillers.items()):
         if all(label_sets):
@@ -240,7 +241,7 @@ def _covering(label_sets: set[Labels], seen: _Seen, hierarchy: Hierarchy) -> tup
     useful = {name for name in holders if name in seen.labels}
     useful.update(name for labels in label_sets if labels.isdisjoint(seen.labels) for name in labels)
     chosen, left = [], set(label_sets)
-    for name in sorted(useful, key=lambda n: (-len(holders[n]), -len(with_ancestors([n], hierarchy)), n)):
+    for name in sorted(useful, key=lambda n: (-len(holders[n]), -len(reachable([n], hierarchy)), n)):
         if not left.isdisjoint(holders[name]):
             chosen.append(name)
             left -= holders[name]

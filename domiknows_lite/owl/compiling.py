@@ -16,9 +16,10 @@ from domiknows_lite.owl.names import printable
 from domiknows_lite.owl.property_rules import property_claim
 from domiknows_lite.owl.swrl import swrl_claims
 from domiknows_lite.owl.terms import OwlDocument, Term
-from domiknows_lite.owl.vocabulary import Vocabulary, reachable
+from domiknows_lite.owl.vocabulary import Vocabulary
 from domiknows_lite.owl.wording import in_words
 from domiknows_lite.util.errors import Source
+from domiknows_lite.util.graphs import reachable
 
 MAX_PAIRS = 100_000
 """How many pairs one axiom may be split into."""

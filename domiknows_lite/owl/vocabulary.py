@@ -4,28 +4,17 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 
 from domiknows_lite.ontology.model import MAX_CONCEPTS, THING, Concept, Ontology
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.names import Annotations, Entity, concept_names, split_iri
 from domiknows_lite.owl.terms import OwlDocument, Term
 from domiknows_lite.util.errors import InputError, Source
+from domiknows_lite.util.graphs import reachable
 
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 _BUILT_IN = frozenset({t.OWL_THING, t.OWL_NOTHING, t.TOP_PROPERTY, t.BOTTOM_PROPERTY, *t.SAMENESS})
-
-
-def reachable(starts: Iterable[Term], edges: Mapping[Term, list[Term]]) -> list[Term]:
-    """The starts and all that edges lead to from them, nearest first."""
-    found = list(dict.fromkeys(starts))
-    seen = set(found)
-    for node in found:
-        for other in edges.get(node, ()):
-            if other not in seen:
-                seen.add(other)
-                found.append(other)
-    return found
 
 
 class Vocabulary:

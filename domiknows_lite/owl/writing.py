@@ -16,8 +16,9 @@ from domiknows_lite.owl.names import split_iri
 from domiknows_lite.owl.rdf_xml_output import NOT_XML, RdfXml, split_for_xml
 from domiknows_lite.owl.rule_terms import RuleWriter, asks_for_items
 from domiknows_lite.owl.terms import Term
-from domiknows_lite.owl.vocabulary import ORDINALS, reachable
+from domiknows_lite.owl.vocabulary import ORDINALS
 from domiknows_lite.util.errors import InputError
+from domiknows_lite.util.graphs import reachable
 
 BASE = "http://example.org/domiknows_lite/exported"
 

@@ -1,70 +1,84 @@
-"""Text files inside a tar archive, read without unpacking it."""
+"""Walking a tar archive as a stream, within limits. Nothing is extracted to disk."""
 
 from __future__ import annotations
 
-import re
+import gzip
+import io
 import tarfile
 import zlib
-from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
 
-from domiknows_lite.util.errors import InputError, Source, listing
+from domiknows_lite.util.errors import InputError, Source
+from domiknows_lite.util.files import unreadable
 
-MAX_UNPACKED_BYTES = 512 * 2**20
-
-Lines = list[tuple[int, str]]
+MAX_FILES = 200_000
+MAX_HEADER_BYTES = 2**20
+DAMAGE_ERRORS = (EOFError, zlib.error, gzip.BadGzipFile, tarfile.TarError)
 
 
 def is_archive(path: Path | str) -> bool:
+    """Whether the name is that of a tar archive."""
     return str(path).lower().endswith((".tar", ".tar.gz", ".tgz"))
 
 
-def listed_members(path: Path, suffix: str, chosen_by: str | None) -> Iterator[tuple[str, Lines]]:
-    """The files whose names end in `suffix`: all of them by name, or those that the list `chosen_by` names, in its
-    order. A list has a name a line, with any suffix.
+def starts_tar(head: bytes) -> bool:
+    """Whether these are the first bytes of an uncompressed tar archive."""
+    return head[257:262] == b"ustar" and b"\0" in head[:257]
+
+
+def tar_members(
+    stream: Any, file: Source, max_bytes: int, too_large: Callable[[int], InputError]
+) -> Iterator[tuple[tarfile.TarInfo, Callable[[], bytes]]]:
+    """Each member of the archive in a `gunzipped` stream, and a function that reads a regular one before the next.
+
+    A member that would end past `max_bytes` raises `too_large(its end)` before any of it is read.
     """
-    archive = Source(str(path))
-    files = _contents(path, (suffix, ".ids"))
-    wanted = sorted(name for name in files if name.lower().endswith(suffix))
-    if chosen_by:
-        lists = sorted(name for name in files if name.lower().endswith(".ids"))
-        found = [name for name in lists if f"/{name}".lower().endswith(f"/{chosen_by}".lower())]
-        if len(found) != 1:
-            hint = f"Its lists are {listing(found or lists)}." if lists else ""
-            raise InputError(f"the archive has {'more than one' if found else 'no'} list {chosen_by}", archive, hint)
-        by_stem, place = {PurePosixPath(name).stem: name for name in wanted}, f"{path}/{found[0]}"
-        wanted = []
-        for number, line in _lines(place, files[found[0]]):
-            if name := line.strip():
-                if not (member := by_stem.get(name) or by_stem.get(PurePosixPath(name).stem)):
-                    raise InputError(f"the archive has no {suffix} file for `{name}`", Source(place, number))
-                wanted.append(member)
-    for name in wanted:
-        yield f"{path}/{name}", _lines(f"{path}/{name}", files[name])
+    limited = _HeaderLimit(stream, file)
+    # `tarfile` is left to decompress only what is not yet tar (bzip2, xz), as the limit cannot see inside that.
+    is_plain = starts_tar(stream.peek(tarfile.BLOCKSIZE))
+    with tarfile.open(fileobj=limited, mode="r|" if is_plain else "r|*") as archive:
+        for count, member in enumerate(archive, start=1):
+            check_file_count(count, file)
+            if (end := member.offset_data + member.size) > max_bytes:
+                raise too_large(end)
+            limited.expected_bytes = member.size
+            yield member, partial(_content, archive, member)
 
 
-def _contents(path: Path, suffixes: tuple[str, ...]) -> dict[str, bytes]:
-    files = {}
+def check_file_count(count: int, file: Source) -> None:
+    if count > MAX_FILES:
+        raise InputError(f"it holds more than {MAX_FILES:,} files", file)
+
+
+@contextmanager
+def reading_errors(file: Source, noun: str) -> Iterator[None]:
+    """Turn a failure to read or unpack `file` into an `InputError` that calls it `noun`."""
     try:
-        with tarfile.open(path, "r|*") as archive:
-            for member in archive:
-                if member.offset_data + member.size > MAX_UNPACKED_BYTES:
-                    message = f"unpacked, the archive is over the limit of {MAX_UNPACKED_BYTES:,} bytes"
-                    raise InputError(message, Source(str(path)))
-                # macOS adds a `._NAME` beside each file.
-                shown = member.isfile() and not PurePosixPath(member.name).name.startswith("._")
-                if shown and member.name.lower().endswith(suffixes) and (content := archive.extractfile(member)):
-                    files[member.name] = content.read()
-    except (tarfile.TarError, EOFError, zlib.error) as error:
-        raise InputError(f"the archive is damaged or cut short ({error})", Source(str(path))) from None
+        yield
+    except DAMAGE_ERRORS as error:
+        raise InputError(f"the {noun} is damaged or cut short ({error})", file) from None
     except OSError as error:
-        raise InputError(f"cannot read the file: {error.strerror or error}", Source(str(path))) from None
-    return files
+        raise unreadable(error, file) from None
 
 
-def _lines(name: str, content: bytes) -> Lines:
-    try:
-        return list(enumerate(re.split(r"\r\n?|\n", content.decode("utf-8-sig")), start=1))
-    except UnicodeDecodeError as error:
-        place = Source(name, content.count(b"\n", 0, error.start) + 1)
-        raise InputError("this is not UTF-8 text", place, "Save the file as UTF-8.") from None
+def _content(archive: tarfile.TarFile, member: tarfile.TarInfo) -> bytes:
+    content = archive.extractfile(member)
+    return content.read() if content else b""
+
+
+class _HeaderLimit(io.RawIOBase):
+    """Stops an archive with a huge header, which `tarfile` would read whole before any size could be checked."""
+
+    def __init__(self, stream: IO[bytes], file: Source) -> None:
+        self._stream, self._file = stream, file
+        self.expected_bytes = 0
+
+    def read(self, size: int = -1) -> bytes:
+        self.expected_bytes -= len(chunk := self._stream.read(size))
+        if self.expected_bytes < -MAX_HEADER_BYTES:
+            raise InputError("the archive has a header of over a megabyte", self._file)
+        return chunk

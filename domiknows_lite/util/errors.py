@@ -18,7 +18,7 @@ class Source:
     line: int = 0
     column: int = 0
     text: str = ""
-    """The line itself or, where there is no line, the axiom in words."""
+    """The line itself or, where there is no line, a description of what is there."""
 
     def __str__(self) -> str:
         return ":".join(str(piece) for piece in (self.file, self.line, self.line and self.column) if piece)
@@ -32,7 +32,7 @@ class Source:
 
 
 class InputError(Exception):
-    """Input or usage that the user can mend. The command line prints it without a traceback."""
+    """Input or usage that the user can correct. The command line prints it without a traceback."""
 
     def __init__(self, message: str, source: Source | None = None, hint: str = "") -> None:
         super().__init__(message)
@@ -56,7 +56,7 @@ class InputError(Exception):
 
 @contextmanager
 def placed(source: Source) -> Iterator[None]:
-    """Place any error that does not know where it is."""
+    """Give `source` to any `InputError` from the block that has none."""
     try:
         yield
     except InputError as error:
@@ -80,4 +80,5 @@ def listing(names: Iterable[str], most: int = 8) -> str:
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
+    """A number and its noun for a message: `1 file`, `2,000 files`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

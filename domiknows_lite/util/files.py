@@ -54,13 +54,20 @@ def read_lines(path: Path | str) -> Iterator[tuple[int, str]]:
     except (EOFError, zlib.error, gzip.BadGzipFile, UnicodeError) as error:
         raise InputError(f"the file is damaged or cut short ({error})", Source(name, number + 1)) from None
     except OSError as error:
-        raise InputError(f"cannot read the file: {error.strerror or error}", Source(name)) from None
+        raise unreadable(error, Source(name)) from None
+
+
+def unreadable(error: OSError, file: Source) -> InputError:
+    return InputError(f"cannot read the file: {error.strerror or error}", file)
+
+
+def gunzipped(raw: Any) -> Any:
+    """A buffered binary stream, decompressed if it is gzip. The result has `peek` too."""
+    return io.BufferedReader(gzip.GzipFile(fileobj=raw)) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
 
 
 def _decoded(raw: Any) -> io.TextIOWrapper:
-    stream: Any = raw if hasattr(raw, "peek") else io.BufferedReader(raw)
-    if stream.peek(2)[:2] == b"\x1f\x8b":
-        stream = gzip.GzipFile(fileobj=stream)
+    stream = gunzipped(raw if hasattr(raw, "peek") else io.BufferedReader(raw))
     if stream.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
         return io.TextIOWrapper(stream, encoding="utf-16")
     # Escaping bad bytes, rather than failing on a whole buffer, lets the error name their line.
@@ -92,7 +99,7 @@ def peek_standard_input() -> bytes:
 
 
 def read_text(path: Path | str, limit: int = MAX_TEXT_CHARACTERS) -> str:
-    """A whole file as `read_lines` sees it."""
+    """A whole file, decoded as by `read_lines`, with `\\n` after each line. `limit` counts characters."""
     lines, size = [], 0
     for _, line in read_lines(path):
         size += len(line) + 1
@@ -120,18 +127,19 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_file(path: Path, content: str | bytes) -> None:
+    """Write the file atomically, making its folder if need be. Text is written as UTF-8."""
     with replacing(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
 def bundled_root() -> Path:
-    """The folder that holds `grammar`, `ontologies` and `programs`: inside the wheel, or the checkout."""
+    """The folder of the files that ship with the package: `bundled` inside a wheel, or else the checkout."""
     package = Path(__file__).parent.parent
     return package / "bundled" if (package / "bundled").is_dir() else package.parent
 
 
 def cache_folder() -> Path:
-    """Where downloads and encoded text are kept."""
+    """The folder for files that can be made again: `DOMIKNOWS_CACHE`, or else the user's cache folder."""
     from platformdirs import user_cache_path
 
     return Path(os.environ.get("DOMIKNOWS_CACHE") or user_cache_path("domiknows_lite"))

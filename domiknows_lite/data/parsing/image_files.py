@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import gzip
-import io
 import os
 import re
 import sys
 import tarfile
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -16,13 +13,13 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from domiknows_lite.util.archives import DAMAGE_ERRORS, check_file_count, reading_errors, starts_tar, tar_members
 from domiknows_lite.util.errors import InputError, Source, counted
-from domiknows_lite.util.files import STANDARD_INPUT, display_name
+from domiknows_lite.util.files import STANDARD_INPUT, display_name, gunzipped, unreadable
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_ARCHIVE_BYTES = 2**30
 """Unpacked, since it is held in memory."""
-MAX_FILES = 200_000
 
 SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm", ".pbm"})
 _IMAGE_START = re.compile(
@@ -53,23 +50,19 @@ def holds_images(path: Path | str) -> bool:
         return True
     try:
         with open(path, "rb") as raw:
-            stream = _unzipped(raw)
-            if _is_tar(head := stream.peek(_HEAD_BYTES)):
-                return any(_is_picture(PurePosixPath(member.name)) for _, member in _members(stream, Source(str(path))))
+            stream = gunzipped(raw)
+            if starts_tar(head := stream.peek(_HEAD_BYTES)):
+                return any(_is_picture(PurePosixPath(member.name)) for member, _ in _members(stream, Source(str(path))))
             return bool(_IMAGE_START.match(head))
-    except (OSError, EOFError, zlib.error, tarfile.TarError):
+    except (OSError, *DAMAGE_ERRORS):
         return False
 
 
 def paired_pictures(path: Path | str) -> tuple[list[Pair], list[str]]:
     """The images in the order of their names as strings, with their masks, and the names of any other files there."""
     file = Source(display_name(path))
-    try:
+    with reading_errors(file, "file"):
         found = list(_in_folder(Path(path)) if Path(path).is_dir() else _in_file(path, file))
-    except (EOFError, zlib.error, gzip.BadGzipFile, tarfile.TarError) as error:
-        raise InputError(f"the file is damaged or cut short ({error})", file) from None
-    except OSError as error:
-        raise InputError(f"cannot read the file: {error.strerror or error}", file) from None
     if len(found) == 1 and found[0].source == file:
         return [(found[0], None)], []
     found = sorted((own for own in found if not _is_litter(own.name)), key=lambda own: str(own.name))
@@ -145,7 +138,7 @@ def _in_folder(folder: Path) -> Iterator[Picture]:
             continue
         visited.add(real)
         folders[:] = sorted(name for name in folders if not _is_litter(PurePosixPath(name)))
-        _check_count(count := count + len(names) + 1, Source(str(folder)))
+        check_file_count(count := count + len(names) + 1, Source(str(folder)))
         for path in (Path(root, name) for name in names):
             yield Picture(PurePosixPath(path.relative_to(folder).as_posix()), Source(str(path)), partial(_bytes, path))
 
@@ -157,22 +150,22 @@ def _bytes(path: Path) -> bytes:
         with path.open("rb") as stream:
             return _limited(stream, Source(str(path)))
     except OSError as error:
-        raise InputError(f"cannot read the file: {error.strerror or error}", Source(str(path))) from None
+        raise unreadable(error, Source(str(path))) from None
 
 
 def _in_file(path: Path | str, file: Source) -> Iterator[Picture]:
     with open(
         sys.stdin.fileno() if str(path) == STANDARD_INPUT else path, "rb", closefd=str(path) != STANDARD_INPUT
     ) as raw:
-        stream = _unzipped(raw)
-        if not _is_tar(head := stream.peek(_HEAD_BYTES)):
+        stream = gunzipped(raw)
+        if not starts_tar(head := stream.peek(_HEAD_BYTES)):
             if head.startswith((b"PK\3\4", b"BZh", b"\xfd7zXZ", b"7z\xbc\xaf")):
                 raise InputError(
                     "of archives, only tar is read, gzipped or not", file, "Unpack it, and name the folder."
                 )
             yield Picture(PurePosixPath(Path(path).name), file, partial(bytes, _limited(stream, file)))
             return
-        for archive, member in _members(stream, file):
+        for member, read in _members(stream, file):
             name = PurePosixPath(member.name)
             here = Source(f"{file.file} ({name})")
             content = b""
@@ -180,43 +173,17 @@ def _in_file(path: Path | str, file: Source) -> Iterator[Picture]:
                 if not member.isfile() or member.issparse():
                     raise InputError("this is a link or a special file", here, "Pack with `tar -h --hard-dereference`.")
                 _check_size(member.size, here)
-                content = archive.extractfile(member).read()  # type: ignore[union-attr]
+                content = read()
             if not member.isdir():
                 yield Picture(name, here, partial(bytes, content))
 
 
-class _Metered(io.RawIOBase):
-    """Stops an archive whose headers alone unpack to too much, which `tarfile` would read whole."""
+def _members(stream: IO[bytes], file: Source) -> Iterator[tuple[tarfile.TarInfo, Callable[[], bytes]]]:
+    def too_large(size: int) -> InputError:
+        hint = "Unpack it, and name the folder."
+        return InputError(f"the archive unpacks to over {MAX_ARCHIVE_BYTES:,} bytes ({size:,})", file, hint)
 
-    def __init__(self, stream: IO[bytes], file: Source) -> None:
-        self._stream, self._file = stream, file
-        self.allowance = 0
-
-    def read(self, size: int = -1) -> bytes:
-        self.allowance -= len(chunk := self._stream.read(size))
-        if self.allowance < -(2**20):
-            raise InputError("the archive has a header of over a megabyte", self._file)
-        return chunk
-
-
-def _members(stream: IO[bytes], file: Source) -> Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]]:
-    metered, size = _Metered(stream, file), 0
-    with tarfile.open(fileobj=metered, mode="r|") as archive:
-        for count, member in enumerate(archive, start=1):
-            _check_count(count, file)
-            if (size := member.offset_data + member.size) > MAX_ARCHIVE_BYTES:
-                hint = "Unpack it, and name the folder."
-                raise InputError(f"the archive unpacks to over {MAX_ARCHIVE_BYTES:,} bytes ({size:,})", file, hint)
-            metered.allowance = member.size
-            yield archive, member
-
-
-def _unzipped(raw: Any) -> Any:
-    return io.BufferedReader(gzip.GzipFile(fileobj=raw)) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
-
-
-def _is_tar(head: bytes) -> bool:
-    return head[257:262] == b"ustar" and b"\0" in head[:257]
+    return tar_members(stream, file, MAX_ARCHIVE_BYTES, too_large)
 
 
 def _limited(stream: IO[bytes], here: Source) -> bytes:
@@ -227,8 +194,3 @@ def _limited(stream: IO[bytes], here: Source) -> bytes:
 def _check_size(size: int, here: Source) -> None:
     if size > MAX_FILE_BYTES:
         raise InputError(f"the image is over the limit of {MAX_FILE_BYTES:,} bytes", here)
-
-
-def _check_count(count: int, file: Source) -> None:
-    if count > MAX_FILES:
-        raise InputError(f"it holds more than {MAX_FILES:,} files", file)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from domiknows_lite.data.declared import DeclaredExample, Hierarchy, with_ancestors
+from domiknows_lite.data.declared import DeclaredExample, Hierarchy
 from domiknows_lite.data.example import Example, Record, brief
 from domiknows_lite.data.options import Names, attribute_name, check_name
 from domiknows_lite.data.parsing.arff_header import Attribute, content_lines, read_header, split_fields, unquoted
@@ -17,6 +17,7 @@ from domiknows_lite.data.parsing.arff_labels import holds_only_features, label_a
 from domiknows_lite.data.parsing.decimals import FLOAT32_MAX
 from domiknows_lite.util.errors import InputError, Source, counted, did_you_mean
 from domiknows_lite.util.files import display_name, read_lines
+from domiknows_lite.util.graphs import reachable
 
 MAX_FEATURE_VALUES = 500_000_000
 """Rows times features. Vectors are dense, so a small sparse file can ask for any amount of memory."""
@@ -124,7 +125,7 @@ class _Rows:
         if self.width:
             item["features"] = features
         if len(unknown) < len(self._labels):
-            item["labels"] = with_ancestors(labels, self.declared)
+            item["labels"] = reachable(labels, self.declared)
             true = set(item["labels"])
             if open_labels := [name for place in unknown for name in self._label_names[place] if name not in true]:
                 item["unknown"] = open_labels

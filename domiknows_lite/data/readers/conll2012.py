@@ -8,8 +8,9 @@ from pathlib import Path
 
 from domiknows_lite.data.example import Example
 from domiknows_lite.data.options import bad_option, check_name
+from domiknows_lite.data.parsing.conll_archives import conll_files
 from domiknows_lite.data.parsing.mentions import DocumentBuilder, expecting_mentions
-from domiknows_lite.util.archives import is_archive, listed_members
+from domiknows_lite.util.archives import is_archive
 from domiknows_lite.util.errors import InputError, Source
 from domiknows_lite.util.files import display_name, read_lines
 
@@ -35,7 +36,7 @@ def read_conll2012(path: Path | str, *, split: str | None = None, fold: int = 0)
     if not is_archive(path):
         yield from expecting_mentions(_documents(name, read_lines(path)), "`(1)`")
         return
-    for member, lines in listed_members(Path(path), "conll", split and f"{fold}/{split}.ids"):
+    for member, lines in conll_files(Path(path), split and f"{fold}/{split}.ids"):
         yield from _documents(member, lines)
 
 

@@ -2,42 +2,26 @@
 
 from __future__ import annotations
 
-import re
-import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from domiknows_lite.data.example import Example, Record
 from domiknows_lite.data.options import bad_option, check_switch
+from domiknows_lite.data.parsing.conllu_lines import EMPTY, WordLine, parse_comment, parse_word_line
 from domiknows_lite.data.spans import check_size, token_items
 from domiknows_lite.util.errors import InputError, Source, counted
 from domiknows_lite.util.files import display_name, read_lines
 
-COLUMNS = 10
-
 _WORD_CLASS_COLUMNS = ("upos", "xpos", "feats")
 _LABEL_COLUMNS = (*_WORD_CLASS_COLUMNS, "deprel")
-_RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
 _KEPT_COMMENTS = {"sent_id": "id", "text": "text", "newdoc id": "document"}
-_EMPTY = "_"
-
-
-class _Word(NamedTuple):
-    """DEPS and MISC are left out: they hold other layers of annotation, and so the answers to other tasks."""
-
-    line: int
-    form: str
-    lemma: str
-    upos: str
-    xpos: str
-    feats: str
-    head: str
-    deprel: str
 
 
 def read_conllu(path: Path | str, *, labels: str | None = "upos", arcs: bool = False) -> Iterator[Example]:
-    """A sentence is an example and a word an item. With `arcs`, each dependency is a tuple of head and dependent."""
+    """A sentence is an example and a word an item. With `arcs`, each dependency is a tuple of head and dependent.
+
+    DEPS and MISC are not read: they hold other layers of annotation, and so the answers to other tasks.
+    """
     file = Source(display_name(path))
     column = labels.lower() if isinstance(labels, str) else labels
     if column is not None and column not in _LABEL_COLUMNS:
@@ -50,7 +34,7 @@ def read_conllu(path: Path | str, *, labels: str | None = "upos", arcs: bool = F
     for record, words, source in _sentences(path):
         record["items"] = token_items([word.form for word in words])
         for item, word in zip(record["items"], words, strict=True):
-            item.update((name, value) for name in attributes if (value := getattr(word, name)) != _EMPTY)
+            item.update((name, value) for name in attributes if (value := getattr(word, name)) != EMPTY)
             if (gold := _labels(word, column, arcs)) is not None:
                 item["labels"] = gold
         if arcs and (tuples := _arcs(record["items"], words, file.file)):
@@ -58,10 +42,10 @@ def read_conllu(path: Path | str, *, labels: str | None = "upos", arcs: bool = F
         yield Example(record, source)
 
 
-def _sentences(path: Path | str) -> Iterator[tuple[Record, list[_Word], Source]]:
+def _sentences(path: Path | str) -> Iterator[tuple[Record, list[WordLine], Source]]:
     name = display_name(path)
     record: Record = {}
-    words: list[_Word] = []
+    words: list[WordLine] = []
     start: Source | None = None
     for number, line in read_lines(path):
         if not (line := line.strip()):
@@ -72,51 +56,37 @@ def _sentences(path: Path | str) -> Iterator[tuple[Record, list[_Word], Source]]
             continue
         start = start or Source(name, number)
         if line.startswith("#"):
-            key, _, value = line[1:].partition("=")
-            if (key := key.strip().lower()) in _KEPT_COMMENTS:
-                record[_KEPT_COMMENTS[key]] = value.strip()
+            key, value = parse_comment(line)
+            if key in _KEPT_COMMENTS:
+                record[_KEPT_COMMENTS[key]] = value
             elif key == "newdoc":
                 record.pop("document", None)
-        elif word := _word(Source(name, number, text=line), len(words) + 1):
+        elif (word := parse_word_line(Source(name, number, text=line), len(words) + 1)) and not word.is_empty_node:
             words.append(word)
             check_size(len(words), start, "Put a blank line between sentences.")
     if start and words:
         yield record, words, start
 
 
-def _word(here: Source, expected: int) -> _Word | None:
-    cells = [cell.strip() for cell in here.text.split("\t")]
-    if len(cells) != COLUMNS and len(here.text.split()) == COLUMNS and all(cells):
-        cells = here.text.split()  # an editor has turned tabs into spaces
-    if len(cells) != COLUMNS:
-        raise InputError(f"a word has {COLUMNS} columns parted by tabs, and this line has {len(cells)}", here)
-    if _RANGE_OR_EMPTY_NODE.fullmatch(cells[0]):
-        return None
-    if cells[0] != str(expected):
-        hint = "Put a blank line between sentences." if cells[0] == "1" else ""
-        raise InputError(f"expected word {expected}, not `{cells[0]}`", here, hint)
-    return _Word(here.line, *(sys.intern(cell or _EMPTY) for cell in cells[1:8]))
-
-
-def _labels(word: _Word, column: str | None, arcs: bool) -> list[str] | None:
-    """None unless the word has all that is asked for, since `labels` claims to be complete."""
-    if arcs and _EMPTY in (word.head, word.deprel):
+def _labels(word: WordLine, column: str | None, arcs: bool) -> list[str] | None:
+    """The word's gold labels, or None if a column that they need is `_`: a list would be taken as complete."""
+    if arcs and EMPTY in (word.head, word.deprel):
         return None
     root = [word.deprel] if arcs and word.head == "0" else []
     if column is None:
         return root if arcs else None
     value = getattr(word, column)
-    if value == _EMPTY:
+    if value == EMPTY:
         # In FEATS, `_` is also how a tagged word says that it has no features.
-        return root if column == "feats" and word.upos != _EMPTY else None
+        return root if column == "feats" and word.upos != EMPTY else None
     return [*(value.split("|") if column == "feats" else [value]), *root]
 
 
-def _arcs(items: list[Record], words: list[_Word], name: str) -> list[Record]:
+def _arcs(items: list[Record], words: list[WordLine], name: str) -> list[Record]:
     places = {str(index + 1): index for index in range(len(words))}
     tuples = []
     for index, word in enumerate(words):
-        if word.head in (_EMPTY, "0"):
+        if word.head in (EMPTY, "0"):
             continue
         head = places.get(word.head)
         if head is None or head == index:

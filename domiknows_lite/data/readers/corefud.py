@@ -4,26 +4,23 @@ from __future__ import annotations
 
 import logging
 import re
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
 from domiknows_lite.data.example import Example, Record
 from domiknows_lite.data.options import check_switch
+from domiknows_lite.data.parsing.conllu_lines import EMPTY, WordLine, parse_comment, parse_word_line
 from domiknows_lite.data.parsing.mentions import DocumentBuilder, Mention, expecting_mentions
-from domiknows_lite.data.readers.conllu import COLUMNS
 from domiknows_lite.util.errors import InputError, Source, counted
 from domiknows_lite.util.files import display_name, read_lines
 
 log = logging.getLogger(__name__)
 
 _USUAL_FIELDS = ("eid", "etype", "head", "other")
-_KEPT_COLUMNS = {"lemma": 2, "upos": 3, "xpos": 4, "feats": 5, "deprel": 7}
+_KEPT_COLUMNS = ("lemma", "upos", "xpos", "feats", "deprel")
 _BRACKET = re.compile(r"\((?P<opens>[^()]+)(?P<at_once>\))?|(?P<closes>[^()]+)\)")
 _PIECE = re.compile(r"(.+)\[(\d{1,9})/\d+\]")
-_RANGE, _EMPTY_NODE = re.compile(r"\d+-\d+"), re.compile(r"\d+\.\d+")
-_EMPTY = "_"
 
 
 def read_corefud(path: Path | str, *, types: bool = False, links: bool = False) -> Iterator[Example]:
@@ -44,13 +41,13 @@ def _documents(path: Path | str, reader: _Reader) -> Iterator[Example]:
         elif not line.startswith("#"):
             reader.read_word(Source(name, number, text=line))
         else:
-            key, _, value = (piece.strip() for piece in line[1:].partition("="))
-            if key.lower() in ("newdoc", "newdoc id"):
+            key, value = parse_comment(line)
+            if key in ("newdoc", "newdoc id"):
                 yield from reader.finish()
                 reader.document = DocumentBuilder(value or None, Source(name, number))
-            elif key.lower() == "global.entity":
+            elif key == "global.entity":
                 reader.fields = tuple(value.lower().split("-"))
-            elif key.lower() == "speaker":
+            elif key == "speaker":
                 reader.speaker = value
     yield from reader.finish()
 
@@ -64,17 +61,13 @@ class _Reader:
         self._farthest_head = 0, start
 
     def read_word(self, here: Source) -> None:
-        cells, document = _cells(here), self.document
-        if _RANGE.fullmatch(cells[0]):
+        start = len(self.document.tokens)
+        if not (word := parse_word_line(here, start - self.document.sentence_start + 1)):
             return
-        start = len(document.tokens)
-        if not _EMPTY_NODE.fullmatch(cells[0]):
-            if cells[0] != str(expected := start - document.sentence_start + 1):
-                hint = "Put a blank line between sentences." if cells[0] == "1" else ""
-                raise InputError(f"expected word {expected}, not `{cells[0]}`", here, hint)
-            document.add_word(cells[1], self._columns(cells, here))
-        for note in cells[9].split("|"):
-            key, _, value = note.partition("=")
+        if not word.is_empty_node:
+            self.document.add_word(word.form, self._columns(word, here))
+        for entry in word.misc.split("|"):
+            key, _, value = entry.partition("=")
             if key.strip().lower() == "entity":
                 self._read_brackets(value.strip(), start, here)
 
@@ -95,14 +88,12 @@ class _Reader:
             self.document.mentions = _joined(self.document.mentions)
             yield self.document.example()
 
-    def _columns(self, cells: list[str], here: Source) -> dict[str, str | int]:
-        columns: dict[str, str | int] = {
-            name: sys.intern(cells[place]) for name, place in _KEPT_COLUMNS.items() if cells[place] != _EMPTY
-        }
-        if cells[6] != _EMPTY:
-            if not re.fullmatch(r"[0-9]{1,9}", cells[6]) or cells[6] == cells[0]:
-                raise InputError(f"the head `{cells[6]}` is not the number of another word, or 0", here)
-            head = int(cells[6])
+    def _columns(self, word: WordLine, here: Source) -> dict[str, str | int]:
+        columns: dict[str, str | int] = {name: cell for name in _KEPT_COLUMNS if (cell := getattr(word, name)) != EMPTY}
+        if word.head != EMPTY:
+            if not re.fullmatch(r"[0-9]{1,9}", word.head) or word.head == word.id:
+                raise InputError(f"the head `{word.head}` is not the number of another word, or 0", here)
+            head = int(word.head)
             columns["head"] = self.document.sentence_start + head - 1 if head else -1
             if head > self._farthest_head[0]:
                 self._farthest_head = head, here
@@ -133,15 +124,6 @@ class _Reader:
         if self._links and "identity" in self.fields:
             answers["gold_link"] = unquote(told.get("identity", "")) or None
         return answers
-
-
-def _cells(here: Source) -> list[str]:
-    cells = [cell.strip() for cell in here.text.split("\t")]
-    if len(cells) != COLUMNS and len(here.text.split()) == COLUMNS and all(cells):
-        return here.text.split()  # an editor has turned tabs into spaces
-    if len(cells) != COLUMNS:
-        raise InputError(f"a word has {COLUMNS} columns parted by tabs, and this line has {len(cells)}", here)
-    return [cell or _EMPTY for cell in cells]
 
 
 def _joined(mentions: list[Mention]) -> list[Mention]:

@@ -9,10 +9,10 @@ import pytest
 from support import ROOT
 
 from domiknows_lite.data.example import without_gold
+from domiknows_lite.data.parsing import conll_archives
 from domiknows_lite.data.readers.conll2012 import read_conll2012
 from domiknows_lite.data.readers.corefud import read_corefud
 from domiknows_lite.methods.coreference.chains.conll2012_text import conll2012_text
-from domiknows_lite.util import archives
 from domiknows_lite.util.errors import InputError
 
 GUM = """# newdoc id = story
@@ -174,7 +174,7 @@ def test_an_archive_with_lists(tmp_path, monkeypatch):
         with pytest.raises(InputError, match=cause):
             names(split="test", fold=fold)
     with monkeypatch.context() as patch, pytest.raises(InputError, match="over the limit"):
-        patch.setattr(archives, "MAX_UNPACKED_BYTES", 1000)
+        patch.setattr(conll_archives, "MAX_UNPACKED_BYTES", 1000)
         names()
     path.write_bytes(path.read_bytes()[:150])
     with pytest.raises(InputError, match="damaged"):
@@ -219,3 +219,18 @@ def test_the_published_counts(data_folder):
     assert (len(gum), len(mentions), chains, sum(bool(own["gold_link"]) for own in mentions)) == (30, 7897, 3940, 1313)
     novels = list(read_conll2012(data_folder / "litbank/litbank_coref.tar.gz", split="dev"))
     assert (len(novels), novels[1].record["id"]) == (10, "60_the_scarlet_pimpernel_brat")
+
+
+@pytest.mark.parametrize("compression", ["", "gz", "bz2", "xz"])
+def test_an_archive_is_decompressed_by_its_content(tmp_path, compression):
+    (text := tmp_path / "story.conll").write_text(CONLL)
+    with tarfile.open(path := tmp_path / "all.tar", f"w:{compression}") as archive:
+        archive.add(text, text.name)
+    assert [example.record for example in read_conll2012(path)] == [example.record for example in read_conll2012(text)]
+
+
+def test_an_archive_with_a_huge_header_is_refused(tmp_path):
+    with tarfile.open(path := tmp_path / "all.tar.gz", "w:gz") as archive:
+        archive.addfile(tarfile.TarInfo("n" * 2**21))
+    with pytest.raises(InputError, match="header of over a megabyte"):
+        list(read_conll2012(path))
