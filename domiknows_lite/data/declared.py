@@ -10,7 +10,7 @@ Hierarchy = dict[str, list[str]]
 
 
 class DeclaredExample(Example):
-    """What a header tells is shared by the file's examples, and is no part of their records.
+    """An example with what its file's header declares, which is kept outside its record.
 
     `feature_names` let a model match columns by name. `declared` lets a drafted ontology hold labels that no row uses.
     """

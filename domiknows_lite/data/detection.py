@@ -9,7 +9,7 @@ from pathlib import Path
 
 from domiknows_lite.data.parsing import conllu_lines, mentions
 from domiknows_lite.data.parsing.decimals import MARKS, is_number
-from domiknows_lite.data.parsing.delimited import SEPARATOR_LINE, SEPARATORS, Layout, best_layout
+from domiknows_lite.data.parsing.delimited import SEPARATOR_LINE, SEPARATORS, DelimitedLayout, best_layout
 from domiknows_lite.data.parsing.image_files import holds_images
 from domiknows_lite.data.readers import conll, letters
 from domiknows_lite.data.readers.csv import USUAL_COLUMNS
@@ -31,7 +31,7 @@ _BY_SUFFIX = {
     ".arff": "arff",
     ".txt": "text",
 }
-_OF_MENTIONS = {"conllu": "corefud", "conll": "conll2012"}
+_MENTION_READERS = {"conllu": "corefud", "conll": "conll2012"}
 _BEGIN_DOCUMENT = re.compile(r"\s*#\s*begin\s+document\b", re.IGNORECASE)
 _ONTOLOGY_SUFFIXES = frozenset({".kb", ".owl", ".owx", ".ofn", ".omn", ".rdf", ".ttl", ".nt", ".n3", ".obo", ".jsonld"})
 _ONTOLOGY = re.compile(
@@ -54,11 +54,11 @@ def detect_reader(path: Path | str, expected: Collection[str] = (), labels: Coll
     suffix counts. A `.txt` file is text unless the evidence is strong, and the readers and the labels that a program
     has, `expected` and `labels`, add to the evidence.
     """
-    found = _detected(path, expected, labels)
+    reader = _detected(path, expected, labels)
     # A file of mentions is also a file of words, so what the program wants of it decides.
-    of_mentions = _OF_MENTIONS.get(found or "")
-    wants_mentions = of_mentions in expected or (found == "conllu" and mentions.RELATION in labels)
-    return of_mentions if wants_mentions and found not in expected else found
+    mention_reader = _MENTION_READERS.get(reader or "")
+    wants_mentions = mention_reader in expected or (reader == "conllu" and mentions.RELATION in labels)
+    return mention_reader if wants_mentions and reader not in expected else reader
 
 
 def _detected(path: Path | str, expected: Collection[str], labels: Collection[str]) -> str | None:
@@ -178,7 +178,7 @@ def _is_sure_token_a_line(lines: list[str], rows: list[list[str]], expected: boo
     return expected and any(all(c == c.upper() or c.casefold() in known for c in column) for column in columns)
 
 
-def _is_sure_table(layout: Layout, lines: list[str], expected: bool) -> bool:
+def _is_sure_table(layout: DelimitedLayout, lines: list[str], expected: bool) -> bool:
     """Sentences may have as many commas each, but with a space after them and no column of numbers between."""
     if layout.fit[1] < 2 or not (layout.names_found or _is_table(layout)):
         return False
@@ -197,7 +197,7 @@ def _is_token_a_line(lines: list[str], rows: list[list[str]]) -> bool:
     return len(set(map(len, rows))) == 1 and 0 < breaks < len(rows) / 2
 
 
-def _is_table(layout: Layout) -> bool:
+def _is_table(layout: DelimitedLayout) -> bool:
     """Sentences may all happen to have one comma, but they do not start with a row of short names."""
     names = layout.rows[layout.header][1]
     is_prose = names[-1].endswith((".", "!", "?")) or (layout.separator == "," and max(n.count(" ") for n in names) > 2)

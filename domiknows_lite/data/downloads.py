@@ -203,7 +203,7 @@ def downloads_folder() -> Path:
 
 
 def published_as(path: str) -> tuple[str, DataFile] | None:
-    """The data set that a program's path belongs to."""
+    """The name of the data set and the file that a program's path refers to, or None."""
     wanted = path.removesuffix(".gz")
     return next(((name, file) for name, data in DATA_SETS.items() for file in data.files if file.path == wanted), None)
 
@@ -214,7 +214,7 @@ def is_intact(path: Path, file: DataFile) -> bool:
 
 
 def fetch(data: DataSet, file: DataFile, folder: Path) -> Path:
-    """Nothing is left at the file's path unless it has the pinned SHA-256."""
+    """Download the file into `folder`, unless it is there, and return its path. Its SHA-256 must match."""
     assert file.url
     target = folder / file.path
     if target.is_file():

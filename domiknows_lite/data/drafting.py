@@ -12,7 +12,7 @@ from domiknows_lite.ontology.model import MAX_CONCEPTS, THING, Axiom, Concept, D
 from domiknows_lite.util.errors import InputError, Source
 from domiknows_lite.util.graphs import reachable
 
-MIN_EXPECTED_MEETINGS = 5
+MIN_EXPECTED_COOCCURRENCES = 5
 """Two labels that chance would put together this often, and that never are, are taken to be disjoint (p < 0.01)."""
 MAX_COMPARED_SIBLINGS = 1000
 MAX_NAME_CHARACTERS = 1000
@@ -24,23 +24,24 @@ Labels = frozenset[str]
 
 
 def draft_ontology(examples: Iterable[Example]) -> Ontology:
-    seen = _Seen()
+    """A concept for each label, with the is-a, disjoint and has-a axioms that the examples' labels bear out."""
+    counts = _LabelCounts()
     for example in examples:
-        seen.add(example)
-    seen.note_missed()
-    if not seen.arity:
-        raise InputError("there are no labels to draft an ontology from", seen.file)
-    hierarchy = _hierarchy(seen)
-    names = sorted(seen.arity, key=lambda name: (seen.arity[name], name))
-    axioms: list[Axiom] = [IsA(name, up, seen.source[name]) for name in names for up in hierarchy.get(name, ())]
-    for arity in sorted(seen.label_sets):
-        axioms += (Disjoint(group, seen.source[group[0]]) for group in _disjoint_groups(seen, arity, hierarchy))
-    axioms += _signatures(seen, hierarchy)
-    concepts = (Concept(name, _part_names(seen.arity[name]), source=seen.source[name]) for name in names)
+        counts.add(example)
+    counts.note_missed()
+    if not counts.arity:
+        raise InputError("there are no labels to draft an ontology from", counts.file)
+    hierarchy = _hierarchy(counts)
+    names = sorted(counts.arity, key=lambda name: (counts.arity[name], name))
+    axioms: list[Axiom] = [IsA(name, up, counts.source[name]) for name in names for up in hierarchy.get(name, ())]
+    for arity in sorted(counts.label_sets):
+        axioms += (Disjoint(group, counts.source[group[0]]) for group in _disjoint_groups(counts, arity, hierarchy))
+    axioms += _signatures(counts, hierarchy)
+    concepts = (Concept(name, _part_names(counts.arity[name]), source=counts.source[name]) for name in names)
     return Ontology(tuple(concepts), tuple(axioms))
 
 
-class _Seen:
+class _LabelCounts:
     """What the examples show, as counts of distinct label sets, so that the examples need not be kept."""
 
     def __init__(self) -> None:
@@ -64,10 +65,10 @@ class _Seen:
             self.labels.update(example.declared)
             for name in example.declared:
                 self.note(name, 0, example.source)
-        truths = [self._truth(item, 0, example) for item in example.items]
+        truths = [self._true_labels(item, 0, example) for item in example.items]
         for arity, tuples in example.tuples.items():
             for entry, members in zip(tuples, example.members[arity].tolist(), strict=True):
-                for relation in self._truth(entry, arity, example):
+                for relation in self._true_labels(entry, arity, example):
                     for position, member in enumerate(members):
                         if "labels" in example.items[member]:
                             self.fillers[relation, position].add(truths[member])
@@ -75,12 +76,12 @@ class _Seen:
             self._missed.setdefault(name, example.source)
 
     def note_missed(self) -> None:
-        """A label that is only ever out of reach does not show its arity, so it is taken to be about one item."""
+        """Add the labels seen only under `missed`. Their arity is unknown, so they are taken to be about one item."""
         for name, source in self._missed.items():
             self.note(name, self.arity.get(name, 0), source)
             self.labels.add(name)
 
-    def _truth(self, entry: Record, arity: int, example: Example) -> Labels:
+    def _true_labels(self, entry: Record, arity: int, example: Example) -> Labels:
         labels = _names(entry, "labels", example)
         others = [
             name for key in ("unknown", "known", "scores") if key in entry for name in _names(entry, key, example)
@@ -129,19 +130,19 @@ def _names(entry: Record, key: str, example: Example) -> list[str]:
     raise example.error(f"`{key}` of {owner} must be {wanted}, not {brief(value)}")
 
 
-def _hierarchy(seen: _Seen) -> Hierarchy:
+def _hierarchy(counts: _LabelCounts) -> Hierarchy:
     """The hierarchy that the file declares or, where it declares none, the one that the names spell."""
-    if seen.declared:
+    if counts.declared:
         return {
-            name: [up for up in dict.fromkeys(ups) if THING not in (name, up)] for name, ups in seen.declared.items()
+            name: [up for up in dict.fromkeys(ups) if THING not in (name, up)] for name, ups in counts.declared.items()
         }
     hierarchy: Hierarchy = {}
-    for arity in sorted(set(seen.arity.values())):
-        names = {name for name in seen.labels if seen.arity.get(name) == arity and not _CHUNK_TAG.match(name)}
-        for child, parent in _parents_by_name(names, seen.label_sets.get(arity, ())).items():
-            if parent != THING and seen.arity.get(parent, arity) == arity:
-                seen.note(parent, arity, seen.source.get(child) or seen.file or Source(""))
-                seen.labels.add(parent)
+    for arity in sorted(set(counts.arity.values())):
+        names = {name for name in counts.labels if counts.arity.get(name) == arity and not _CHUNK_TAG.match(name)}
+        for child, parent in _parents_by_name(names, counts.label_sets.get(arity, ())).items():
+            if parent != THING and counts.arity.get(parent, arity) == arity:
+                counts.note(parent, arity, counts.source.get(child) or counts.file or Source(""))
+                counts.labels.add(parent)
                 hierarchy[child] = [parent]
     return hierarchy
 
@@ -155,13 +156,13 @@ def _prefixes(name: str) -> list[str]:
 def _parents_by_name(names: set[str], label_sets: Iterable[Labels]) -> dict[str, str]:
     """A prefix is a parent if it is a label itself, or if most names are built on prefixes that they share."""
     prefixes = {name: _prefixes(name) for name in sorted(names)}
-    uses = Counter(prefix for found in prefixes.values() for prefix in found)
-    systematic = 2 * sum(bool(found) and uses[found[-1]] > 1 for found in prefixes.values()) > len(names)
+    uses = Counter(prefix for candidates in prefixes.values() for prefix in candidates)
+    systematic = 2 * sum(bool(candidates) and uses[candidates[-1]] > 1 for candidates in prefixes.values()) > len(names)
     parents: dict[str, str] = {}
     pending = list(prefixes)
     for name in pending:
-        found = _prefixes(name)
-        fitting = (p for p in found if p in names or (systematic and (uses[p] > 1 or p == found[-1])))
+        candidates = _prefixes(name)
+        fitting = (p for p in candidates if p in names or (systematic and (uses[p] > 1 or p == candidates[-1])))
         if name not in parents and (parent := next(fitting, None)):
             parents[name] = parent
             pending.append(parent)
@@ -177,74 +178,74 @@ def _closed(labels: Labels, hierarchy: Hierarchy) -> Labels:
     return frozenset(reachable(list(labels), hierarchy))
 
 
-def _disjoint_groups(seen: _Seen, arity: int, hierarchy: Hierarchy) -> Iterator[tuple[str, ...]]:
+def _disjoint_groups(counts: _LabelCounts, arity: int, hierarchy: Hierarchy) -> Iterator[tuple[str, ...]]:
     """Groups of siblings that never hold together."""
     closed: Counter[Labels] = Counter()
-    for labels, count in seen.label_sets[arity].items():
-        if decided := _closed(labels, hierarchy) & seen.labels:
+    for labels, count in counts.label_sets[arity].items():
+        if decided := _closed(labels, hierarchy) & counts.labels:
             closed[decided] += count
-    holders: dict[str, set[int]] = defaultdict(set)
+    sets_with: dict[str, set[int]] = defaultdict(set)
     support: Counter[str] = Counter({THING: closed.total()})
     for place, (labels, count) in enumerate(closed.items()):
         for name in labels:
-            holders[name].add(place)
+            sets_with[name].add(place)
             support[name] += count
-    families: dict[str, list[str]] = defaultdict(list)
-    for name in sorted(seen.labels):
-        if seen.arity.get(name) == arity:
+    children: dict[str, list[str]] = defaultdict(list)
+    for name in sorted(counts.labels):
+        if counts.arity.get(name) == arity:
             for parent in hierarchy.get(name) or [THING]:
-                families[parent].append(name)
+                children[parent].append(name)
     # Where nothing ever has two labels but for ancestors, that is the design of the data and needs no statistics.
     one_each = all(len(labels - {up for name in labels for up in hierarchy.get(name, ())}) == 1 for labels in closed)
     is_tree = all(len(parents) < 2 for parents in hierarchy.values())
-    for parent, family in sorted(families.items()):
+    for parent, siblings in sorted(children.items()):
         if one_each and is_tree and closed:
-            groups = [[name for name in family if support[name] or name in seen.declared]]
+            groups = [[name for name in siblings if support[name] or name in counts.declared]]
         else:
-            groups = _groups_beyond_chance(family, holders, support, support[parent])
+            groups = _groups_beyond_chance(siblings, sets_with, support, support[parent])
         yield from (tuple(sorted(group)) for group in groups if len(group) > 1)
 
 
 def _groups_beyond_chance(
-    family: list[str], holders: dict[str, set[int]], support: Counter[str], total: int
+    siblings: list[str], sets_with: dict[str, set[int]], support: Counter[str], total: int
 ) -> list[list[str]]:
-    def apart(one: str, other: str) -> bool:
+    def are_disjoint(one: str, other: str) -> bool:
         expected = support[one] * support[other] / total
-        return expected >= MIN_EXPECTED_MEETINGS and holders[one].isdisjoint(holders[other])
+        return expected >= MIN_EXPECTED_COOCCURRENCES and sets_with[one].isdisjoint(sets_with[other])
 
     groups: list[list[str]] = []
-    for name in sorted(filter(support.get, family), key=lambda name: -support[name])[:MAX_COMPARED_SIBLINGS]:
-        if group := next((group for group in groups if all(apart(name, other) for other in group)), None):
+    for name in sorted(filter(support.get, siblings), key=lambda name: -support[name])[:MAX_COMPARED_SIBLINGS]:
+        if group := next((group for group in groups if all(are_disjoint(name, other) for other in group)), None):
             group.append(name)
         else:
             groups.append([name])
     return groups
 
 
-def _signatures(seen: _Seen, hierarchy: Hierarchy) -> Iterator[HasA]:
+def _signatures(counts: _LabelCounts, hierarchy: Hierarchy) -> Iterator[HasA]:
     fillers: dict[tuple[str, int], set[Labels]] = defaultdict(set)
-    for (relation, position), label_sets in seen.fillers.items():
+    for (relation, position), label_sets in counts.fillers.items():
         closed = {_closed(labels, hierarchy) for labels in label_sets}
         for name in reachable([relation], hierarchy):
             fillers[name, position] |= closed
     for (relation, position), label_sets in sorted(fillers.items()):
         if all(label_sets):
-            yield HasA(relation, position, _covering(label_sets, seen, hierarchy), seen.source[relation])
+            yield HasA(relation, position, _covering(label_sets, counts, hierarchy), counts.source[relation])
 
 
-def _covering(label_sets: set[Labels], seen: _Seen, hierarchy: Hierarchy) -> tuple[str, ...]:
-    """Few concepts of which every set has one. Among equals the more specific wins, and a label beats a kind."""
-    holders: dict[str, set[Labels]] = defaultdict(set)
+def _covering(label_sets: set[Labels], counts: _LabelCounts, hierarchy: Hierarchy) -> tuple[str, ...]:
+    """A greedy hitting set of the label sets. Ties go to the more specific concept, and labels go before kinds."""
+    sets_with: dict[str, set[Labels]] = defaultdict(set)
     for labels in label_sets:
         for name in labels:
-            holders[name].add(labels)
-    useful = {name for name in holders if name in seen.labels}
-    useful.update(name for labels in label_sets if labels.isdisjoint(seen.labels) for name in labels)
+            sets_with[name].add(labels)
+    useful = {name for name in sets_with if name in counts.labels}
+    useful.update(name for labels in label_sets if labels.isdisjoint(counts.labels) for name in labels)
     chosen, left = [], set(label_sets)
-    for name in sorted(useful, key=lambda n: (-len(holders[n]), -len(reachable([n], hierarchy)), n)):
-        if not left.isdisjoint(holders[name]):
+    for name in sorted(useful, key=lambda n: (-len(sets_with[n]), -len(reachable([n], hierarchy)), n)):
+        if not left.isdisjoint(sets_with[name]):
             chosen.append(name)
-            left -= holders[name]
+            left -= sets_with[name]
     return tuple(sorted(chosen))
 
 

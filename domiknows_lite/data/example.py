@@ -18,7 +18,10 @@ MAX_ITEMS = 1_000_000
 
 
 class Example:
-    """The unit of inference. `tuples` and `members` hold the listed tuples by arity: their records, and their items."""
+    """One JSON record, checked: the unit of inference.
+
+    `tuples[arity]` holds the records of the listed tuples, and `members[arity]` their items' positions, a row each.
+    """
 
     __slots__ = ("items", "members", "record", "source", "tuples")
 
@@ -50,15 +53,15 @@ class Example:
         return any(entry.get("labels") is not None for entry in self.entries())
 
     def _objects(self, key: str) -> list[Record]:
-        found = self.record.get(key)
-        if found is None and key == "tuples":
+        entries = self.record.get(key)
+        if entries is None and key == "tuples":
             return []
-        if not isinstance(found, list):
-            raise self.error(f"`{key}` must be a list, not {brief(found)}")
-        if not set(map(type, found)) <= {dict}:
-            stray = next(entry for entry in found if type(entry) is not dict)
+        if not isinstance(entries, list):
+            raise self.error(f"`{key}` must be a list, not {brief(entries)}")
+        if not set(map(type, entries)) <= {dict}:
+            stray = next(entry for entry in entries if type(entry) is not dict)
             raise self.error(f"each of `{key}` must be an object, not {brief(stray)}")
-        return found
+        return entries
 
     def _positions(self) -> dict[str | int, int]:
         ids = [item.get("id") for item in self.items]
@@ -113,8 +116,8 @@ def bare(entry: Record) -> Record:
 
 
 def without_gold(record: Record) -> Record:
-    """A copy of an example's record that gives no answer away. A tuple that is listed only to be labelled would."""
-    tuples = [own for own in map(bare, record.get("tuples") or ()) if len(own) > 1]
+    """A copy of an example's record without gold labels, and without the tuples that held nothing else."""
+    tuples = [entry for entry in map(bare, record.get("tuples") or ()) if len(entry) > 1]
     return bare(record) | {"items": list(map(bare, record["items"])), "tuples": tuples}
 
 
@@ -124,5 +127,6 @@ def describe(entry: Record) -> str:
 
 
 def brief(value: Any, width: int = 60) -> str:
+    """A value as JSON for a message, cut to `width` characters."""
     text = json.dumps(value, ensure_ascii=False, default=repr)
     return text if len(text) <= width else text[: width - 1] + "…"

@@ -36,12 +36,12 @@ def name_list(option: str, value: Any, file: Source) -> list[str]:
 
 
 def folded(name: str) -> str:
-    """What is left of a name without its letter case and its choice of space, hyphen or underscore."""
+    """A name in lower case, with each run of spaces, hyphens and underscores as one underscore."""
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
 def attribute_name(column: str) -> str:
-    """The attribute that holds a column. It never takes the place of a field that means something in a record."""
+    """The item attribute for a column: its folded name, after `column_` if that is a reserved field like `id`."""
     name = folded(column)
     return f"column_{name}" if name in _ITEM_FIELDS else name
 
@@ -73,25 +73,25 @@ class Names:
         pattern = folded(name).replace("[", "[[]").replace("?", "[?]")
         return sorted(p for known, places in self._folded.items() if fnmatchcase(known, pattern) for p in places)
 
-    def missing(self, name: str, asker: str) -> InputError:
+    def missing(self, name: str, option: str) -> InputError:
         hint = did_you_mean(name, self.names, f"The file has {listing(f'`{known}`' for known in self.names)}.")
-        return InputError(f"{asker} names the {self._noun} `{name}`, which the file lacks", self.source, hint)
+        return InputError(f"{option} names the {self._noun} `{name}`, which the file lacks", self.source, hint)
 
-    def labels(self, wanted: Iterable[str], asker: str, used: Iterable[int | None] = ()) -> list[int]:
-        """The label columns. A file that has none of them is unlabelled, unless one of them looks misspelt."""
-        found = {name: self.matching(name) for name in wanted}
-        absent = [name for name, places in found.items() if not places]
-        if absent and len(absent) < len(found):
-            raise self.missing(absent[0], asker)
+    def labels(self, wanted: Iterable[str], option: str, used: Iterable[int | None] = ()) -> list[int]:
+        """The indices of the `wanted` columns. All may be absent, unless a column not in `used` looks like a typo."""
+        columns_of = {name: self.matching(name) for name in wanted}
+        absent = [name for name, places in columns_of.items() if not places]
+        if absent and len(absent) < len(columns_of):
+            raise self.missing(absent[0], option)
         if absent:
             taken = set(used)
             spare = [name for place, name in enumerate(self.names) if place not in taken]
-            if any(_one_slip_apart(folded(absent[0]), folded(name)) for name in spare):
-                raise self.missing(absent[0], asker)
-        return list(dict.fromkeys(place for places in found.values() for place in places))
+            if any(_one_typo_apart(folded(absent[0]), folded(name)) for name in spare):
+                raise self.missing(absent[0], option)
+        return list(dict.fromkeys(place for places in columns_of.values() for place in places))
 
 
-def _one_slip_apart(one: str, other: str) -> bool:
+def _one_typo_apart(one: str, other: str) -> bool:
     """Whether a letter was added, lost, changed or swapped. Short or numbered names differ like that on purpose."""
     if min(len(one), len(other)) < 4 or one[-1].isdigit() or other[-1].isdigit():
         return False

@@ -10,7 +10,11 @@ from domiknows_lite.data.example import Example, Record
 
 
 class Renamer:
-    """A label that `rename` maps to None is left out. Letter case matters only where it tells two names apart."""
+    """Rewrites the labels of examples in place, by `rename` and else to the concept of the same name.
+
+    A label that `rename` maps to None is dropped. Letter case matters only where it tells two names apart. `kind` is
+    given to items that have none.
+    """
 
     def __init__(self, rename: Mapping[str, str | None], concepts: Collection[str], kind: str | None) -> None:
         self._exact = {name: name for name in concepts} | dict(rename)

@@ -20,7 +20,9 @@ class Entity(NamedTuple):
     label: str
 
 
-class Link(NamedTuple):
+class SpanRelation(NamedTuple):
+    """A gold relation between two spans."""
+
     head: Span
     tail: Span
     label: str
@@ -33,6 +35,7 @@ def check_width(width: Any, file: Source) -> None:
 
 
 def check_size(items: int, source: Source, hint: str) -> None:
+    """Refuse an example of more than `MAX_ITEMS` items."""
     if items > MAX_ITEMS:
         raise InputError(f"the example has more than the limit of {MAX_ITEMS:,} items", source, hint)
 
@@ -59,7 +62,11 @@ def span_items(tokens: Sequence[str], width: int) -> list[Record]:
 
 
 def span_record(
-    tokens: list[str], width: int, source: Source, entities: Iterable[Entity] | None = None, links: Iterable[Link] = ()
+    tokens: list[str],
+    width: int,
+    source: Source,
+    entities: Iterable[Entity] | None = None,
+    relations: Iterable[SpanRelation] = (),
 ) -> Record:
     """Every span as an item, unlabelled where `entities` is None. Gold labels that no item can carry are `missed`."""
     widest = min(width, len(tokens))
@@ -73,22 +80,22 @@ def span_record(
     missed: list[str] = []
     for span, label in dict.fromkeys(entities):
         labels.get(span, missed).append(label)
-    within_reach = []
-    for link in dict.fromkeys(links):
-        if link.head in labels and link.tail in labels:
-            within_reach.append(link)
+    representable = []
+    for relation in dict.fromkeys(relations):
+        if relation.head in labels and relation.tail in labels:
+            representable.append(relation)
         else:
-            missed.append(link.label)
-    if within_reach:
-        record["tuples"] = link_tuples(within_reach)
+            missed.append(relation.label)
+    if representable:
+        record["tuples"] = relation_tuples(representable)
     if missed:
         record["missed"] = missed
     return record
 
 
-def link_tuples(links: Iterable[Link]) -> list[Record]:
+def relation_tuples(relations: Iterable[SpanRelation]) -> list[Record]:
     """One tuple for each pair of spans, with all of that pair's labels."""
     labels: dict[tuple[Span, Span], list[str]] = {}
-    for head, tail, label in dict.fromkeys(links):
+    for head, tail, label in dict.fromkeys(relations):
         labels.setdefault((head, tail), []).append(label)
     return [{"of": [span_id(head), span_id(tail)], "labels": names} for (head, tail), names in labels.items()]

@@ -36,7 +36,7 @@ def split(examples: Examples, size: float, seed: int) -> tuple[list[Example], li
 
 
 def take(examples: Examples, size: float, seed: int) -> list[Example]:
-    """As the first half of `split`, with 1 for all. A smaller size takes a subset of what a larger one does."""
+    """A random fraction of the examples (1 is all) or, above 1, that many. Smaller sizes give subsets of larger."""
     count = max(round(size * len(examples)), 1) if size <= 1 else int(size)
     if count > len(examples):
         log.warning(f"`take` asks for {count:,} examples, and there are only {len(examples):,}")
@@ -44,7 +44,7 @@ def take(examples: Examples, size: float, seed: int) -> list[Example]:
 
 
 def fold(examples: Examples, count: int, number: int, seed: int) -> tuple[list[Example], list[Example]]:
-    """The other folds, and this one."""
+    """The examples outside fold `number` of `count`, and those inside it. Folds count from 0."""
     if count > len(examples):
         raise InputError(f"{counted(len(examples), 'example')} cannot make {count} folds")
     held_out, rest = _divide(examples, _shuffled(len(examples), seed)[number::count])
@@ -53,9 +53,9 @@ def fold(examples: Examples, count: int, number: int, seed: int) -> tuple[list[E
 
 def unlabelled(examples: Examples) -> list[Example]:
     """Copies without their gold answers."""
-    copies = [copy.copy(example) for example in examples]  # a reader's own kind of example stays that kind
-    for own in copies:
-        Example.__init__(own, without_gold(own.record), own.source)
+    copies = [copy.copy(example) for example in examples]  # keeps the subclass and its fields
+    for duplicate in copies:
+        Example.__init__(duplicate, without_gold(duplicate.record), duplicate.source)
     return copies
 
 

@@ -1,6 +1,7 @@
 """Class expressions as formulas.
 
-What cannot bind is replaced by whichever truth value asks least, so the result never says more than the axiom does.
+A part that cannot be expressed becomes whichever of true and false weakens the axiom, so the formula never demands more
+than the axiom does.
 """
 
 from __future__ import annotations
@@ -10,9 +11,10 @@ from collections.abc import Collection, Iterable
 from domiknows_lite.ontology import formulas as f
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.terms import Term
-from domiknows_lite.owl.vocabulary import Vocabulary
+from domiknows_lite.owl.vocabulary import OwlVocabulary
 
 Claim = f.Formula | bool
+"""A formula, or a truth value where it has simplified to one."""
 
 EXISTENTIAL = "it asks for an item that the example need not hold; `existentials` makes it bind"
 REFLEXIVE = "it relates an item to itself; naming the property in `existentials` makes it bind"
@@ -57,17 +59,22 @@ def for_all(variables: tuple[str, ...], body: Claim) -> Claim:
 
 
 class Translator:
-    """`reasons` gathers why parts were left out. A part is `positive` where the axiom asserts it, not denies it."""
+    """Translates class expressions, and gathers in `reasons` why parts were left out.
 
-    def __init__(self, vocabulary: Vocabulary, all_bind: bool, named: Collection[str]) -> None:
+    `positive` is a part's polarity: True under an even number of negations.
+    """
+
+    def __init__(self, vocabulary: OwlVocabulary, all_bind: bool, named: Collection[str]) -> None:
         self.vocabulary, self.all_bind, self.named = vocabulary, all_bind, named
         self.reasons: list[str] = []
 
     def left_out(self, reason: str, positive: bool = True) -> bool:
+        """Note why a part is left out, and return the truth value that replaces it."""
         self.reasons.append(reason)
         return positive
 
     def link(self, role: Term, subject: str, target: str, positive: bool) -> Claim:
+        """The claim that the property `role` holds from the variable `subject` to `target`."""
         if t.head_of(role) == t.INVERSE:
             return self.link(role[1], target, subject, positive)
         if role in (t.TOP_PROPERTY, t.BOTTOM_PROPERTY):
@@ -85,7 +92,7 @@ class Translator:
         return max(map(self.arity, expression[1:]), default=0) if expression[0] in (t.AND, t.OR, t.NOT) else 0
 
     def claim(self, expression: Term, about: str | tuple[str, ...], positive: bool, depth: int = 0) -> Claim:
-        """That the item, or the tuple of items, is in the class."""
+        """The claim that the variable `about`, or the tuple of variables, is in the class `expression`."""
         match expression:
             case t.OWL_THING | t.OWL_NOTHING:
                 return expression == t.OWL_THING
@@ -149,7 +156,7 @@ class Translator:
 
 
 def _denial(claim: Claim) -> Claim:
-    """The negation of `some` or `min`, in the words that a person would use for it."""
+    """The negation of `some` or `min`, written as `only` or `max` where it can be."""
     match claim:
         case f.Count(variables, body, ">=", bound):
             return f.Count(variables, body, "<=", bound - 1)

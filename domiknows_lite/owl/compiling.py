@@ -16,7 +16,7 @@ from domiknows_lite.owl.names import printable
 from domiknows_lite.owl.property_rules import property_claim
 from domiknows_lite.owl.swrl import swrl_claims
 from domiknows_lite.owl.terms import OwlDocument, Term
-from domiknows_lite.owl.vocabulary import Vocabulary
+from domiknows_lite.owl.vocabulary import OwlVocabulary
 from domiknows_lite.owl.wording import in_words
 from domiknows_lite.util.errors import Source
 from domiknows_lite.util.graphs import reachable
@@ -26,13 +26,13 @@ MAX_PAIRS = 100_000
 
 
 class Compiler:
-    """Gathers `axioms` and `skipped` over the documents of one import closure."""
+    """Compiles documents one by one into `axioms`, and lists in `skipped` what cannot be expressed."""
 
-    def __init__(self, vocabulary: Vocabulary, documents: list[OwlDocument]) -> None:
+    def __init__(self, vocabulary: OwlVocabulary, documents: list[OwlDocument]) -> None:
         self.vocabulary = vocabulary
         self.axioms: list[Axiom] = []
         self.skipped: list[Skipped] = []
-        self._told = {axiom for document in documents for axiom in document.axioms}
+        self._stated = {axiom for document in documents for axiom in document.axioms}
         self._tuple_classes = {vocabulary.classes[iri] for iri in vocabulary.tuple_parts}
         self._done: set[Term] = set()
         self._rule_names: set[str] = set()
@@ -40,6 +40,9 @@ class Compiler:
         self._translator = Translator(vocabulary, False, ())
 
     def add(self, document: OwlDocument, all_bind: bool, named: Collection[str]) -> None:
+        """Compile a document. Existential restrictions are enforced on the `named` properties, or with `all_bind` on
+        all.
+        """
         self._translator = Translator(self.vocabulary, all_bind, named)
         file, reasons = str(document.path), self._translator.reasons
         fresh = set(document.axioms) - self._done
@@ -53,19 +56,19 @@ class Compiler:
                     self.axioms.append(IsA(plain[axiom[1]], plain[axiom[2]], self._source))
                 continue
             reasons.clear()
-            made = list(self._compile(axiom))
+            compiled = list(self._compile(axiom))
             if document.axiom_labels:
-                self._name_rule(made, printable(document.axiom_labels.get(axiom, "")))
-            self.axioms += made
+                self._name_rule(compiled, printable(document.axiom_labels.get(axiom, "")))
+            self.axioms += compiled
             if reasons:
-                self.skipped.append(Skipped(text, ("in part: " if made else "") + reasons[0], file))
+                self.skipped.append(Skipped(text, ("in part: " if compiled else "") + reasons[0], file))
             self.axioms += self._domain_consequences(axiom)
 
-    def _name_rule(self, made: list[Axiom], name: str) -> None:
-        for place, axiom in enumerate(made):
+    def _name_rule(self, compiled: list[Axiom], name: str) -> None:
+        for place, axiom in enumerate(compiled):
             if isinstance(axiom, Rule) and name and name not in self._rule_names:
                 self._rule_names.add(name)
-                made[place] = replace(axiom, name=name)
+                compiled[place] = replace(axiom, name=name)
 
     def _compile(self, axiom: Term) -> Iterator[Axiom]:
         roles = self.vocabulary.positions
@@ -73,7 +76,7 @@ class Compiler:
             case ("SubClassOf", child, parent):
                 yield from self._subclass(child, parent)
             case ("EquivalentClasses", *members):
-                for one, other in self._to_a_name(members):
+                for one, other in self._paired_with_named(members):
                     yield from self._subclass(one, other)
                     yield from self._subclass(other, one)
             case ("DisjointClasses", *members):
@@ -109,7 +112,7 @@ class Compiler:
             case ("SubObjectPropertyOf", narrow, wide) if narrow in names and wide in names:
                 yield from [IsA(names[narrow], names[wide], self._source)] if narrow != wide else []
             case ("EquivalentObjectProperties", *members):
-                for one, other in self._to_a_name(members):
+                for one, other in self._paired_with_named(members):
                     yield from self._property_axiom(("SubObjectPropertyOf", one, other))
                     yield from self._property_axiom(("SubObjectPropertyOf", other, one))
             case ("InverseObjectProperties", one, other):
@@ -119,7 +122,7 @@ class Compiler:
             case ("DisjointObjectProperties", *members) if len(members) != 2:
                 for pair in self._pairs(members):
                     yield from self._property_axiom((axiom[0], *pair))
-            case ("IrreflexiveObjectProperty", role) if ("TransitiveObjectProperty", role) in self._told:
+            case ("IrreflexiveObjectProperty", role) if ("TransitiveObjectProperty", role) in self._stated:
                 # Transitivity is read over distinct items, so the ban on two-item cycles has to be said.
                 yield from self._property_axiom(("AsymmetricObjectProperty", role))
             case _:
@@ -127,7 +130,7 @@ class Compiler:
                 yield from self._rule(self._translator.left_out(_reason(axiom[0])) if claim is None else claim)
 
     @staticmethod
-    def _to_a_name(members: list[Term]) -> list[tuple[Term, Term]]:
+    def _paired_with_named(members: list[Term]) -> list[tuple[Term, Term]]:
         """Each of some equivalent things paired with one of them, a named one if there is any."""
         ordered = sorted(members, key=lambda member: not isinstance(member, str))
         return [(ordered[0], other) for other in ordered[1:]]

@@ -13,7 +13,7 @@ from domiknows_lite.ontology.model import MAX_NESTING
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.places import place_at, place_in, too_deep
 from domiknows_lite.owl.safe_xml import XML, XmlReader
-from domiknows_lite.owl.terms import Literal, OwlDocument, Term
+from domiknows_lite.owl.terms import OwlDocument, RdfLiteral, Term
 from domiknows_lite.util.errors import InputError, Source, listing
 
 _MAX_BRACKETS = MAX_NESTING + 5
@@ -68,8 +68,8 @@ def _check_depth(text: str, path: Path) -> None:
     """The parser recurses in native code, where too deep a text would end the process."""
     outer: list[int] = []
     depth, previous = 0, ""
-    for found in _TOKEN.finditer(text):
-        token = found[0]
+    for match in _TOKEN.finditer(text):
+        token = match[0]
         if token == "(":
             outer.append(depth + (previous not in _NESTING_WORDS))
             depth = outer[-1]
@@ -80,7 +80,7 @@ def _check_depth(text: str, path: Path) -> None:
                 outer.pop()
             depth = outer[-1] if outer else 0
         if depth > _MAX_BRACKETS:
-            raise too_deep(place_at(text, path, found.start()))
+            raise too_deep(place_at(text, path, match.start()))
         previous = token
 
 
@@ -191,7 +191,7 @@ def _add(annotated: Any, document: OwlDocument) -> None:
         axiom = _term(component, document)
         document.axioms.append(axiom)
         for _, key, value in (_annotation("", annotation, document) for annotation in annotated.ann):
-            if key == t.LABEL and isinstance(value, Literal):
+            if key == t.LABEL and isinstance(value, RdfLiteral):
                 document.axiom_labels[axiom] = value.text
 
 
@@ -218,7 +218,7 @@ def _term(value: Any, document: OwlDocument) -> Term:
         case "AnonymousIndividual":
             return f"_:{value.first}"
         case "SimpleLiteral" | "LanguageLiteral" | "DatatypeLiteral":
-            return Literal(value.literal, getattr(value, "lang", ""))
+            return RdfLiteral(value.literal, getattr(value, "lang", ""))
         case "FacetRestriction":
             facet = str(value.f).rpartition(".")[2]
             return (kind, facet[:1].lower() + facet[1:], _term(value.l, document))

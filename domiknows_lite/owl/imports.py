@@ -36,9 +36,9 @@ def import_closure(path: Path) -> Closure:
             if _key(iri) in asked or any(_is_named(loaded, iri) for loaded in closure.documents):
                 continue
             asked.add(_key(iri))
-            found = finder.find(iri, document)
-            if found and not any(found is loaded for loaded in closure.documents):
-                closure.documents.append(found)
+            imported = finder.find(iri, document)
+            if imported and not any(imported is loaded for loaded in closure.documents):
+                closure.documents.append(imported)
     return closure
 
 
@@ -61,8 +61,8 @@ class _Finder:
         if iri.startswith("file:") and (named := _local_path(iri, importer.path.parent)) and os.path.isfile(named):
             return self._parse(named)
         for folder in folders:
-            if found := self._among_neighbours(iri, folder, notes):
-                return found
+            if imported := self._among_neighbours(iri, folder, notes):
+                return imported
         remedy = f'Save it beside {importer.path.name}, or add <uri name="{iri}" uri="FILE"/> to {CATALOG} there.'
         problem = f"{importer.path}: the import {iri} is not on disk and is never fetched, so its axioms do not bind."
         self.closure.warnings.append(" ".join([problem, *notes, remedy]))
@@ -85,18 +85,18 @@ class _Finder:
         last = unquote(_key(iri).rpartition("/")[2])
         matches = []
         for path in self._neighbours[folder]:
-            namesake = last in (path.name, path.stem)
+            same_name = last in (path.name, path.stem)
             try:
                 # A file that never mentions the name cannot have it, and is not worth parsing.
-                if not namesake and not self._mentions(path, _key(iri).rpartition("/")[2]):
+                if not same_name and not self._mentions(path, _key(iri).rpartition("/")[2]):
                     continue
                 document = self._parse(path)
             except InputError as error:
-                notes += [f"{error.source} cannot be read: {error.message}."] if namesake else []
+                notes += [f"{error.source} cannot be read: {error.message}."] if same_name else []
                 continue
             if _is_named(document, iri):
                 matches.append(document)
-            elif namesake:
+            elif same_name:
                 notes.append(f"{path} has another ontology IRI ({listing(document.iris) or 'none'}).")
         matches.sort(key=lambda document: (document.path.name != last, document.path.stem != last))
         if len(matches) > 1:

@@ -105,7 +105,7 @@ class _Example:
 
 
 def _objects(record: Record, key: str) -> list[Record]:
-    found = record.get(key) or []
-    if not (isinstance(found, list) and all(isinstance(entry, dict) for entry in found)):
+    entries = record.get(key) or []
+    if not (isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)):
         raise InputError(f"`{key}` must be a list of objects")
-    return found
+    return entries

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from domiknows_lite.ontology.model import THING
 from domiknows_lite.owl import terms as t
-from domiknows_lite.owl.terms import Literal, OwlDocument
+from domiknows_lite.owl.terms import OwlDocument, RdfLiteral
 
 Entity = tuple[str, str]
 """A kind and an IRI. One IRI may name both a class and a property."""
@@ -19,18 +19,18 @@ class Annotations:
     """The text annotations of a set of documents."""
 
     def __init__(self, documents: Sequence[OwlDocument]) -> None:
-        self._told: dict[tuple[str, str], list[Literal]] = defaultdict(list)
+        self._literals: dict[tuple[str, str], list[RdfLiteral]] = defaultdict(list)
         for document in documents:
             for subject, key, value in document.annotations:
-                if isinstance(value, Literal):
-                    self._told[subject, key].append(value)
+                if isinstance(value, RdfLiteral):
+                    self._literals[subject, key].append(value)
 
     def every(self, subject: str, key: str) -> list[str]:
-        return sorted({value.text for value in self._told.get((subject, key), ())})
+        return sorted({value.text for value in self._literals.get((subject, key), ())})
 
     def best(self, subject: str, key: str) -> str | None:
-        """The one in English, else the one in no language, else the first by language."""
-        values = self._told.get((subject, key))
+        """The text of one annotation: that in English, else that in no language, else the first by language."""
+        values = self._literals.get((subject, key))
         if not values:
             return None
         return min(values, key=lambda v: (v.language.lower().partition("-")[0] != "en", v.language, v.text)).text

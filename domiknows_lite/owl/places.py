@@ -1,4 +1,4 @@
-"""Turning what a parser knows of a position into a place that the user can find."""
+"""A parser's line and column, or character offset, as a `Source`."""
 
 from __future__ import annotations
 

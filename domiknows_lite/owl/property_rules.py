@@ -10,11 +10,11 @@ from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.class_formulas import Claim, conjunction, for_all, implication, negation
 from domiknows_lite.owl.terms import Term
 
-Link = Callable[[Term, str, str, bool], Claim]
+LinkClaim = Callable[[Term, str, str, bool], Claim]
 """That a property holds from one variable to another, given whether the axiom asserts it."""
 
 
-def property_claim(axiom: Term, link: Link) -> Claim | None:
+def property_claim(axiom: Term, link: LinkClaim) -> Claim | None:
     """Free variables are distinct items. So transitivity and chains never force an item to be related to itself."""
     match axiom:
         case ("FunctionalObjectProperty", role):

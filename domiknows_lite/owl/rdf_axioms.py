@@ -10,7 +10,7 @@ from domiknows_lite.ontology.model import MAX_NESTING
 from domiknows_lite.owl import rdf_words as words
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.places import too_deep
-from domiknows_lite.owl.terms import OWL, RDF, RDFS, SWRL, TYPE, XSD, Literal, OwlDocument, Term, term
+from domiknows_lite.owl.terms import OWL, RDF, RDFS, SWRL, TYPE, XSD, OwlDocument, RdfLiteral, Term, term
 from domiknows_lite.util.errors import InputError, Source
 
 _MAX_REUSE = 20
@@ -94,7 +94,7 @@ class _Mapping:
         if not isinstance(kind, str) or not kind.startswith(words.VOCABULARIES) or kind in (t.OWL_THING, t.OWL_NOTHING):
             return ("ClassAssertion", self._class(kind), subject)
         axiom = self._axiom_node(subject, kind.partition("#")[2])
-        if axiom and isinstance(label := self._one(subject, t.LABEL), Literal):
+        if axiom and isinstance(label := self._one(subject, t.LABEL), RdfLiteral):
             self.document.axiom_labels[axiom] = label.text
         return axiom
 
@@ -113,10 +113,10 @@ class _Mapping:
             case "NegativePropertyAssertion":
                 parts = ("assertionProperty", "sourceIndividual", "targetIndividual", "targetValue")
                 return ("NegativeObjectPropertyAssertion", *filter(None, (self._one(node, OWL + p) for p in parts)))
-            case "Axiom":  # An annotated axiom, which is usually told a second time as a plain triple.
-                told = [self._one(node, f"{OWL}annotated{part}") for part in ("Source", "Property", "Target")]
-                if isinstance(told[0], str) and isinstance(told[1], str) and told[2] not in (None, OWL + "Axiom"):
-                    return self._axiom(*told)
+            case "Axiom":  # An annotated axiom, which is usually stated a second time as a plain triple.
+                triple = [self._one(node, f"{OWL}annotated{part}") for part in ("Source", "Property", "Target")]
+                if isinstance(triple[0], str) and isinstance(triple[1], str) and triple[2] not in (None, OWL + "Axiom"):
+                    return self._axiom(*triple)
             case "Imp":
                 body, head = (self._list(self._one(node, SWRL + side) or RDF + "nil") for side in ("body", "head"))
                 return ("DLSafeRule", term("Body", *map(self._atom, body)), term("Head", *map(self._atom, head)))
@@ -150,7 +150,7 @@ class _Mapping:
 
     def _is_data(self, node: Any) -> bool:
         if not isinstance(node, str):
-            return isinstance(node, Literal)
+            return isinstance(node, RdfLiteral)
         return self._is_datatype(node) or self._one(node, TYPE) in (RDFS + "Datatype", OWL + "DataRange")
 
     def _is_datatype(self, iri: str) -> bool:
@@ -162,12 +162,12 @@ class _Mapping:
             return node
         named = self._one(node, OWL + "inverseOf")
         if not isinstance(named, str) or named.startswith("_:"):
-            return (t.UNREADABLE, Literal("a property without a name"))
+            return (t.UNREADABLE, RdfLiteral("a property without a name"))
         return t.inverse(self._role(named))
 
     def _class(self, node: Any, depth: int = 0) -> Term:
         if not isinstance(node, str):
-            return (t.UNREADABLE, node or Literal("a missing class"))
+            return (t.UNREADABLE, node or RdfLiteral("a missing class"))
         if not node.startswith("_:"):
             if node.startswith(XSD) or node in words.DATATYPES:
                 return (t.UNREADABLE, node)
@@ -175,7 +175,7 @@ class _Mapping:
             return node
         definitions = [predicate for predicate in self.about[node] if predicate in words.DEFINITIONS]
         if len(definitions) != 1 or len(self.about[node][definitions[0]]) != 1:
-            return (t.UNREADABLE, Literal("a class without one definition"))
+            return (t.UNREADABLE, RdfLiteral("a class without one definition"))
         return self._construct(node, definitions[0], depth + 1)
 
     def _construct(self, node: str, predicate: str, depth: int) -> Term:
@@ -198,27 +198,27 @@ class _Mapping:
         ]
         on_data = self._sort(on) == "Data" or any(map(self._is_data, fillers))
         sort, role, filler = ("Data", on, self._data_range) if on_data else ("Object", self._role(on), self._class)
-        found: list[Term] = []
+        restrictions: list[Term] = []
         for predicate, values in about.items():
             for value in values:
                 if predicate in words.QUANTIFIERS:
-                    found.append((sort + words.QUANTIFIERS[predicate], role, filler(value, depth)))
+                    restrictions.append((sort + words.QUANTIFIERS[predicate], role, filler(value, depth)))
                 elif predicate in words.CARDINALITIES:
                     counted = self._one(node, OWL + "onClass") or self._one(node, OWL + "onDataRange")
                     counted = counted or (RDFS + "Literal" if on_data else t.OWL_THING)
-                    found.append(
+                    restrictions.append(
                         (sort + words.CARDINALITIES[predicate], self._bound(value), role, filler(counted, depth))
                     )
                 elif predicate == OWL + "hasValue":
-                    found.append((sort + "HasValue", role, value))
+                    restrictions.append((sort + "HasValue", role, value))
                 elif predicate == OWL + "hasSelf":
-                    found.append((sort + "HasSelf", role))
-        if not found:
-            return (t.UNREADABLE, Literal("an unfinished restriction on"), role)
-        return found[0] if len(found) == 1 else term(t.AND, *found)
+                    restrictions.append((sort + "HasSelf", role))
+        if not restrictions:
+            return (t.UNREADABLE, RdfLiteral("an unfinished restriction on"), role)
+        return restrictions[0] if len(restrictions) == 1 else term(t.AND, *restrictions)
 
     def _bound(self, value: Any) -> int:
-        text = (value.text if isinstance(value, Literal) else value).strip().removeprefix("+")
+        text = (value.text if isinstance(value, RdfLiteral) else value).strip().removeprefix("+")
         if not (text.isdecimal() and len(text) < 10):
             raise self._error(f"a cardinality is a whole number from 0 to 999,999,999, not `{text[:40]}`")
         return int(text)
@@ -258,7 +258,7 @@ class _Mapping:
                 return ("DataRangeAtom", self._data_range(self._one(node, SWRL + "dataRange") or XSD), *given)
             case ("BuiltinAtom", 0) if builtin := self._one(node, SWRL + "builtin"):
                 return ("BuiltInAtom", builtin, *map(argument, self._list(self._one(node, SWRL + "arguments"))))
-        return (t.UNREADABLE, Literal("an unfinished atom"))
+        return (t.UNREADABLE, RdfLiteral("an unfinished atom"))
 
     def _list(self, node: Any) -> list[Any]:
         members: list[Any] = []

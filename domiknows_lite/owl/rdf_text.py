@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from domiknows_lite.owl.places import place_at, place_in, too_deep
-from domiknows_lite.owl.terms import OWL, TYPE, Literal, OwlDocument, Triple
+from domiknows_lite.owl.terms import OWL, TYPE, OwlDocument, RdfLiteral, Triple
 from domiknows_lite.util.errors import InputError, Source
 
 
@@ -103,7 +103,7 @@ def _document(path: Path, graph: Any) -> OwlDocument:
         return f"_:{value}" if isinstance(value, rdflib.BNode) else str(value)
 
     triples: list[Triple] = [
-        (node(s), str(p), Literal(str(o), o.language or "") if isinstance(o, rdflib.Literal) else node(o))
+        (node(s), str(p), RdfLiteral(str(o), o.language or "") if isinstance(o, rdflib.Literal) else node(o))
         for s, p, o in graph
     ]
     return rdf_document(path, triples, {prefix: str(iri) for prefix, iri in graph.namespaces()})

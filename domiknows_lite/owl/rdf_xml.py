@@ -16,7 +16,7 @@ from urllib.parse import urljoin
 from domiknows_lite.owl.places import too_deep
 from domiknows_lite.owl.rdf_text import rdf_document
 from domiknows_lite.owl.safe_xml import MAX_DEPTH, XML, XmlReader
-from domiknows_lite.owl.terms import RDF, TYPE, Literal, OwlDocument, Triple
+from domiknows_lite.owl.terms import RDF, TYPE, OwlDocument, RdfLiteral, Triple
 
 _ABOUT, _ID, _NODE_ID, _RESOURCE = RDF + "about", RDF + "ID", RDF + "nodeID", RDF + "resource"
 _PARSE_TYPE, _DESCRIPTION, _BASE, _LANGUAGE = RDF + "parseType", RDF + "Description", XML + "base", XML + "lang"
@@ -61,7 +61,7 @@ class _PlainCopy:
         self.reader = reader
         self.pieces: list[str] = []
         self.numbers: dict[str, int] = {}
-        self.literals: list[Literal] = []
+        self.literals: list[RdfLiteral] = []
         self.characters: list[str] = []
         self._open = [_Open(_NODES, "", reader.path.absolute().as_uri(), "")]
 
@@ -151,7 +151,7 @@ class _PlainCopy:
         return self.numbers.setdefault(iri, len(self.numbers))
 
     def _literal(self, text: str, element: _Open) -> str:
-        self.literals.append(Literal(text, element.language))
+        self.literals.append(RdfLiteral(text, element.language))
         return str(len(self.literals) - 1)
 
 

@@ -95,7 +95,7 @@ class RdfXml:
 
     def _triple(self, subject: Term, predicate: str, value: Term, label: str | None) -> None:
         element = self._subject(subject) if isinstance(subject, str) else self._node(self._root, subject)
-        told = self._value(element, predicate, value)
+        value_element = self._value(element, predicate, value)
         if label is None:
             return
         note = SubElement(self._root, "owl:Axiom")
@@ -105,7 +105,7 @@ class RdfXml:
         if t.head_of(value) == t.CHAIN:
             self._value(note, "owl:annotatedTarget", value)
         else:
-            SubElement(note, "owl:annotatedTarget", self._reference(value, next(iter(told), told)))
+            SubElement(note, "owl:annotatedTarget", self._reference(value, next(iter(value_element), value_element)))
         SubElement(note, "rdfs:label").text = label
 
     def _reference(self, value: Term, element: Element) -> dict[str, str]:

@@ -16,14 +16,16 @@ from domiknows_lite.owl.imports import import_closure
 from domiknows_lite.owl.names import Annotations, printable
 from domiknows_lite.owl.rdf_axioms import read_triples
 from domiknows_lite.owl.syntaxes import looks_like_owl
-from domiknows_lite.owl.vocabulary import Vocabulary
+from domiknows_lite.owl.vocabulary import OwlVocabulary
 from domiknows_lite.util.errors import InputError, Source, counted, did_you_mean
 
-__all__ = ["OwlDocument", "looks_like_owl", "read_owl"]
+__all__ = ["CompiledOwl", "looks_like_owl", "read_owl"]
 
 
 @dataclass(frozen=True)
-class OwlDocument:
+class CompiledOwl:
+    """What `read_owl` gives: the ontology of a file and its imports, and every file that was read."""
+
     ontology: Ontology
     statements: tuple[str, ...]
     """`.kb` statements from our annotations, for the caller to parse and add."""
@@ -32,8 +34,8 @@ class OwlDocument:
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A load makes many small objects that all stay alive, and scanning them again and again takes a sixth of it."""
+def _gc_paused() -> Iterator[None]:
+    """Pause garbage collection, which would spend a sixth of a load scanning small objects that all stay alive."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -43,28 +45,28 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-@_collector_paused()
-def read_owl(path: Path, existentials: bool | Collection[str] = False) -> OwlDocument:
-    """Read and compile, with no network and no state left behind.
+@_gc_paused()
+def read_owl(path: Path, existentials: bool | Collection[str] = False) -> CompiledOwl:
+    """Read an OWL file and its imports from disk, and compile their axioms.
 
-    By default an axiom binds as far as it stays true of any part of the world, so none asks for an item that the
-    example may lack. `existentials` lifts that: for every property, or for those named.
+    An example holds only some of the world's items, so by default no axiom demands that an item exist (as `some` and
+    `min` do). `existentials` enforces those too: for every property, or for those named.
     """
     path = Path(path)
     closure = import_closure(path)
     read_triples(closure.documents)
-    vocabulary = Vocabulary(closure.documents)
+    vocabulary = OwlVocabulary(closure.documents)
     named = _named_properties(existentials, vocabulary, path)
     compiler = Compiler(vocabulary, closure.documents)
     statements: list[str] = []
     for document in closure.documents:
-        notes = Annotations([document])
-        statements += notes.every(t.THE_ONTOLOGY, t.STATEMENT)
-        compiler.add(document, existentials is True or _binds_existentials(notes, document.path), named)
+        annotated = Annotations([document])
+        statements += annotated.every(t.THE_ONTOLOGY, t.STATEMENT)
+        compiler.add(document, existentials is True or _binds_existentials(annotated, document.path), named)
     warnings = [*closure.warnings, *_summary(compiler.skipped, path)]
     if not vocabulary.concepts:
         warnings.append(f"{path}: the ontology has no class and no object property.")
-    return OwlDocument(
+    return CompiledOwl(
         Ontology(vocabulary.concepts, tuple(compiler.axioms), (*closure.missing, *compiler.skipped)),
         tuple(dict.fromkeys(statements)),
         tuple(map(printable, warnings)),
@@ -72,7 +74,7 @@ def read_owl(path: Path, existentials: bool | Collection[str] = False) -> OwlDoc
     )
 
 
-def _named_properties(existentials: bool | Collection[str], vocabulary: Vocabulary, path: Path) -> frozenset[str]:
+def _named_properties(existentials: bool | Collection[str], vocabulary: OwlVocabulary, path: Path) -> frozenset[str]:
     if isinstance(existentials, bool):
         return frozenset()
     spellings = Ontology(vocabulary.concepts, ()).names
@@ -87,11 +89,11 @@ def _named_properties(existentials: bool | Collection[str], vocabulary: Vocabula
     return frozenset(spellings[spelling] for spelling in given)
 
 
-def _binds_existentials(notes: Annotations, path: Path) -> bool:
-    told = (notes.best(t.THE_ONTOLOGY, t.EXISTENTIALS) or "false").strip().lower()
-    if told not in ("true", "false", "1", "0"):
-        raise InputError(f"the annotation `existentials` must be true or false, not `{told[:40]}`", Source(str(path)))
-    return told in ("true", "1")
+def _binds_existentials(annotated: Annotations, path: Path) -> bool:
+    text = (annotated.best(t.THE_ONTOLOGY, t.EXISTENTIALS) or "false").strip().lower()
+    if text not in ("true", "false", "1", "0"):
+        raise InputError(f"the annotation `existentials` must be true or false, not `{text[:40]}`", Source(str(path)))
+    return text in ("true", "1")
 
 
 def _summary(skipped: list[Skipped], path: Path) -> list[str]:

@@ -22,11 +22,13 @@ Clause = list[tuple[f.Formula, bool]]
 """Alternatives, each a formula and whether it is asserted."""
 
 
-class _UnsayableError(Exception):
-    """The language tried has no way to say the formula."""
+class _InexpressibleError(Exception):
+    """The formula has no equivalent in the form being tried."""
 
 
 class RuleWriter:
+    """Translates formulas to OWL terms. `iris` maps concept names to IRIs."""
+
     def __init__(self, ontology: Ontology, iris: Mapping[str, str]) -> None:
         self.ontology, self.iris = ontology, iris
 
@@ -56,7 +58,7 @@ class RuleWriter:
         for attempt in (self._class_axiom, self._swrl_rules):
             try:
                 axioms = list(attempt(formula))
-            except _UnsayableError:
+            except _InexpressibleError:
                 continue
             if max(map(_depth, axioms)) <= MAX_NESTING:
                 return axioms
@@ -89,20 +91,20 @@ class RuleWriter:
             case f.Implies(condition, consequence):
                 return self._class(f.Or((f.Not(condition), consequence)), about)
             case f.Exists((other,), body):
-                role, rest = self._hop(body, about, other)
+                role, rest = self._split_link(body, about, other)
                 return (t.SOME, role, self._class(f.And(rest), other))
             case f.ForAll((other,), f.Implies(condition, consequence)):
-                role, rest = self._hop(condition, about, other)
+                role, rest = self._split_link(condition, about, other)
                 return (t.ONLY, role, self._class(f.Or((*map(f.Not, rest), consequence)), other))
             case f.Count((other,), body, operator, bound) if operator in ("<=", "<", ">=", ">", "=="):
-                role, rest = self._hop(body, about, other)
+                role, rest = self._split_link(body, about, other)
                 head = {"<": t.AT_MOST, ">": t.AT_LEAST, "=": t.EXACTLY}[operator[0]]
                 bound += {"<": -1, ">": 1}.get(operator, 0)
                 if bound >= 0:
                     return (head, bound, role, self._class(f.And(rest), other))
-        raise _UnsayableError
+        raise _InexpressibleError
 
-    def _hop(self, body: f.Formula, about: str, other: str) -> tuple[Term, tuple[f.Formula, ...]]:
+    def _split_link(self, body: f.Formula, about: str, other: str) -> tuple[Term, tuple[f.Formula, ...]]:
         """The property that leads from one variable to the other, and what else the conjunction says."""
         conjuncts = body.operands if isinstance(body, f.And) else (body,)
         for place, link in enumerate(conjuncts):
@@ -110,7 +112,7 @@ class RuleWriter:
                 role = self.iris[link.concept]
                 rest = conjuncts[:place] + conjuncts[place + 1 :]
                 return role if link.variables[0] == about else t.inverse(role), rest
-        raise _UnsayableError
+        raise _InexpressibleError
 
     def _swrl_rules(self, formula: f.Formula) -> Iterator[Term]:
         free = f.free_variables(formula)
@@ -134,7 +136,7 @@ class RuleWriter:
                 parts = [self._clauses(operand, asserted, used) for operand in operands]
                 all_hold = isinstance(formula, f.And) == asserted
                 if (sum if all_hold else prod)(map(len, parts)) > MAX_CLAUSES:
-                    raise _UnsayableError
+                    raise _InexpressibleError
                 return list(chain(*parts)) if all_hold else [list(chain(*choice)) for choice in product(*parts)]
         return [[(formula, asserted)]]
 
@@ -157,7 +159,7 @@ class RuleWriter:
         pairs = [{*atom[-2:]} for atom in body if atom[0] in ("ObjectPropertyAtom", "DifferentIndividualsAtom")]
         # The reader lets no rule force a new pair of an item with itself, so such a rule would come back weaker.
         if len(links) > 1 or any(link[2] == link[3] or {*link[2:]} not in pairs for link in links):
-            raise _UnsayableError
+            raise _InexpressibleError
         variables = sorted({v for atom in (*body, *links, *classes) for v in atom if t.head_of(v) == "Variable"})
         head = links[0] if links else classes.pop() if classes else ("ClassAtom", t.OWL_NOTHING, variables[0])
         body += [(kind, (t.NOT, expression), variable) for kind, expression, variable in classes]
@@ -166,9 +168,9 @@ class RuleWriter:
         return ("DLSafeRule", ("Body", *dict.fromkeys(body)), ("Head", head))
 
 
-def asks_for_items(told: Term, asserted: bool = True) -> bool:
-    """Whether some part of an axiom binds only where existentials do."""
-    match told:
+def asks_for_items(term: Term, asserted: bool = True) -> bool:
+    """Whether the axiom demands that some item exist, and so is enforced only with `existentials`."""
+    match term:
         case ("SubClassOf" | "DLSafeRule", condition, consequence):
             return asks_for_items(condition, False) or asks_for_items(consequence)
         case ("EquivalentClasses", *members):
@@ -194,7 +196,7 @@ def _joined(head: str, operands: list[Term]) -> Term:
 def _sole_variable(formula: f.Formula) -> str:
     variables = f.free_variables(formula)
     if len(variables) != 1:
-        raise _UnsayableError
+        raise _InexpressibleError
     return variables[0]
 
 
@@ -202,8 +204,8 @@ def _variable(name: str) -> Term:
     return ("Variable", f"urn:swrl:var#{quote(name, safe='')}")
 
 
-def _depth(told: Term) -> int:
-    return 1 + max(map(_depth, told)) if isinstance(told, tuple) else 0
+def _depth(term: Term) -> int:
+    return 1 + max(map(_depth, term)) if isinstance(term, tuple) else 0
 
 
 def _shape(value: Any, numbers: dict[str, int]) -> Any:

@@ -82,7 +82,7 @@ class XmlReader:
             raise self.error(f"the DOCTYPE gives the attribute `{name}` a default value, which is not supported")
 
     def _check_growth(self) -> None:
-        grown = sum(self._entity_sizes.get(found[1], 0) for found in _REFERENCE.finditer(self.text))
+        grown = sum(self._entity_sizes.get(match[1], 0) for match in _REFERENCE.finditer(self.text))
         if grown > _MAX_GROWTH * len(self.text) + 2**20:
             raise self.error(f"XML entities would expand the file to over {_MAX_GROWTH} times its size")
 
@@ -97,6 +97,6 @@ def root_tag(text: str, path: Path) -> str:
 
     try:
         XmlReader(text, path).read(stop)
-    except _RootFoundError as found:
-        return str(found)
+    except _RootFoundError as root:
+        return str(root)
     return ""

@@ -16,13 +16,13 @@ _DIFFERENT, _SAME, _LINK = "DifferentIndividualsAtom", "SameIndividualAtom", "Ob
 
 
 def swrl_claims(body: list[Term], head: list[Term], translator: Translator) -> Iterator[Claim]:
-    """One claim for each atom of the head. SWRL's variables may be equal, so only those told to differ stay free."""
+    """One claim for each atom of the head. SWRL's variables may be equal, so only those stated to differ stay free."""
     names = _variable_names([*body, *head])
-    told_apart = [atom for atom in body if atom[0] == _DIFFERENT and len({*atom[1:]} & names.keys()) == 2]
-    condition = c.conjunction(_claim(atom, names, translator, False) for atom in body if atom not in told_apart)
+    different_atoms = [atom for atom in body if atom[0] == _DIFFERENT and len({*atom[1:]} & names.keys()) == 2]
+    condition = c.conjunction(_claim(atom, names, translator, False) for atom in body if atom not in different_atoms)
     linked = [{*atom[2:]} for atom in body if atom[0] == _LINK]
     for atom in head or [None]:
-        apart = {frozenset(names[v] for v in different[1:]) for different in told_apart}
+        apart = {frozenset(names[v] for v in different[1:]) for different in different_atoms}
         if atom and atom[0] == _LINK and {*atom[2:]} not in linked and len({*atom[2:]} & names.keys()) == 2:
             apart.add(frozenset(names[v] for v in atom[2:]))  # No rule is made to relate an item to itself.
         consequence = _claim(atom, names, translator, True) if atom else False

@@ -57,20 +57,20 @@ _UNORDERED = frozenset(
 
 
 @dataclass(frozen=True, slots=True)
-class Literal:
+class RdfLiteral:
     text: str
     language: str = ""
 
 
 Term = Any
-"""An IRI, a `Literal`, a cardinality, or a tuple of a head and terms."""
+"""An IRI, an `RdfLiteral`, a cardinality, or a tuple of a head and terms."""
 
-Triple = tuple[str, str, str | Literal]
+Triple = tuple[str, str, str | RdfLiteral]
 """Blank nodes start with `_:`."""
 
 
 def term(head: str, *arguments: Term) -> Term:
-    """Operands whose order means nothing are sorted, so that every syntax gives equal terms."""
+    """The term `(head, *arguments)`. Unordered operands are sorted, so that every syntax gives equal terms."""
     return (head, *(sorted(arguments, key=str) if head in _UNORDERED else arguments))
 
 
@@ -84,7 +84,7 @@ def inverse(role: Term) -> Term:
 
 @dataclass
 class OwlDocument:
-    """One file. An RDF syntax gives `triples`, which become axioms once the imports say which property is which."""
+    """One parsed file. RDF syntaxes give `triples`, which become `axioms` once the imports' declarations are known."""
 
     path: Path
     iris: list[str] = field(default_factory=list)

@@ -17,8 +17,12 @@ ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 _BUILT_IN = frozenset({t.OWL_THING, t.OWL_NOTHING, t.TOP_PROPERTY, t.BOTTOM_PROPERTY, *t.SAMENESS})
 
 
-class Vocabulary:
-    """A role is a property that points from a tuple class to one of its parts. It is not a concept itself."""
+class OwlVocabulary:
+    """The concepts of some documents, with `classes` and `properties` mapping IRIs to concept names.
+
+    A tuple class stands for a relation of other than two parts. A role is a property that points from such a class to
+    one of its parts, and is not a concept itself.
+    """
 
     def __init__(self, documents: Sequence[OwlDocument]) -> None:
         self.notes = Annotations(documents)
@@ -48,7 +52,7 @@ class Vocabulary:
         self._spellings = {c.iri: _quoted(declared.shown(c.name)) for c in self.concepts}
 
     def spell(self, iri: str) -> str:
-        """An entity in an axiom's words."""
+        """The name of an IRI as it is shown in the text of an axiom."""
         return self._spellings.get(iri) or _quoted(split_iri(iri)[1])
 
     def owners(self, role: Term) -> list[str]:
@@ -101,11 +105,11 @@ class Vocabulary:
             }
             by_position = {heads[head]: head for head in reversed(held.values())}
             complete = set(by_position) == set(range(len(by_position)))
-            asked_for = any(head in numbered for head in held.values())
-            if asked_for and not complete:
+            is_numbered = any(head in numbered for head in held.values())
+            if is_numbered and not complete:
                 message = f"the roles of `{split_iri(iri)[1]}` must have the positions 1, 2, 3... without a gap"
                 raise InputError(message, Source(self.files[t.CLASS, iri]))
-            if complete and (asked_for or len(by_position) > 1):
+            if complete and (is_numbered or len(by_position) > 1):
                 self.tuple_parts[iri] = tuple(split_iri(by_position[place])[1] for place in sorted(by_position))
                 self.positions |= {role: heads[head] for role, head in held.items()}
         if unowned := sorted(numbered.keys() - self.positions.keys()):
@@ -123,8 +127,8 @@ class Vocabulary:
         kind, iri = entity
         source = Source(self.files[entity], text=f"{kind}: {name}")
         parts = t.PROPERTY_PARTS if kind == t.OBJECT_PROPERTY else self.tuple_parts.get(iri, ())
-        if parts and (told := self.notes.best(iri, t.PARTS)) is not None:
-            parts = _part_names(told, len(parts), source)
+        if parts and (text := self.notes.best(iri, t.PARTS)) is not None:
+            parts = _part_names(text, len(parts), source)
         return Concept(name, parts, iri, self.notes.label(iri), source)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.names import printable
-from domiknows_lite.owl.terms import Literal, Term
+from domiknows_lite.owl.terms import RdfLiteral, Term
 
 _INFIX = {
     **dict.fromkeys(("SubObjectPropertyOf", "SubDataPropertyOf"), "SubPropertyOf"),
@@ -30,15 +30,15 @@ _BOUNDS = {"MinCardinality": "min", "MaxCardinality": "max", "ExactCardinality":
 _FACETS = {"minInclusive": ">=", "minExclusive": ">", "maxInclusive": "<=", "maxExclusive": "<"}
 
 
-def in_words(told: Term, spell: Callable[[str], str], nested: bool = False) -> str:
-    """`spell` names an IRI. A `nested` expression gets brackets."""
-    if isinstance(told, str):
-        return "[]" if told.startswith("_:") else spell(told)
-    if isinstance(told, Literal):
-        return told.text if told.text.isdecimal() else f'"{printable(told.text[:80])}"'
-    if not isinstance(told, tuple):
-        return str(told)
-    head, *arguments = told
+def in_words(term: Term, spell: Callable[[str], str], nested: bool = False) -> str:
+    """A term as text. `spell` gives the name of an IRI, and a `nested` expression gets brackets."""
+    if isinstance(term, str):
+        return "[]" if term.startswith("_:") else spell(term)
+    if isinstance(term, RdfLiteral):
+        return term.text if term.text.isdecimal() else f'"{printable(term.text[:80])}"'
+    if not isinstance(term, tuple):
+        return str(term)
+    head, *arguments = term
     if head == "SubClassOf":
         return f"{in_words(arguments[0], spell)} {head} {in_words(arguments[1], spell)}"
     if head in (t.AND, "EquivalentClasses", "DisjointClasses"):  # Names read best before expressions.

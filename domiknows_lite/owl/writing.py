@@ -32,7 +32,10 @@ def owl_text(ontology: Ontology) -> str:
 
 
 class OntologyWriter:
-    """A relation of two parts is an object property. Any other is a class of tuples, with a role for each part."""
+    """Writes an ontology into `output`.
+
+    A relation of two parts becomes an object property. Any other becomes a class of tuples, with a role for each part.
+    """
 
     def __init__(self, ontology: Ontology) -> None:
         self.ontology = ontology
@@ -40,10 +43,10 @@ class OntologyWriter:
         self.iris = {concept.name: concept.iri or _new_iri(BASE, concept.name) for concept in ontology.concepts}
         self._iri_uses = Counter(self.iris.values())
         self.iris[THING] = t.OWL_THING
-        self._told = dict.fromkeys(ontology.axioms)
+        self._stated = dict.fromkeys(ontology.axioms)
         for concept in sorted(ontology.concepts, key=lambda concept: len(concept.parts) != 2):
             self._declare(concept)
-        axioms = [(term, None) for axiom in self._told for term in self._structure(axiom)]
+        axioms = [(term, None) for axiom in self._stated for term in self._structure(axiom)]
         for term, name in _with_inverses_paired([*axioms, *self._rules([term for term, _ in axioms])]):
             self.output.add(term, name)
         for skip in ontology.skipped:
@@ -57,9 +60,9 @@ class OntologyWriter:
         """The role properties of each topmost relation at or above this one."""
         graph = self._graph
         tops = [top for top in graph.ancestors(relation) if all(graph.implies(up, top) for up in graph.ancestors(top))]
-        return [self._own_roles(top) for top in sorted(tops, key=lambda top: top != relation)]
+        return [self._declared_roles(top) for top in sorted(tops, key=lambda top: top != relation)]
 
-    def _own_roles(self, relation: str) -> list[str]:
+    def _declared_roles(self, relation: str) -> list[str]:
         namespace = f"{BASE}/roles/{quote(relation, safe='')}"
         return [_new_iri(namespace, part) for part in self.ontology.by_name[relation].parts]
 
@@ -74,8 +77,8 @@ class OntologyWriter:
             output.annotate(iri, t.NAME, concept.name)
         if concept.parts and (concept.parts != t.PROPERTY_PARTS or split_iri(iri)[1] in ORDINALS):
             output.annotate(iri, t.PARTS, json.dumps(concept.parts))
-        if concept.parts and not binary and self.roles(concept.name)[0] == self._own_roles(concept.name):
-            for position, role in enumerate(self._own_roles(concept.name), 1):
+        if concept.parts and not binary and self.roles(concept.name)[0] == self._declared_roles(concept.name):
+            for position, role in enumerate(self._declared_roles(concept.name), 1):
                 output.declare("owl:ObjectProperty", role)
                 output.annotate(role, t.POSITION, str(position))
                 output.add(("ObjectPropertyDomain", role, iri))
@@ -100,7 +103,7 @@ class OntologyWriter:
                 yield ("SubClassOf", iris[parent], self._union(members))
             case Cover(parent, members):  # OWL has no union of properties.
                 partition = [Disjoint(members, axiom.source), *(IsA(name, parent, axiom.source) for name in members)]
-                if all(other in self._told for other in partition):
+                if all(other in self._stated for other in partition):
                     self._statement(f"partition {quoted(parent)}: {', '.join(map(quoted, members))}", axiom)
                 else:
                     self._statement(rule_text(cover_as_rule(axiom, self.ontology)), axiom)
@@ -116,7 +119,7 @@ class OntologyWriter:
     def _rules(self, structure: list[Term]) -> Iterator[tuple[Term, str | None]]:
         writer = RuleWriter(self.ontology, self.iris)
         written: dict[Rule, list[Term]] = {}
-        for rule in (axiom for axiom in self._told if isinstance(axiom, Rule)):
+        for rule in (axiom for axiom in self._stated if isinstance(axiom, Rule)):
             if rule.weight is not None:
                 written[rule] = []
             else:

@@ -26,12 +26,12 @@ def chain_text(chains: _Record) -> Content:
 def _numbered(mentions: list[_Record]) -> dict[str, dict[int, int]]:
     """Gold chains count up as they appear. A predicted one takes the number of the gold chain that it overlaps most."""
     pairs = [(mention["gold"]["chain"], mention["inferred"]["chain"]) for mention in mentions]
-    gold = {chain: number for number, chain in enumerate(dict.fromkeys(own for own, _ in pairs if own), start=1)}
+    gold = {chain: number for number, chain in enumerate(dict.fromkeys(key for key, _ in pairs if key), start=1)}
     predicted: dict[int, int] = {}
     for (key, response), _ in Counter(pair for pair in pairs if all(pair)).most_common():
         if response not in predicted and gold[key] not in predicted.values():
             predicted[response] = gold[key]
-    unmatched = dict.fromkeys(own for _, own in pairs if own and own not in predicted)
+    unmatched = dict.fromkeys(response for _, response in pairs if response and response not in predicted)
     predicted |= {chain: number for number, chain in enumerate(unmatched, start=len(gold) + 1)}
     return {"gold": gold, "inferred": predicted}
 

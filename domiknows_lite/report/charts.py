@@ -63,8 +63,8 @@ def line_chart(
 
     A point whose y is NaN or infinite is left out. A series named "" has no legend entry. All strings are text.
     """
-    finite = [Series(own.name, [point for point in own.points if math.isfinite(point.y)]) for own in series]
-    if any(isinstance(point.x, str) for own in finite for point in own.points):
+    finite = [Series(line.name, [point for point in line.points if math.isfinite(point.y)]) for line in series]
+    if any(isinstance(point.x, str) for line in finite for point in line.points):
         x_scale = "category"
     chart = _Chart(finite, x_scale, y_from_zero, width, height)
     return tag(
@@ -88,15 +88,15 @@ def line_chart(
 
 class _Chart:
     def __init__(self, series: Sequence[Series], x_scale: str, y_from_zero: bool, width: int, height: int) -> None:
-        points = [point for own in series for point in own.points]
+        points = [point for line in series for point in line.points]
         xs: list[Any] = [point.x for point in points]
         if x_scale == "category":
             self.x_axis = category_axis(xs)
         else:
             self.x_axis = log_axis(xs) if x_scale == "log" else linear_axis(xs, tight=True)
         self.y_axis = linear_axis([y for point in points for y in (point.y, *_ends(point))] + [0.0] * y_from_zero)
-        self.points = [sorted(own.points, key=lambda point: self.x_axis.place(point.x)) for own in series]
-        self.names = [own.name for own in series]
+        self.points = [sorted(line.points, key=lambda point: self.x_axis.place(point.x)) for line in series]
+        self.names = [line.name for line in series]
         self.left = _MARGIN + 24 + _LETTER * max(len(label) for _, label in self.y_axis.ticks)
         self.right = width - _MARGIN
         self.legend, self.top = self._legend()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from domiknows_lite.report.markup import Content, Markup, tag
-from domiknows_lite.report.parts import Metrics, folded, headings, long_table, note, row, statement
+from domiknows_lite.report.parts import Metrics, collapsed, headings, long_table, note, row, statement
 from domiknows_lite.util.errors import counted
 
 _MOST_ROWS = 20
@@ -15,10 +15,10 @@ _MOST_LISTED = 1000
 
 def constraint_effects(metrics: Metrics) -> Content:
     fired: list[dict[str, Any]] = []
-    quiet: list[dict[str, Any]] = []
+    never_fired: list[dict[str, Any]] = []
     for record in metrics["constraints"]:
-        (fired if record["fired"] or record["fixed"] or record["broke"] else quiet).append(record)
-    if not fired and not quiet:
+        (fired if record["fired"] or record["fixed"] or record["broke"] else never_fired).append(record)
+    if not fired and not never_fired:
         return note("The program has no constraints.")
     fired.sort(key=lambda record: -record["fired"])
     head = headings("Statement", "Fired", "Fixed", "Broke", "Effect")
@@ -35,12 +35,12 @@ def constraint_effects(metrics: Metrics) -> Content:
         )
         if fired
         else note("No constraint fired: the local labels kept them all."),
-        folded(
-            f"{counted(len(quiet), 'statement')} never fired",
-            tag("ul", (tag("li", statement(record)) for record in quiet[:_MOST_LISTED])),
-            _left_out(quiet),
+        collapsed(
+            f"{counted(len(never_fired), 'statement')} never fired",
+            tag("ul", (tag("li", statement(record)) for record in never_fired[:_MOST_LISTED])),
+            _left_out(never_fired),
         )
-        if quiet
+        if never_fired
         else None,
     )
 

@@ -9,7 +9,7 @@ from typing import Any
 from domiknows_lite.report.charts import Point, Series, line_chart
 from domiknows_lite.report.figures import figure_name, lacks_local
 from domiknows_lite.report.markup import Content, Markup, tag
-from domiknows_lite.report.parts import Metrics, folded, headings, note, row, table
+from domiknows_lite.report.parts import Metrics, collapsed, headings, note, row, table
 
 _MEASURES = {"loss": "Loss", "dev_local_f1": "Dev score, local", "dev_f1": "Dev score, inferred"}
 
@@ -28,14 +28,14 @@ def learning_curves(metrics: Metrics) -> Content:
             both = [Series("inferred", inferred), Series("local", _points(entries, "dev_local_f1"))]
             metric = entries[0]["metric"]
             title = "Dev F1" if metric.endswith("_f1") else "Dev score"
-            charts.append(_chart([own for own in both if own.points], title + suffix, figure_name(metric), False))
+            charts.append(_chart([line for line in both if line.points], title + suffix, figure_name(metric), False))
     return (
         note(f"Means over the {folds} folds, or those that reached the epoch. The spread is from lowest to highest.")
         if folds > 1
         else None,
         tag("div", charts, class_="charts"),
         None if any("dev_f1" in entry for entry in history) else note("There is no dev data, so no score per epoch."),
-        folded("As numbers", _history_table(history)),
+        collapsed("As numbers", _history_table(history)),
     )
 
 

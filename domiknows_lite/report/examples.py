@@ -8,7 +8,7 @@ from typing import Any
 
 from domiknows_lite.report.chains import chain_text
 from domiknows_lite.report.markup import Content, Markup, tag
-from domiknows_lite.report.parts import Metrics, folded, headings, note, row, statement, table
+from domiknows_lite.report.parts import Metrics, collapsed, headings, note, row, statement, table
 from domiknows_lite.report.pictures import glyph_pictures, mask_pictures
 from domiknows_lite.util.errors import counted
 
@@ -50,7 +50,7 @@ def worked_examples(metrics: Metrics, examples: list[_Record]) -> Content:
         content += [
             tag("h3", heading),
             cards[:shown] if cards else note("There is none."),
-            folded(rest, cards[shown:]) if cards[shown:] else None,
+            collapsed(rest, cards[shown:]) if cards[shown:] else None,
         ]
     return content
 
@@ -70,15 +70,17 @@ def _card(example: _Record) -> Markup:
     )
     if drawings := [draw(example[key]) for key, draw in _DRAWINGS.items() if key in example]:
         summary = f"{counted(changes['fixed'], 'label')} fixed and {changes['broke']:,} broken"
-        return tag("article", drawings, tag("p", place, class_="place"), folded(summary, listed) if changed else None)
+        return tag(
+            "article", drawings, tag("p", place, class_="place"), collapsed(summary, listed) if changed else None
+        )
     return tag(
         "article",
         tag("blockquote", _highlighted(example["text"], changed), dir="auto") if example["text"] else None,
         tag("p", place, class_="place"),
         listed if changed else None,
-        folded(
+        collapsed(
             counted(len(kept), "unchanged label") + (f", {wrong:,} wrong" if wrong else ""),
-            table(headings("Label", "Score", "Answer", "Gold", "Result"), [_kept_row(own) for own in kept]),
+            table(headings("Label", "Score", "Answer", "Gold", "Result"), [_kept_row(decision) for decision in kept]),
         )
         if kept
         else None,
@@ -89,8 +91,8 @@ def _highlighted(text: str, changed: list[_Record]) -> Content:
     """Items carry no offsets here, so a phrase is marked only if it occurs exactly once."""
     spans = []
     for phrase in {phrase for decision in changed for phrase in decision["of"] if phrase and phrase != text}:
-        if len(found := list(re.finditer(rf"(?<!\w){re.escape(phrase)}(?!\w)", text))) == 1:
-            spans.append(found[0].span())
+        if len(matches := list(re.finditer(rf"(?<!\w){re.escape(phrase)}(?!\w)", text))) == 1:
+            spans.append(matches[0].span())
     pieces, done = [], 0
     for start, end in sorted(spans):
         if start >= done:
@@ -100,7 +102,7 @@ def _highlighted(text: str, changed: list[_Record]) -> Content:
 
 
 def _change(decision: _Record, optimal: bool) -> Markup:
-    """Only of a proven optimum is it known that the constraints alone made it differ from the local answer."""
+    """One changed label and its causes. The constraints are named as the cause only if the answer is `optimal`."""
     word, kind = ("fixed", "better") if decision["inferred"] == decision["gold"] else ("broke", "worse")
     score = "" if decision["score"] is None else f"local score {decision['score']:.2f}, "
     lead = "because of " if optimal else "the local answer broke "

@@ -26,6 +26,8 @@ _LOCAL, _ILP = "_local", "_ilp"
 
 @dataclass(frozen=True)
 class Figure:
+    """One summary figure: its `value` after inference and, where measured, for the local answer and the ILP's."""
+
     key: str
     name: str
     value: float
@@ -34,7 +36,7 @@ class Figure:
 
     @property
     def baseline(self) -> tuple[float | None, str]:
-        """What inference set out from, and its name."""
+        """The value to compare with, and its label: the ILP's if there is one, else the local answer's."""
         return (self.local, "local") if self.ilp is None else (self.ilp, "by the ILP")
 
 
@@ -53,7 +55,7 @@ def all_figures(metrics: dict[str, Any]) -> list[Figure]:
 
 
 def suited_figures(metrics: dict[str, Any]) -> list[Figure]:
-    """The program's `metric` first, and then those that its own methods add."""
+    """The program's `metric` first, and then those that its methods add."""
     metric = metrics.get("metric", "")
     wanted = (metric, _COMPANIONS.get(metric))
     suited = [figure for figure in all_figures(metrics) if figure.key in wanted or figure.key not in _OF_EVERY_TASK]

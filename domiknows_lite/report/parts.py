@@ -15,7 +15,7 @@ def note(*content: Content) -> Markup:
     return tag("p", content, class_="note")
 
 
-def folded(summary: str, *content: Content) -> Markup:
+def collapsed(summary: str, *content: Content) -> Markup:
     return tag("details", tag("summary", summary), content)
 
 
@@ -33,10 +33,10 @@ def table(head: Content, rows: Sequence[Markup], kind: str | None = None) -> Mar
 
 
 def long_table(head: Content, rows: Sequence[Markup], most: int, kind: str | None = None) -> Content:
-    """The rows after the first `most` are folded away, unless they are only a few."""
+    """The rows after the first `most` are collapsed, unless they are only a few."""
     if len(rows) <= most + 5:
         return table(head, rows, kind)
-    return table(head, rows[:most], kind), folded(f"The other {len(rows) - most:,}", table(head, rows[most:], kind))
+    return table(head, rows[:most], kind), collapsed(f"The other {len(rows) - most:,}", table(head, rows[most:], kind))
 
 
 def gain(local: float, inferred: float) -> float:
@@ -45,13 +45,14 @@ def gain(local: float, inferred: float) -> float:
 
 
 def change(local: float, inferred: float) -> Markup:
-    """The sign carries the meaning, and the colour repeats it."""
+    """The gain as a signed, coloured number."""
     difference = gain(local, inferred)
     sign, kind = ("+", "better") if difference > 0 else ("−", "worse") if difference < 0 else ("", "same")
     return tag("span", f"{sign}{abs(difference):.3f}", class_=kind)
 
 
 def statement(record: dict[str, Any]) -> Content:
+    """A statement's text, and its file and line."""
     place = record["file"] + (f":{record['line']}" if record["line"] else "")
     text = record["text"] if len(record["text"]) <= _LONGEST_STATEMENT else f"{record['text'][:_LONGEST_STATEMENT]} …"
     return tag("code", text), " ", tag("span", place, class_="place")

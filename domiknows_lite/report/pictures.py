@@ -15,7 +15,7 @@ from domiknows_lite.report.parts import note
 
 _Record = dict[str, Any]
 
-_GROUND, _FIGURE, _EXTRA, _MISSED = "#eef1f4", "#1f2933", "#e8750a", "#7fb8ee"
+_BACKGROUND, _FOREGROUND, _EXTRA, _MISSED = "#eef1f4", "#1f2933", "#e8750a", "#7fb8ee"
 _CLASSES = (
     "#1f66b0",
     "#e8750a",
@@ -32,26 +32,29 @@ _GLYPH_HEIGHT = 64
 
 
 def mask_pictures(masks: _Record) -> Content:
-    """With one concept the colours show the mistakes, and with more they tell the concepts apart."""
+    """An image beside its gold, local and inferred masks. Colours mark the concepts or, with only one, the mistakes."""
     names, gold = masks["concepts"], _array(masks["gold"])
     if len(names) == 1:
-        legend = {names[0]: _FIGURE, "wrongly added": _EXTRA, "missed": _MISSED}
-        palette = _colours([_GROUND, _MISSED, _EXTRA, _FIGURE])
+        legend = {names[0]: _FOREGROUND, "wrongly added": _EXTRA, "missed": _MISSED}
+        palette = _colours([_BACKGROUND, _MISSED, _EXTRA, _FOREGROUND])
         pixels = {view: palette[2 * _array(masks[view]) + gold] for view in ("gold", *VIEWS)}
     else:
         legend = {name: _CLASSES[place % len(_CLASSES)] for place, name in enumerate(names)}
-        palette = _colours([_GROUND, *(_CLASSES[place % len(_CLASSES)] for place in range(len(names)))])
+        palette = _colours([_BACKGROUND, *(_CLASSES[place % len(_CLASSES)] for place in range(len(names)))])
         pixels = {view: palette[_array(masks[view])] for view in ("gold", *VIEWS)}
     panels = ({"image": _array(masks["image"])} if masks["image"] else {}) | pixels
     captions = {view: f"{view}, IoU {masks['iou'][view]:.2f}" for view in VIEWS}
     figures = (
-        tag("figure", _image(own, name), tag("figcaption", captions.get(name, name))) for name, own in panels.items()
+        tag("figure", _image(panel, name), tag("figcaption", captions.get(name, name)))
+        for name, panel in panels.items()
     )
     keys = (tag("span", _swatch(colour), name) for name, colour in legend.items())
     return tag("div", figures, class_="masks"), tag("p", keys, class_="legend")
 
 
 def glyph_pictures(word: _Record) -> Content:
+    """A table of a word's letter images, each above its gold, local and inferred labels."""
+
     def picture(place: int, pixels: np.ndarray) -> Markup:
         width = _GLYPH_HEIGHT * pixels.shape[1] / pixels.shape[0]
         return tag("td", _image(pixels, f"item {place + 1}", width=width, height=_GLYPH_HEIGHT))
@@ -70,7 +73,7 @@ def glyph_pictures(word: _Record) -> Content:
 
 
 def png(pixels: np.ndarray) -> bytes:
-    """Of rows, columns and three bytes of colour."""
+    """A PNG file of a uint8 array of shape (rows, columns, 3)."""
 
     def chunk(kind: bytes, content: bytes) -> bytes:
         return struct.pack(">I", len(content)) + kind + content + struct.pack(">I", zlib.crc32(kind + content))

@@ -7,7 +7,7 @@ from typing import Any
 from domiknows_lite.learning.metrics.counts import VIEWS
 from domiknows_lite.ontology.model import Ontology
 from domiknows_lite.report.markup import Content, Markup, tag
-from domiknows_lite.report.parts import Metrics, change, folded, gain, long_table, note, row, table
+from domiknows_lite.report.parts import Metrics, change, collapsed, gain, long_table, note, row, table
 
 _MOST_ROWS = 25
 _BAR = 110
@@ -32,7 +32,7 @@ def concept_scores(metrics: Metrics, ontology: Ontology) -> Content:
             "The concepts with the most gold labels come first." if many else None,
         ),
         long_table(head, list(rows.values()), _MOST_ROWS, "scores"),
-        folded("The largest changes in F1", table(head, [rows[name] for name in moved[:_MOST_ROWS]], "scores"))
+        collapsed("The largest changes in F1", table(head, [rows[name] for name in moved[:_MOST_ROWS]], "scores"))
         if many and moved
         else None,
         _averages(metrics),

@@ -40,8 +40,8 @@ def header(metrics: Metrics) -> Markup:
 
 
 def headline(metrics: Metrics) -> Content:
-    own = headline_figure(metrics)
-    figures = [_score(own.name, own.baseline[0], own.value, own.baseline[1])] if own else []
+    figure = headline_figure(metrics)
+    figures = [_score(figure.name, figure.baseline[0], figure.value, figure.baseline[1])] if figure else []
     for average in ("macro", "micro")[len(figures) :]:
         figures.append(_score(f"{average} F1", *(metrics["averages"][view]["all"][f"{average}_f1"] for view in VIEWS)))
     violations, changes = metrics["violations"], metrics["changes"]
@@ -55,11 +55,12 @@ def headline(metrics: Metrics) -> Content:
         tag("b", "Inferred"),
         " is the answer after inference under the constraints. ",
         "No answer is proven optimal. " if _none_proven(metrics) else None,
-        tag("a", doubts, href="#answers", class_="worse") if (doubts := _doubts(metrics)) else None,
+        tag("a", caveats, href="#answers", class_="worse") if (caveats := _caveats(metrics)) else None,
     )
 
 
 def answers(metrics: Metrics, ontology: Ontology) -> Content:
+    """The section that counts the answers by solver status, and the gold labels outside the candidates."""
     test, train = metrics["statuses"]["test"], metrics["statuses"]["train"]
     rows = [
         row(
@@ -70,7 +71,9 @@ def answers(metrics: Metrics, ontology: Ontology) -> Content:
         for status in test
         if status == "optimal" or test[status] or train[status]
     ]
-    missed = sorted(((name, number) for name, number in metrics["missed"].items() if number), key=lambda own: -own[1])
+    missed = sorted(
+        ((name, number) for name, number in metrics["missed"].items() if number), key=lambda entry: -entry[1]
+    )
     missed_rows = [row(ontology.shown(name), f"{number:,}") for name, number in missed]
     return (
         note("Every answer was proven optimal.") if len(rows) == 1 else None,
@@ -85,15 +88,15 @@ def answers(metrics: Metrics, ontology: Ontology) -> Content:
 
 
 def _none_proven(metrics: Metrics) -> bool:
-    """As is usual with a search, and so no cause for alarm."""
+    """Whether every test answer is merely `feasible`, which is usual with a search and needs no warning."""
     return [status for status, number in metrics["statuses"]["test"].items() if number] == ["feasible"]
 
 
-def _doubts(metrics: Metrics) -> str:
+def _caveats(metrics: Metrics) -> str:
     unproven = sum(number for status, number in metrics["statuses"]["test"].items() if status != "optimal")
     missed = sum(metrics["missed"].values())
-    doubts = [f"{counted(unproven, 'answer')} not proven optimal."] if unproven and not _none_proven(metrics) else []
-    return " ".join(doubts + ([f"{counted(missed, 'gold label')} outside the candidates."] if missed else []))
+    caveats = [f"{counted(unproven, 'answer')} not proven optimal."] if unproven and not _none_proven(metrics) else []
+    return " ".join(caveats + ([f"{counted(missed, 'gold label')} outside the candidates."] if missed else []))
 
 
 def _score(name: str, before: float | None, inferred: float, origin: str = "local") -> Markup:

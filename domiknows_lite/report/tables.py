@@ -7,22 +7,22 @@ import re
 from domiknows_lite.report.charts import Point, Series, line_chart
 from domiknows_lite.report.figures import Figure, all_figures, cells_of, suited_figures
 from domiknows_lite.report.markup import Content, Markup, tag
-from domiknows_lite.report.parts import Metrics, change, folded, headings, long_table, row, table
+from domiknows_lite.report.parts import Metrics, change, collapsed, headings, long_table, row, table
 
 _MOST_ROWS, _MOST_LINES = 20, 7
 _NUMBERED = re.compile(r"(\D*?)\s*([0-9]{1,9})")
 
 
 def whole_output_scores(metrics: Metrics) -> Content:
-    """Nothing, for a program that is judged label by label alone."""
+    """The section on whole outputs, or None for a program that is scored only label by label."""
     suited, tables = suited_figures(metrics), metrics.get("tables") or {}
     if not suited and not tables:
         return None
     others = [figure for figure in all_figures(metrics) if figure not in suited]
     return (
         _figures(suited) if suited else None,
-        folded("Other figures, which may not suit this task", _figures(others)) if others else None,
-        [(tag("h3", title), _table(title, own)) for title, own in tables.items() if own],
+        collapsed("Other figures, which may not suit this task", _figures(others)) if others else None,
+        [(tag("h3", title), _table(title, figures)) for title, figures in tables.items() if figures],
     )
 
 
@@ -35,7 +35,9 @@ def _figures(figures: list[Figure]) -> Markup:
             return ["", tag("b", value), ""]
         return [f"{figure.local:.3f}", tag("b", value), change(figure.local, figure.value)]
 
-    return table(headings("Figure", "local", "inferred", "change"), [row(own.name, *cells(own)) for own in figures])
+    return table(
+        headings("Figure", "local", "inferred", "change"), [row(figure.name, *cells(figure)) for figure in figures]
+    )
 
 
 def _table(title: str, figures: dict[str, dict[str, float]]) -> Content:
@@ -46,15 +48,15 @@ def _table(title: str, figures: dict[str, dict[str, float]]) -> Content:
 
 def _chart(title: str, figures: dict[str, dict[str, float]]) -> Content:
     """Where the rows are steps, such as `depth 0` and `depth 1`, the columns of scores are also lines."""
-    steps = {name: found for name in figures if (found := _NUMBERED.fullmatch(name))}
-    if len(steps) < 3 or len(labels := {found[1] for found in steps.values()}) > 1:
+    steps = {name: match for name in figures if (match := _NUMBERED.fullmatch(name))}
+    if len(steps) < 3 or len(labels := {match[1] for match in steps.values()}) > 1:
         return None
     points: dict[str, list[Point]] = {}
-    for name, found in steps.items():
+    for name, match in steps.items():
         for column, value in figures[name].items():
             if value is not None:
-                points.setdefault(column, []).append(Point(int(found[2]), value))
-    series = [Series(name, own) for name, own in points.items() if all(0 <= point.y <= 1 for point in own)]
+                points.setdefault(column, []).append(Point(int(match[2]), value))
+    series = [Series(name, line) for name, line in points.items() if all(0 <= point.y <= 1 for point in line)]
     if not 0 < len(series) <= _MOST_LINES:
         return None
     x_label = labels.pop() or title.partition(" by ")[2]

@@ -32,7 +32,9 @@ _GRAPH_ROOT = "root"
 
 
 @dataclass(frozen=True)
-class Attribute:
+class ArffAttribute:
+    """One `@attribute` line: a column of the data."""
+
     name: str
     kind: Kind
     source: Source
@@ -55,14 +57,14 @@ class Attribute:
 @dataclass(frozen=True)
 class Header:
     relation: str
-    attributes: list[Attribute]
+    attributes: list[ArffAttribute]
 
 
 def content_lines(lines: Iterator[tuple[int, str]], name: str) -> Iterator[Source]:
     """The lines that hold more than a comment, without it."""
     for number, line in lines:
-        if "%" in line and (found := _UNCOMMENTED.match(line)):
-            line = found[0]
+        if "%" in line and (match := _UNCOMMENTED.match(line)):
+            line = match[0]
         if line := line.strip():
             yield Source(name, number, text=line)
 
@@ -70,7 +72,7 @@ def content_lines(lines: Iterator[tuple[int, str]], name: str) -> Iterator[Sourc
 def read_header(lines: Iterator[Source], file: Source) -> Header:
     """Take the lines up to and including `@data`."""
     relation = ""
-    attributes: dict[str, Attribute] = {}
+    attributes: dict[str, ArffAttribute] = {}
     for here in lines:
         keyword = here.text.split(maxsplit=1)[0].lower()
         if keyword == "@relation":
@@ -93,11 +95,11 @@ def split_fields(text: str, here: Source) -> list[str]:
     if "'" not in text and '"' not in text:
         return [piece.strip() for piece in text.split(",")]
     fields, at = [], 0
-    while found := _FIELD.match(text, at):
-        fields.append(found[1].strip())
-        if found[2] != ",":
+    while match := _FIELD.match(text, at):
+        fields.append(match[1].strip())
+        if match[2] != ",":
             return fields
-        at = found.end()
+        at = match.end()
     raise InputError(
         "a quote is never closed", here, "Put a value that holds a quote in quotes, and write `\\'` in it."
     )
@@ -105,32 +107,32 @@ def split_fields(text: str, here: Source) -> list[str]:
 
 def unquoted(text: str) -> str:
     if text[:1] in ("'", '"') and _IN_QUOTES.fullmatch(text):
-        return _ESCAPE.sub(lambda found: _ESCAPED.get(found[1], found[1]), text[1:-1])
+        return _ESCAPE.sub(lambda match: _ESCAPED.get(match[1], match[1]), text[1:-1])
     return text.replace("\\'", "'")
 
 
-def _attribute(here: Source) -> Attribute:
-    found = _ATTRIBUTE.fullmatch(here.text)
-    if not found or not found[2]:
+def _attribute(here: Source) -> ArffAttribute:
+    match = _ATTRIBUTE.fullmatch(here.text)
+    if not match or not match[2]:
         raise InputError("an attribute needs a name and a type", here)
-    name, told, source = unquoted(found[1]), found[2], Source(here.file, here.line)
-    if told.startswith("{"):
-        if not told.endswith("}"):
+    name, type_text, source = unquoted(match[1]), match[2], Source(here.file, here.line)
+    if type_text.startswith("{"):
+        if not type_text.endswith("}"):
             raise InputError("the list of values has no closing `}`", here)
-        values = [unquoted(value) for value in split_fields(told[1:-1], here) if value]
+        values = [unquoted(value) for value in split_fields(type_text[1:-1], here) if value]
         if not values or len(set(values)) < len(values):
             raise InputError("a nominal attribute needs its values, each listed once", here)
-        return Attribute(name, "nominal", source, {value: place for place, value in enumerate(values)})
-    word = re.split(r"[\s\[]", told, maxsplit=1)[0]
+        return ArffAttribute(name, "nominal", source, {value: place for place, value in enumerate(values)})
+    word = re.split(r"[\s\[]", type_text, maxsplit=1)[0]
     if word.lower() not in _KINDS:
         hint = "The types are numeric, string, date, hierarchical and `{a, b}`. A name with a space needs quotes."
         raise InputError(f"cannot read attributes of the type `{word}`", here, hint)
     if word.lower() != "hierarchical":
-        return Attribute(name, _KINDS[word.lower()], source)
-    entries = [unquoted(entry) for entry in split_fields(told[len(word) :], here) if entry]
+        return ArffAttribute(name, _KINDS[word.lower()], source)
+    entries = [unquoted(entry) for entry in split_fields(type_text[len(word) :], here) if entry]
     if not entries:
         raise InputError("a hierarchical attribute needs its classes, such as `a,a/b,a/c`", here)
-    return Attribute(name, "hierarchical", source, hierarchy=_hierarchy(entries, here))
+    return ArffAttribute(name, "hierarchical", source, hierarchy=_hierarchy(entries, here))
 
 
 def _hierarchy(entries: list[str], here: Source) -> Hierarchy:

@@ -42,7 +42,7 @@ def number(cell: str, mark: str) -> int | float:
 
 
 def decimal_mark(cells: Iterable[tuple[int, str]], separator: str, name: str) -> str:
-    """The mark shown by the first of the cells, each with its line, that can be read in only one way."""
+    """The file's decimal mark, taken from the first unambiguous number among the (line, cell) pairs."""
     doubtful = None
     for line, cell in cells:
         if "." in cell or "," in cell:

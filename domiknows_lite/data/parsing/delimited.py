@@ -16,7 +16,7 @@ from domiknows_lite.util.errors import InputError, Source, counted
 from domiknows_lite.util.files import display_name, read_text
 
 SEPARATORS = "\t;,|"
-"""In the order that settles a tie: a tab or a semicolon is seldom there by chance."""
+"""In order of preference: a tab or a semicolon is seldom there by chance."""
 SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[\s,;]*', re.IGNORECASE)
 MAX_CELL_CHARACTERS = 10_000_000
 
@@ -27,8 +27,8 @@ Row = tuple[int, list[str]]
 """The line on which a row starts, and its cells without the space around them."""
 
 
-class Layout(NamedTuple):
-    """One way to read the top of a file. Of two, the one with the greater `fit` is right."""
+class DelimitedLayout(NamedTuple):
+    """A candidate separator and header row (an index into `rows`). The candidate with the greatest `fit` is used."""
 
     separator: str
     rows: list[Row]
@@ -43,15 +43,15 @@ class Layout(NamedTuple):
 
 
 class DelimitedFile:
-    """A file held as lines, so that its rows can be gone through more than once."""
+    """A CSV or TSV file with its `separator` and `header` detected. `rows()` can be called more than once."""
 
     def __init__(self, path: Path | str, separator: str | None, expected: Iterable[str]) -> None:
-        """`expected` are names that the header may hold. They tell it from a title."""
+        """`expected` are column names that the header may hold. They tell it from a title line above it."""
         self.name = display_name(path)
         self._lines = read_text(path).split("\n")
         first = next((at for at, line in enumerate(self._lines) if line.strip()), 0)
-        if told := SEPARATOR_LINE.fullmatch(self._lines[first]):
-            separator, self._lines[first] = separator or told[1], ""
+        if declared := SEPARATOR_LINE.fullmatch(self._lines[first]):
+            separator, self._lines[first] = separator or declared[1], ""
         layout = best_layout(self._lines, separator or SEPARATORS, expected)
         if layout is None:
             raise InputError("the file has no header row", Source(self.name))
@@ -64,7 +64,7 @@ class DelimitedFile:
         # Most TSV has no quoting, and there a lone `"` must not swallow the lines after it.
         self._row_a_line = self.separator == "\t" and tabs == {len(self._heading) - 1}
 
-    def _check_header(self, layout: Layout) -> None:
+    def _check_header(self, layout: DelimitedLayout) -> None:
         names = [cell for cell in self._heading if cell]
         for line, cells in layout.rows[: layout.header]:
             if sum(map(bool, cells)) >= len(names) > layout.names_found:
@@ -95,7 +95,7 @@ class DelimitedFile:
             yield line, cells[:width]
 
 
-def best_layout(lines: Sequence[str], separators: str, expected: Iterable[str]) -> Layout | None:
+def best_layout(lines: Sequence[str], separators: str, expected: Iterable[str]) -> DelimitedLayout | None:
     """The separator and header that suit the top of the file best. None if it has no rows."""
     names = set(map(folded, expected))
     layouts = []
@@ -106,16 +106,18 @@ def best_layout(lines: Sequence[str], separators: str, expected: Iterable[str]) 
     return max(layouts, key=lambda layout: (*layout.fit, layout.separator == "," and not layout.fit[1]), default=None)
 
 
-def _layout(separator: str, rows: list[Row], names: set[str]) -> Layout:
-    found = [len(names.intersection(map(folded, cells))) for _, cells in rows]
-    if any(found):
-        header = found.index(max(found))
+def _layout(separator: str, rows: list[Row], names: set[str]) -> DelimitedLayout:
+    names_per_row = [len(names.intersection(map(folded, cells))) for _, cells in rows]
+    if any(names_per_row):
+        header = names_per_row.index(max(names_per_row))
     else:
         # A title stops short of the columns below it, even where a spreadsheet pads it with empty cells.
         usual = Counter(_extent(cells) for _, cells in rows[1:] or rows).most_common(1)[0][0]
         header = next(at for at, (_, cells) in enumerate(rows) if _extent(cells) >= usual)
     width = len(rows[header][1])
-    return Layout(separator, rows, header, found[header], sum(len(cells) == width for _, cells in rows[header:]))
+    return DelimitedLayout(
+        separator, rows, header, names_per_row[header], sum(len(cells) == width for _, cells in rows[header:])
+    )
 
 
 def _extent(cells: list[str]) -> int:

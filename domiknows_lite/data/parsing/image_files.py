@@ -27,14 +27,14 @@ _IMAGE_START = re.compile(
     re.DOTALL,
 )
 _HEAD_BYTES = 512
-_LITTER = frozenset({"__macosx", "thumbs.db", "desktop.ini"})
+_SYSTEM_FILES = frozenset({"__macosx", "thumbs.db", "desktop.ini"})
 _ROLES = {"images": "image", "image": "image", "masks": "mask", "mask": "mask"}
 _ROLE_IN_NAME = re.compile(r"^(?:image|img|mask)[-_. ]*(?=.)|(?<=.)[-_. ]+(?:image|img|mask|gt|seg)$")
 
 
 @dataclass(frozen=True)
 class Picture:
-    """`name` is its path inside the folder or the archive."""
+    """A file that may be an image or a mask. `name` is its path in the folder or archive, and `content()` reads it."""
 
     name: PurePosixPath
     source: Source
@@ -62,21 +62,27 @@ def paired_pictures(path: Path | str) -> tuple[list[Pair], list[str]]:
     """The images in the order of their names as strings, with their masks, and the names of any other files there."""
     file = Source(display_name(path))
     with reading_errors(file, "file"):
-        found = list(_in_folder(Path(path)) if Path(path).is_dir() else _in_file(path, file))
-    if len(found) == 1 and found[0].source == file:
-        return [(found[0], None)], []
-    found = sorted((own for own in found if not _is_litter(own.name)), key=lambda own: str(own.name))
+        files = list(_in_folder(Path(path)) if Path(path).is_dir() else _in_file(path, file))
+    if len(files) == 1 and files[0].source == file:
+        return [(files[0], None)], []
+    files = sorted(
+        (picture for picture in files if not _is_hidden(picture.name)), key=lambda picture: str(picture.name)
+    )
     by_role: dict[str | None, list[Picture]] = {"image": [], "mask": [], None: []}
-    for own in found:
-        if _is_picture(own.name):
-            by_role[_place(own.name)[1]].append(own)
+    for picture in files:
+        if _is_picture(picture.name):
+            by_role[_folders_and_role(picture.name)[1]].append(picture)
     images, masks = by_role["image"] or by_role[None], by_role["mask"]
     if not images:
         raise InputError(
             "there are no images in it", file, "Put them in a folder `images`, and their masks in `masks`."
         )
-    used = {own.name for own in (*images, *masks)}
-    others = [str(own.name) for own in found if own.name not in used and (_is_picture(own.name) or _place(own.name)[1])]
+    used = {picture.name for picture in (*images, *masks)}
+    others = [
+        str(picture.name)
+        for picture in files
+        if picture.name not in used and (_is_picture(picture.name) or _folders_and_role(picture.name)[1])
+    ]
     return (_pair(images, masks) if masks else [(image, None) for image in images]), others
 
 
@@ -84,12 +90,12 @@ def _is_picture(name: PurePosixPath) -> bool:
     return name.suffix.lower() in SUFFIXES
 
 
-def _is_litter(name: PurePosixPath) -> bool:
-    return any(part.lower() in _LITTER or (part.startswith(".") and part != "..") for part in name.parts)
+def _is_hidden(name: PurePosixPath) -> bool:
+    return any(part.lower() in _SYSTEM_FILES or (part.startswith(".") and part != "..") for part in name.parts)
 
 
-def _place(name: PurePosixPath) -> tuple[tuple[str, ...], str | None]:
-    """The folders above a file, without the one that says whether it is an image or a mask, and what that one says."""
+def _folders_and_role(name: PurePosixPath) -> tuple[tuple[str, ...], str | None]:
+    """The folders above a file except `images` or `masks`, and "image", "mask" or None for which that was."""
     folders = [part.casefold() for part in name.parts[:-1]]
     at = next((at for at in reversed(range(len(folders))) if folders[at] in _ROLES), None)
     return (tuple(folders), None) if at is None else ((*folders[:at], *folders[at + 1 :]), _ROLES[folders[at]])
@@ -104,24 +110,28 @@ def _numbers(name: PurePosixPath) -> str:
 
 
 def _pair(images: list[Picture], masks: list[Picture]) -> list[Pair]:
-    """By stem or by number, whichever leaves fewer without a partner."""
+    """Match images to masks by the stems of their names or by the numbers in them, whichever matches more."""
 
     def keys(naming: Callable[[PurePosixPath], str]) -> list[list[Any]]:
-        return [[(_place(own.name)[0], naming(own.name)) for own in side] for side in (images, masks)]
+        return [
+            [(_folders_and_role(picture.name)[0], naming(picture.name)) for picture in side] for side in (images, masks)
+        ]
 
     image_keys, mask_keys = max(map(keys, (_stem, _numbers)), key=lambda both: len(set(both[0]) & set(both[1])))
-    for side, own_keys, partners, lack in (
+    for side, side_keys, partners, message in (
         (images, image_keys, set(mask_keys), "this image has no mask"),
         (masks, mask_keys, set(image_keys), "this mask has no image"),
     ):
-        uses = Counter(own_keys)
-        if twins := [own for own, key in zip(side, own_keys, strict=True) if uses[key] > 1]:
-            twin = side[own_keys.index(own_keys[side.index(twins[0])], side.index(twins[0]) + 1)]
-            raise InputError(f"its name does not tell it from {twin.name}", twins[0].source, "Keep one, or rename it.")
-        if alone := [own for own, key in zip(side, own_keys, strict=True) if key not in partners]:
-            more = f", nor have {counted(len(alone) - 1, 'other')}" if alone[1:] else ""
+        uses = Counter(side_keys)
+        if ambiguous := [picture for picture, key in zip(side, side_keys, strict=True) if uses[key] > 1]:
+            other = side[side_keys.index(side_keys[side.index(ambiguous[0])], side.index(ambiguous[0]) + 1)]
             raise InputError(
-                lack + more, alone[0].source, "An image and its mask share the stem or the number of a name."
+                f"its name does not tell it from {other.name}", ambiguous[0].source, "Keep one, or rename it."
+            )
+        if unpaired := [picture for picture, key in zip(side, side_keys, strict=True) if key not in partners]:
+            more = f", nor have {counted(len(unpaired) - 1, 'other')}" if unpaired[1:] else ""
+            raise InputError(
+                message + more, unpaired[0].source, "An image and its mask share the stem or the number of a name."
             )
     mask_of = dict(zip(mask_keys, masks, strict=True))
     return [(image, mask_of[key]) for image, key in zip(images, image_keys, strict=True)]
@@ -137,7 +147,7 @@ def _in_folder(folder: Path) -> Iterator[Picture]:
             folders.clear()
             continue
         visited.add(real)
-        folders[:] = sorted(name for name in folders if not _is_litter(PurePosixPath(name)))
+        folders[:] = sorted(name for name in folders if not _is_hidden(PurePosixPath(name)))
         check_file_count(count := count + len(names) + 1, Source(str(folder)))
         for path in (Path(root, name) for name in names):
             yield Picture(PurePosixPath(path.relative_to(folder).as_posix()), Source(str(path)), partial(_bytes, path))
@@ -169,7 +179,7 @@ def _in_file(path: Path | str, file: Source) -> Iterator[Picture]:
             name = PurePosixPath(member.name)
             here = Source(f"{file.file} ({name})")
             content = b""
-            if _is_picture(name) and not _is_litter(name) and not member.isdir():
+            if _is_picture(name) and not _is_hidden(name) and not member.isdir():
                 if not member.isfile() or member.issparse():
                     raise InputError("this is a link or a special file", here, "Pack with `tar -h --hard-dereference`.")
                 _check_size(member.size, here)

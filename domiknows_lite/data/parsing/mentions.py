@@ -16,21 +16,23 @@ log = logging.getLogger(__name__)
 KIND, RELATION = "mention", "corefers"
 MAX_WORDS = MAX_ITEMS
 MAX_MENTION_WORDS = 10 * MAX_WORDS
-"""Of all of a document's mentions together, each of which has its own text."""
+"""Summed over a document's mentions, since each item holds a copy of its text."""
 
 
-def expecting_mentions(documents: Iterable[Example], bracket: str) -> Iterator[Example]:
-    """One document may have no mentions. A whole file without any was probably meant to have them found."""
-    first, found = None, False
+def warn_if_no_mentions(documents: Iterable[Example], bracket: str) -> Iterator[Example]:
+    """Yield the documents, and warn at the end if none had a mention. `bracket` shows how the format marks one."""
+    first, has_mentions = None, False
     for document in documents:
-        first, found = first or document.source, found or bool(document.items)
+        first, has_mentions = first or document.source, has_mentions or bool(document.items)
         yield document
-    if first and not found:
+    if first and not has_mentions:
         log.warning(f"{first}: the file marks no mentions, as {bracket} in the last column would. None are looked for.")
 
 
 @dataclass
 class Mention:
+    """A span of tokens in the coreference chain `chain`. `end` is exclusive, and -1 until its bracket closes."""
+
     chain: str
     start: int
     source: Source
@@ -40,7 +42,7 @@ class Mention:
 
 
 class DocumentBuilder:
-    """Is given a document's words and brackets in order."""
+    """Collects a document's words and mention brackets, in file order, and makes an `Example` of them."""
 
     def __init__(self, name: str | None, source: Source) -> None:
         self.name, self.source = name, source
@@ -80,7 +82,10 @@ class DocumentBuilder:
             raise InputError(f"`({unclosed.chain}` opens a mention that is never closed", unclosed.source)
 
     def example(self) -> Example:
-        """Ids and order come from the spans alone, so that neither says anything about the chains."""
+        """An item for each mention, and a `corefers` tuple from each to the previous mention of its chain.
+
+        Ids and order come from the spans alone, so that neither gives the chains away.
+        """
         self.check_closed()
         if sum(mention.end - mention.start for mention in self.mentions) > MAX_MENTION_WORDS:
             message = f"the document's mentions hold more than the limit of {MAX_MENTION_WORDS:,} words"

@@ -66,8 +66,8 @@ class _Collector:
     def _refuse_entity(self, name: str, *_: Any) -> None:
         raise self._reader.error(f"`{name}` is an XML entity, and those are never expanded", "Write its text in place.")
 
-    def _start(self, tag: str, told: dict[str, str]) -> None:
-        tag, attributes = tag.upper(), {name.lower(): value for name, value in told.items()}
+    def _start(self, tag: str, raw_attributes: dict[str, str]) -> None:
+        tag, attributes = tag.upper(), {name.lower(): value for name, value in raw_attributes.items()}
         source = Source(self._name, self._reader.parser.CurrentLineNumber)
         if self._in_text:
             raise InputError(f"<TEXT> holds only text, not <{tag}>", source)

@@ -12,7 +12,7 @@ import numpy as np
 from domiknows_lite.data.declared import DeclaredExample, Hierarchy
 from domiknows_lite.data.example import Example, Record, brief
 from domiknows_lite.data.options import Names, attribute_name, check_name
-from domiknows_lite.data.parsing.arff_header import Attribute, content_lines, read_header, split_fields, unquoted
+from domiknows_lite.data.parsing.arff_header import ArffAttribute, content_lines, read_header, split_fields, unquoted
 from domiknows_lite.data.parsing.arff_labels import holds_only_features, label_attributes
 from domiknows_lite.data.parsing.decimals import FLOAT32_MAX
 from domiknows_lite.util.errors import InputError, Source, counted, did_you_mean
@@ -61,7 +61,9 @@ def read_arff(
 class _Rows:
     """Turns rows into items, in time that grows with the values that a row spells out."""
 
-    def __init__(self, attributes: list[Attribute], labels: list[int], nesting: Hierarchy, text: int | None) -> None:
+    def __init__(
+        self, attributes: list[ArffAttribute], labels: list[int], nesting: Hierarchy, text: int | None
+    ) -> None:
         self._attributes = attributes
         self._labels = set(labels)
         self._flags = {place for place in labels if _is_flag(attributes[place], alone=len(labels) == 1)}
@@ -100,7 +102,7 @@ class _Rows:
         self._label_names[place] = list(declared)
         self.declared |= declared
 
-    def _class_name(self, attribute: Attribute, value: str) -> str:
+    def _class_name(self, attribute: ArffAttribute, value: str) -> str:
         """Several class attributes may share their values, so there each label says whose it is."""
         return value if len(self._labels) == 1 else f"{attribute.name}={value}"
 
@@ -187,7 +189,7 @@ class _Rows:
         return [self._class_name(attribute, value)]
 
 
-def _is_flag(attribute: Attribute, alone: bool) -> bool:
+def _is_flag(attribute: ArffAttribute, alone: bool) -> bool:
     """Whether the attribute's name is the label. A lone class with the values yes and no has those as its labels."""
     if attribute.kind != "nominal":
         return attribute.kind == "numeric"
@@ -198,7 +200,7 @@ def _literal(value: str) -> str:
     return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
 
 
-def _number(attribute: Attribute, value: str, here: Source) -> float:
+def _number(attribute: ArffAttribute, value: str, here: Source) -> float:
     try:
         number = float(value.strip("'\""))
     except ValueError:
@@ -209,7 +211,7 @@ def _number(attribute: Attribute, value: str, here: Source) -> float:
     return number
 
 
-def _nominal(attribute: Attribute, value: str, here: Source) -> str:
+def _nominal(attribute: ArffAttribute, value: str, here: Source) -> str:
     """The value as the header spells it."""
     if value in attribute.values:
         return value
@@ -219,6 +221,6 @@ def _nominal(attribute: Attribute, value: str, here: Source) -> str:
     return alike[0]
 
 
-def _undeclared(attribute: Attribute, value: str, known: Iterable[str], here: Source) -> InputError:
+def _undeclared(attribute: ArffAttribute, value: str, known: Iterable[str], here: Source) -> InputError:
     message = f"{brief(value)} is not among the values of `{attribute.name}` on line {attribute.source.line}"
     return InputError(message, here, did_you_mean(value, known))

@@ -110,7 +110,10 @@ def _sentences(path: Path | str) -> Iterator[_Sentence]:
 
 
 def _entities(sentence: _Sentence, column: int, name: str) -> list[Entity] | None:
-    """One rule reads every scheme: a tag goes on with the entity before it, unless either of them marks a boundary."""
+    """The chunks that the tags mark, or None if there are no tags.
+
+    One rule reads every scheme: a tag continues the previous entity of its type, unless either marks a boundary.
+    """
     if all(row[column] == _NO_TAG for row in sentence.rows):
         return None
     entities: list[Entity] = []
@@ -120,8 +123,8 @@ def _entities(sentence: _Sentence, column: int, name: str) -> list[Entity] | Non
         if tag in ("O", "o"):
             open_label = None
             continue
-        if found := _PREFIXED.fullmatch(tag):
-            prefix, label = found[1].upper(), found[2]
+        if match := _PREFIXED.fullmatch(tag):
+            prefix, label = match[1].upper(), match[2]
         else:
             prefix, label = (tag, _UNTYPED_LABEL) if tag in _UNTYPED_TAGS else ("I", tag)
         if not label or tag == _NO_TAG:

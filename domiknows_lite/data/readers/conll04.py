@@ -57,7 +57,7 @@ def _add_token(record: Record, cells: list[str], here: Source) -> None:
     expected = len(record["items"])
     if sentence != record["id"] or index != str(expected) or record["tuples"]:
         raise InputError(f"expected token {expected} of sentence {record['id']}, or token 0 of the next", here)
-    text = _ESCAPE.sub(lambda found: _ESCAPES[found[0]], word.replace("/", " ").strip() or word)
+    text = _ESCAPE.sub(lambda match: _ESCAPES[match[0]], word.replace("/", " ").strip() or word)
     labels = [] if label.upper() == "O" else [_concept(label)]
     record["items"].append({"id": expected, "text": sys.intern(text), "pos": sys.intern(pos), "labels": labels})
 

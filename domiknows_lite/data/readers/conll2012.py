@@ -9,7 +9,7 @@ from pathlib import Path
 from domiknows_lite.data.example import Example
 from domiknows_lite.data.options import bad_option, check_name
 from domiknows_lite.data.parsing.conll_archives import conll_files
-from domiknows_lite.data.parsing.mentions import DocumentBuilder, expecting_mentions
+from domiknows_lite.data.parsing.mentions import DocumentBuilder, warn_if_no_mentions
 from domiknows_lite.util.archives import is_archive
 from domiknows_lite.util.errors import InputError, Source
 from domiknows_lite.util.files import display_name, read_lines
@@ -34,33 +34,33 @@ def read_conll2012(path: Path | str, *, split: str | None = None, fold: int = 0)
     if type(fold) is not int or fold < 0:
         raise bad_option("fold", "a whole number from 0 up", fold, Source(name))
     if not is_archive(path):
-        yield from expecting_mentions(_documents(name, read_lines(path)), "`(1)`")
+        yield from warn_if_no_mentions(_documents(name, read_lines(path)), "`(1)`")
         return
     for member, lines in conll_files(Path(path), split and f"{fold}/{split}.ids"):
         yield from _documents(member, lines)
 
 
 def _documents(name: str, lines: Iterable[tuple[int, str]]) -> Iterator[Example]:
-    document = DocumentBuilder(None, Source(name, 1))
+    builder = DocumentBuilder(None, Source(name, 1))
     for number, line in lines:
         text = line.strip()
         begin = _BEGIN.match(text)
         if begin or _END.match(text):
-            if document.tokens:
-                yield document.example()
-            document = DocumentBuilder(_id(begin[1]) if begin else None, Source(name, number))
+            if builder.tokens:
+                yield builder.example()
+            builder = DocumentBuilder(_id(begin[1]) if begin else None, Source(name, number))
         elif not text:
-            document.end_sentence()
+            builder.end_sentence()
         elif not text.startswith("#") or _is_hash_word(line):
-            _read_word(document, Source(name, number, text=line))
-    if document.tokens:
-        yield document.example()
+            _read_word(builder, Source(name, number, text=line))
+    if builder.tokens:
+        yield builder.example()
 
 
 def _id(heading: str) -> str | None:
-    if not (found := _NAME.fullmatch(heading)):
+    if not (match := _NAME.fullmatch(heading)):
         return heading or None
-    return f"{found[1]}#{int(found[2])}" if int(found[2] or 0) else found[1]
+    return f"{match[1]}#{int(match[2])}" if int(match[2] or 0) else match[1]
 
 
 def _is_hash_word(line: str) -> bool:
@@ -68,7 +68,7 @@ def _is_hash_word(line: str) -> bool:
     return line.strip().count("\t") == 1 and len(line.split()) == 2
 
 
-def _read_word(document: DocumentBuilder, here: Source) -> None:
+def _read_word(builder: DocumentBuilder, here: Source) -> None:
     text = here.text.strip()
     cells = [cell.strip() for cell in text.split("\t")] if "\t" in text else text.split()
     numbered = len(cells) > _WORD and cells[1].isdigit() and cells[2].isdigit()
@@ -77,21 +77,21 @@ def _read_word(document: DocumentBuilder, here: Source) -> None:
         raise InputError("this is not a line of CoNLL-2012", here, hint)
     word = _WORD if numbered else 0
     wanted = {"xpos": _TAG, "speaker": _SPEAKER} if len(cells) >= _FULL_WIDTH else {}
-    document.add_word(cells[word], {name: cells[at] for name, at in wanted.items() if cells[at] not in _NOTHING})
+    builder.add_word(cells[word], {name: cells[at] for name, at in wanted.items() if cells[at] not in _NOTHING})
     # An empty last column has been stripped, which may leave the word, or another column, last.
     if len(cells) > word + 1 and cells[-1] not in _NOTHING and "*" not in cells[-1]:
-        _read_brackets(document, cells[-1], here)
+        _read_brackets(builder, cells[-1], here)
 
 
-def _read_brackets(document: DocumentBuilder, brackets: str, here: Source) -> None:
+def _read_brackets(builder: DocumentBuilder, brackets: str, here: Source) -> None:
     place = 0
     while place < len(brackets):
-        found = _BRACKET.match(brackets, place)
-        if not found or not (found[1] or found[3]):
+        match = _BRACKET.match(brackets, place)
+        if not match or not (match[1] or match[3]):
             hint = "`(1` opens a mention, `1)` closes it, `(1)` does both, and `-` is none."
             raise InputError(f"cannot read `{brackets[:40]}` as the brackets of mentions", here, hint)
-        place, chain = found.end(), found[2].lstrip("0") or "0"
-        if found[1]:
-            document.open(chain, len(document.tokens) - 1, here)
-        if found[3]:
-            document.close(chain, here)
+        place, chain = match.end(), match[2].lstrip("0") or "0"
+        if match[1]:
+            builder.open(chain, len(builder.tokens) - 1, here)
+        if match[3]:
+            builder.close(chain, here)

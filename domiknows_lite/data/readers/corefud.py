@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from domiknows_lite.data.example import Example, Record
 from domiknows_lite.data.options import check_switch
 from domiknows_lite.data.parsing.conllu_lines import EMPTY, WordLine, parse_comment, parse_word_line
-from domiknows_lite.data.parsing.mentions import DocumentBuilder, Mention, expecting_mentions
+from domiknows_lite.data.parsing.mentions import DocumentBuilder, Mention, warn_if_no_mentions
 from domiknows_lite.util.errors import InputError, Source, counted
 from domiknows_lite.util.files import display_name, read_lines
 
@@ -30,7 +30,7 @@ def read_corefud(path: Path | str, *, types: bool = False, links: bool = False) 
     name = display_name(path)
     check_switch("types", types, Source(name))
     check_switch("links", links, Source(name))
-    yield from expecting_mentions(_documents(path, _Reader(Source(name, 1), types, links)), "`Entity=(1)`")
+    yield from warn_if_no_mentions(_documents(path, _Reader(Source(name, 1), types, links)), "`Entity=(1)`")
 
 
 def _documents(path: Path | str, reader: _Reader) -> Iterator[Example]:
@@ -44,7 +44,7 @@ def _documents(path: Path | str, reader: _Reader) -> Iterator[Example]:
             key, value = parse_comment(line)
             if key in ("newdoc", "newdoc id"):
                 yield from reader.finish()
-                reader.document = DocumentBuilder(value or None, Source(name, number))
+                reader.builder = DocumentBuilder(value or None, Source(name, number))
             elif key == "global.entity":
                 reader.fields = tuple(value.lower().split("-"))
             elif key == "speaker":
@@ -55,38 +55,38 @@ def _documents(path: Path | str, reader: _Reader) -> Iterator[Example]:
 class _Reader:
     def __init__(self, start: Source, types: bool, links: bool) -> None:
         self._types, self._links = types, links
-        self.document = DocumentBuilder(None, start)
+        self.builder = DocumentBuilder(None, start)
         self.fields: tuple[str, ...] = _USUAL_FIELDS
         self.speaker = ""
         self._farthest_head = 0, start
 
     def read_word(self, here: Source) -> None:
-        start = len(self.document.tokens)
-        if not (word := parse_word_line(here, start - self.document.sentence_start + 1)):
+        start = len(self.builder.tokens)
+        if not (word := parse_word_line(here, start - self.builder.sentence_start + 1)):
             return
         if not word.is_empty_node:
-            self.document.add_word(word.form, self._columns(word, here))
+            self.builder.add_word(word.form, self._columns(word, here))
         for entry in word.misc.split("|"):
             key, _, value = entry.partition("=")
             if key.strip().lower() == "entity":
                 self._read_brackets(value.strip(), start, here)
 
     def end_sentence(self) -> None:
-        length = len(self.document.tokens) - self.document.sentence_start
+        length = len(self.builder.tokens) - self.builder.sentence_start
         if not length:
             return
         head, here = self._farthest_head
         if head > length:
             raise InputError(f"the head `{head}` is not one of the sentence's {counted(length, 'word')}", here)
-        self.document.end_sentence()
+        self.builder.end_sentence()
         self.speaker, self._farthest_head = "", (0, here)
 
     def finish(self) -> Iterator[Example]:
         self.end_sentence()
-        if self.document.tokens:
-            self.document.check_closed()
-            self.document.mentions = _joined(self.document.mentions)
-            yield self.document.example()
+        if self.builder.tokens:
+            self.builder.check_closed()
+            self.builder.mentions = _joined(self.builder.mentions)
+            yield self.builder.example()
 
     def _columns(self, word: WordLine, here: Source) -> dict[str, str | int]:
         columns: dict[str, str | int] = {name: cell for name in _KEPT_COLUMNS if (cell := getattr(word, name)) != EMPTY}
@@ -94,7 +94,7 @@ class _Reader:
             if not re.fullmatch(r"[0-9]{1,9}", word.head) or word.head == word.id:
                 raise InputError(f"the head `{word.head}` is not the number of another word, or 0", here)
             head = int(word.head)
-            columns["head"] = self.document.sentence_start + head - 1 if head else -1
+            columns["head"] = self.builder.sentence_start + head - 1 if head else -1
             if head > self._farthest_head[0]:
                 self._farthest_head = head, here
         if self.speaker:
@@ -104,26 +104,26 @@ class _Reader:
     def _read_brackets(self, brackets: str, start: int, here: Source) -> None:
         place = 0
         while place < len(brackets):
-            if not (found := _BRACKET.match(brackets, place)):
+            if not (match := _BRACKET.match(brackets, place)):
                 hint = "`(1-person` opens a mention, `1)` closes it, and `(1-person)` does both."
                 raise InputError(f"cannot read `{brackets[place:][:40]}` as the brackets of mentions", here, hint)
-            place = found.end()
-            chain, *values = (found["opens"] or found["closes"]).split("-", max(len(self.fields) - 1, 1))
-            if found["opens"]:
-                told = dict(zip(self.fields[1:], values, strict=False))
-                self.document.open(chain, start, here).fields = self._answers(told)
-            if found["at_once"] or found["closes"]:
-                self.document.close(chain, here)
+            place = match.end()
+            chain, *values = (match["opens"] or match["closes"]).split("-", max(len(self.fields) - 1, 1))
+            if match["opens"]:
+                stated = dict(zip(self.fields[1:], values, strict=False))
+                self.builder.open(chain, start, here).fields = self._gold_fields(stated)
+            if match["at_once"] or match["closes"]:
+                self.builder.close(chain, here)
 
-    def _answers(self, told: dict[str, str]) -> Record:
-        answers: Record = {}
+    def _gold_fields(self, stated: dict[str, str]) -> Record:
+        gold: Record = {}
         if self._types:
             # Without a type the mention's labels would claim that it has none.
-            kind = told.get("etype") or told.get("entity")
-            answers["labels"] = [unquote(kind)] if kind else None
+            kind = stated.get("etype") or stated.get("entity")
+            gold["labels"] = [unquote(kind)] if kind else None
         if self._links and "identity" in self.fields:
-            answers["gold_link"] = unquote(told.get("identity", "")) or None
-        return answers
+            gold["gold_link"] = unquote(stated.get("identity", "")) or None
+        return gold
 
 
 def _joined(mentions: list[Mention]) -> list[Mention]:

@@ -33,8 +33,8 @@ _CODE = re.compile(r"0\d|\+\d|\d{16}")
 
 
 @dataclass(frozen=True)
-class _Columns:
-    """What each column is for, by its place."""
+class _ColumnRoles:
+    """What each column is used for. Columns are given by their index."""
 
     id: int | None
     group: int | None
@@ -56,10 +56,13 @@ def read_csv(
     separator: str | None = None,
     decimal: str | None = None,
 ) -> Iterator[Example]:
-    """`labels` is one column that holds label names or, as a list or a pattern, a 0/1 column for each label."""
+    """An example for each row or, with `group`, for each value of that column.
+
+    `labels` is one column that holds label names or, as a list or a pattern, a 0/1 column for each label.
+    """
     file = Source(display_name(path))
-    single = {"id": id, "group": group, "text": text}
-    for option, value in single.items():
+    single_columns = {"id": id, "group": group, "text": text}
+    for option, value in single_columns.items():
         check_name(option, value, file)
     if separator is not None and not (isinstance(separator, str) and len(separator) == 1 and separator not in '"\r\n'):
         raise bad_option("separator", 'one character, such as ";" or "\\t"', separator, file)
@@ -67,64 +70,64 @@ def read_csv(
         raise bad_option("decimal", '"." or ","', decimal, file)
     label_names = None if labels is None else name_list("labels", labels, file)
     feature_names = None if features is None else name_list("features", features, file)
-    expected = [*USUAL_COLUMNS, *filter(None, single.values()), *(label_names or ()), *(feature_names or ())]
-    table = DelimitedFile(path, separator, expected)
+    expected = [*USUAL_COLUMNS, *filter(None, single_columns.values()), *(label_names or ()), *(feature_names or ())]
+    delimited = DelimitedFile(path, separator, expected)
     as_flags = labels is not None and (not isinstance(labels, str) or "*" in labels)
-    columns = _choose_columns(table, single, label_names, as_flags, feature_names)
-    yield from _examples(table, columns, _Cells(table, columns, decimal))
+    columns = _choose_columns(delimited, single_columns, label_names, as_flags, feature_names)
+    yield from _examples(delimited, columns, _RowReader(delimited, columns, decimal))
 
 
 def _choose_columns(
-    table: DelimitedFile,
-    single: dict[str, str | None],
+    delimited: DelimitedFile,
+    single_columns: dict[str, str | None],
     labels: list[str] | None,
     as_flags: bool,
     features: list[str] | None,
-) -> _Columns:
-    header = Names(table.header, table.source)
+) -> _ColumnRoles:
+    header = Names(delimited.header, delimited.source)
     roles: dict[int, str] = {}
 
-    def claim(option: str, places: list[int]) -> list[int]:
+    def assign(option: str, places: list[int]) -> list[int]:
         for place in places:
             if roles.setdefault(place, option) != option:
-                message = f"the column `{table.header[place]}` cannot be both `{roles[place]}` and `{option}`"
-                raise InputError(message, table.source)
+                message = f"the column `{delimited.header[place]}` cannot be both `{roles[place]}` and `{option}`"
+                raise InputError(message, delimited.source)
         return places
 
-    for option, name in single.items():
+    for option, name in single_columns.items():
         if name is not None:
             if (place := header.find(name)) is None:
                 raise header.missing(name, f"`{option}`")
-            claim(option, [place])
+            assign(option, [place])
     named_features = [place for name in features or () if (place := header.find(name)) is not None]
-    label_places = claim("labels", header.labels(labels or (), "`labels`", [*roles, *named_features]))
-    claim("features", named_features)
+    label_places = assign("labels", header.labels(labels or (), "`labels`", [*roles, *named_features]))
+    assign("features", named_features)
     for option, usual in (("id", ("id",)), ("text", ("text",)), ("labels", _LABEL_COLUMNS)):
-        if (labels if option == "labels" else single[option]) is None:
-            places = claim(option, [p for name in usual if (p := header.find(name)) is not None and p not in roles])
+        if (labels if option == "labels" else single_columns[option]) is None:
+            places = assign(option, [p for name in usual if (p := header.find(name)) is not None and p not in roles])
             label_places = places if option == "labels" else label_places
     if len(label_places) > 1 and not as_flags:
-        choices = listing(f"`{table.header[place]}`" for place in label_places)
-        raise InputError(f"each of {choices} may hold the labels", table.source, "Name one with `labels`.")
+        choices = listing(f"`{delimited.header[place]}`" for place in label_places)
+        raise InputError(f"each of {choices} may hold the labels", delimited.source, "Name one with `labels`.")
     place_of = {option: place for place, option in roles.items()}
     feature_places: list[int] = []
     for name in ["*"] if features is None and "text" not in place_of else features or []:
         exact = header.find(name) is not None
-        found = [p for p in header.matching(name) if exact or (table.header[p] and p not in roles)]
-        if not found and features:
+        matches = [p for p in header.matching(name) if exact or (delimited.header[p] and p not in roles)]
+        if not matches and features:
             raise header.missing(name, "`features`")
         # Sorted by name, so that a file with its columns in another order gives the same vectors.
-        feature_places += claim("features", sorted(found, key=lambda place: _natural_order(table.header[place])))
+        feature_places += assign("features", sorted(matches, key=lambda place: _natural_order(delimited.header[place])))
     spelt = {header.find(name): name for name in labels or ()}
-    return _Columns(
+    return _ColumnRoles(
         id=place_of.get("id"),
         group=place_of.get("group"),
         text=place_of.get("text"),
         label_names=None if as_flags else place_of.get("labels"),
-        label_flags={place: spelt.get(place, table.header[place]) for place in label_places if as_flags},
+        label_flags={place: spelt.get(place, delimited.header[place]) for place in label_places if as_flags},
         features=list(dict.fromkeys(feature_places)),
         attributes={
-            p: attribute_name(name or f"column{p + 1}") for p, name in enumerate(table.header) if p not in roles
+            p: attribute_name(name or f"column{p + 1}") for p, name in enumerate(delimited.header) if p not in roles
         },
     )
 
@@ -133,20 +136,20 @@ def _natural_order(name: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), folded(name))
 
 
-class _Cells:
-    """Turns rows into items, once the whole file has shown its decimal mark and which columns hold numbers."""
+class _RowReader:
+    """Turns rows into items. It first scans the whole file for its decimal mark and its numeric columns."""
 
-    def __init__(self, table: DelimitedFile, columns: _Columns, decimal: str | None) -> None:
-        self._table, self._columns = table, columns
+    def __init__(self, delimited: DelimitedFile, columns: _ColumnRoles, decimal: str | None) -> None:
+        self._delimited, self._columns = delimited, columns
         fitting = self._fitting_marks()
         evidence = chain(self._column_cells(columns.features), self._column_cells(list(fitting)))
-        self._mark = decimal or decimal_mark(evidence, table.separator, table.name)
+        self._mark = decimal or decimal_mark(evidence, delimited.separator, delimited.name)
         self._numeric = {place for place, marks in fitting.items() if self._mark in marks}
 
     def _fitting_marks(self) -> dict[int, list[str]]:
         """For each attribute column that holds only numbers, the decimal marks under which it does."""
         fitting = {place: list(MARKS) for place in self._columns.attributes}
-        for _, cells in self._table.rows():
+        for _, cells in self._delimited.rows():
             if not fitting:
                 break
             for place, marks in list(fitting.items()):
@@ -157,7 +160,7 @@ class _Cells:
         return fitting
 
     def _column_cells(self, places: list[int]) -> Iterator[tuple[int, str]]:
-        for line, cells in self._table.rows() if places else ():
+        for line, cells in self._delimited.rows() if places else ():
             for place in places:
                 yield line, cells[place]
 
@@ -212,7 +215,7 @@ class _Cells:
             cause, hint = f"does not have the file's decimal mark, `{self._mark}`", "Use one mark throughout."
         else:
             cause, hint = "is not a number", "Say what the columns are for with `features`, `text` and `labels`."
-        column = self._table.header[place]
+        column = self._delimited.header[place]
         raise InputError(f"{brief(cell)} in the feature column `{column}` {cause}", source, hint)
 
 
@@ -225,12 +228,12 @@ def _check_is_data(cells: list[str], item: Record, source: Source) -> None:
         raise InputError("this row holds only dashes, so it is not an example", source, "Remove it.")
 
 
-def _examples(table: DelimitedFile, columns: _Columns, reader: _Cells) -> Iterator[Example]:
+def _examples(delimited: DelimitedFile, columns: _ColumnRoles, reader: _RowReader) -> Iterator[Example]:
     groups: dict[str, tuple[Source, list[Record]]] = {}
-    feature_names = tuple(table.header[place] for place in columns.features)
+    feature_names = tuple(delimited.header[place] for place in columns.features)
     no_labels: Hierarchy = {}
-    for line, cells in table.rows():
-        source = Source(table.name, line)
+    for line, cells in delimited.rows():
+        source = Source(delimited.name, line)
         item = reader.item(cells, source)
         if columns.features and not item.get("labels"):
             _check_is_data(cells, item, source)
@@ -240,7 +243,7 @@ def _examples(table: DelimitedFile, columns: _Columns, reader: _Cells) -> Iterat
             yield DeclaredExample(record, source, feature_names, no_labels)
             continue
         if not (key := cells[columns.group]):
-            raise InputError(f"the group column `{table.header[columns.group]}` is empty in this row", source)
+            raise InputError(f"the group column `{delimited.header[columns.group]}` is empty in this row", source)
         items = groups.setdefault(key, (source, []))[1]
         items.append({"id": name or len(items), "index": len(items)} | item)
     for key, (source, items) in groups.items():

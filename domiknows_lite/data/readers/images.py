@@ -1,4 +1,4 @@
-"""Images with their masks, for telling a figure from its ground pixel by pixel."""
+"""Images with their masks, for foreground segmentation pixel by pixel."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def read_images(
     pairs, others = paired_pictures(path)
     if others:
         log.warning(f"{file}: not read, being neither image nor mask: {listing(others, 3)}")
-    kept = pairs[_span(part, len(pairs), file)]
+    kept = pairs[_part_slice(part, len(pairs), file)]
     if len(kept) * size * size > MAX_RESIZED_PIXELS:
         message = (
             f"{counted(len(kept), 'image')} of {size} by {size} are over the limit of {MAX_RESIZED_PIXELS:,} pixels"
@@ -51,8 +51,8 @@ def read_images(
         yield Example(_record(pair, size, concept), pair[0].source)
 
 
-def _span(part: Any, count: int, file: Source) -> slice:
-    """As with the size of a split, a number up to 1 is a fraction."""
+def _part_slice(part: Any, count: int, file: Source) -> slice:
+    """The images that `part = [from, to]` selects. An end up to 1 is a fraction, and a larger one a count."""
     if part is None:
         return slice(None)
     is_pair = isinstance(part, list | tuple) and len(part) == 2 and all(type(end) in (int, float) for end in part)
@@ -68,10 +68,10 @@ def _span(part: Any, count: int, file: Source) -> slice:
 def _record(pair: Pair, size: int, concept: str) -> Record:
     picture, mask = pair
     image = _decoded(picture)
-    channels = np.stack([_by_area(channel, size) for channel in _colours(image)], axis=-1).reshape(-1, 3)
-    items: list[Record] = [{"id": place, "features": own} for place, own in enumerate(channels.clip(0, 1))]
+    channels = np.stack([_resized_by_area(channel, size) for channel in _colours(image)], axis=-1).reshape(-1, 3)
+    items: list[Record] = [{"id": place, "features": colour} for place, colour in enumerate(channels.clip(0, 1))]
     if mask:
-        shares = _by_area(_figure(_decoded(mask), image, mask.source), size)
+        shares = _resized_by_area(_foreground(_decoded(mask), image, mask.source), size)
         for item, inside in zip(items, (shares.ravel() >= 0.5).tolist(), strict=True):
             item["labels"] = [concept] if inside else []
     return {"id": str(picture.name), "shape": [size, size], "items": items}
@@ -112,8 +112,8 @@ def _colours(image: Image) -> Iterator[np.ndarray]:
         yield pixels[..., channel] / np.float32(255) * opacity
 
 
-def _figure(mask: Image, image: Image, here: Source) -> np.ndarray:
-    """How much of each pixel is figure. A mask may be 0 and 1, 0 and 255 or in colour, so its brightest is 1."""
+def _foreground(mask: Image, image: Image, here: Source) -> np.ndarray:
+    """The mask as values from 0 to 1. It may be 0 and 1, 0 and 255 or in colour, so its brightest value is 1."""
     if abs(mask.width * image.height - mask.height * image.width) > max(image.size) + max(mask.size):
         shapes = f"{mask.width} by {mask.height}, and its image {image.width} by {image.height}"
         raise InputError(f"the mask is {shapes}", here, "They may differ in scale, but not in shape.")
@@ -125,7 +125,7 @@ def _figure(mask: Image, image: Image, here: Source) -> np.ndarray:
     return brightness / (brightness.max() or 1)
 
 
-def _by_area(values: np.ndarray, size: int) -> np.ndarray:
+def _resized_by_area(values: np.ndarray, size: int) -> np.ndarray:
     """The mean over each cell of a grid, in which a pixel counts by how much of it lies there."""
     from scipy.sparse import csr_array
 

@@ -22,6 +22,7 @@ def read_jsonl(path: Path | str) -> Iterator[Example]:
 
 
 def examples_of_lines(lines: Iterable[tuple[int, str]], name: str) -> Iterator[Example]:
+    """An example for each numbered line of JSON that is not blank. `name` names the file in messages."""
     for number, line in lines:
         if line and not line.isspace():
             yield Example(_parse(line, name, number), Source(name, number))
@@ -51,6 +52,7 @@ def _hint(line: str, error: orjson.JSONDecodeError) -> str:
 
 
 def json_line(record: Record, source: Source | None = None) -> bytes:
+    """The record as one line of UTF-8 JSON, with its line end."""
     try:
         return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY)
     except orjson.JSONEncodeError:

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from domiknows_lite.data.example import Example, Record, brief
 from domiknows_lite.data.options import attribute_name
-from domiknows_lite.data.spans import Entity, Link, Span, check_width, link_tuples, span_item, span_record
+from domiknows_lite.data.spans import Entity, Span, SpanRelation, check_width, relation_tuples, span_item, span_record
 from domiknows_lite.util.errors import InputError, Source, counted
 from domiknows_lite.util.files import display_name, read_text
 
@@ -54,9 +54,9 @@ class _Json:
         return self._text[self._at : self._at + 1]
 
     def _take(self, mark: str) -> bool:
-        found = self._peek() == mark
-        self._at += found
-        return found
+        is_next = self._peek() == mark
+        self._at += is_next
+        return is_next
 
     def _here(self) -> Source:
         if breaks := self._text.count("\n", self._counted_to, self._at):
@@ -105,10 +105,10 @@ def _fields(value: Any, keys: tuple[str, ...], what: str, source: Source) -> Rec
 
 
 def _members(sentence: Record, key: str, keys: tuple[str, ...], source: Source) -> list[Record] | None:
-    found = sentence.pop(key, None)
-    if found is not None and not isinstance(found, list):
-        raise InputError(f"`{key}` must be a list, not {brief(found)}", source)
-    return None if found is None else [_fields(member, keys, f"each of `{key}`", source) for member in found]
+    members = sentence.pop(key, None)
+    if members is not None and not isinstance(members, list):
+        raise InputError(f"`{key}` must be a list, not {brief(members)}", source)
+    return None if members is None else [_fields(member, keys, f"each of `{key}`", source) for member in members]
 
 
 def _record(sentence: Record, width: int | None, source: Source) -> Record:
@@ -119,16 +119,18 @@ def _record(sentence: Record, width: int | None, source: Source) -> Record:
         hint = "To find entities in bare text, give the reader `spans`, the most tokens that one may have."
         raise InputError("the sentence has no `entities` to serve as its items", source, hint)
     places = [_span(entity, len(tokens), source) for entity in entities or ()]
-    links = [_link(relation, places, source) for relation in relations or ()]
+    span_relations = [_span_relation(relation, places, source) for relation in relations or ()]
     gold: list[Entity] | None = None
-    if entities is not None and (links or not entities or any(entity.get("type") is not None for entity in entities)):
+    if entities is not None and (
+        span_relations or not entities or any(entity.get("type") is not None for entity in entities)
+    ):
         gold = [Entity(span, _type(entity, "entity", source)) for span, entity in zip(places, entities, strict=True)]
     if width:
-        record = span_record(tokens, width, source, gold, links)
+        record = span_record(tokens, width, source, gold, span_relations)
     else:
         record = {"tokens": tokens, "items": _given_items(tokens, places, entities or [], gold)}
-        if links:
-            record["tuples"] = link_tuples(links)
+        if span_relations:
+            record["tuples"] = relation_tuples(span_relations)
     if "orig_id" in sentence and "id" not in sentence:
         sentence["id"] = sentence.pop("orig_id")
     if clash := sentence.keys() & {"items", "tuples", "missed"}:
@@ -172,12 +174,12 @@ def _span(entity: Record, tokens: int, source: Source) -> Span:
     return start, end
 
 
-def _link(relation: Record, places: list[Span], source: Source) -> Link:
+def _span_relation(relation: Record, places: list[Span], source: Source) -> SpanRelation:
     head, tail = _whole(relation, "head", source), _whole(relation, "tail", source)
     if min(head, tail) < 0 or max(head, tail) >= len(places):
         message = f"the relation {brief(relation)} points outside the {counted(len(places), 'entity', 'entities')}"
         raise InputError(message, source, "`head` and `tail` are places in `entities`, counted from 0.")
-    return Link(places[head], places[tail], _type(relation, "relation", source))
+    return SpanRelation(places[head], places[tail], _type(relation, "relation", source))
 
 
 def _given_items(

@@ -29,7 +29,7 @@ class Token(NamedTuple):
     end: int
 
 
-class Role(NamedTuple):
+class RolePhrase(NamedTuple):
     """A gold phrase, as the range of its tokens, and the id of the item that stands for it."""
 
     label: str
@@ -70,8 +70,8 @@ def _unlabelled_record(sentence: Sentence, tokens: Sequence[Token]) -> Record:
     return named | {"text": sentence.text.strip(), "tokens": [token.text for token in tokens], "items": items}
 
 
-def _roles_by_id(sentence: Sentence, tokens: Sequence[Token]) -> dict[tuple[str, str], Role]:
-    roles: dict[tuple[str, str], Role] = {}
+def _roles_by_id(sentence: Sentence, tokens: Sequence[Token]) -> dict[tuple[str, str], RolePhrase]:
+    roles: dict[tuple[str, str], RolePhrase] = {}
     for element in sentence.roles:
         role, name = _role(element, sentence.text, tokens), element.require("id")
         if roles.setdefault((role.label, name), role) != role:
@@ -79,21 +79,21 @@ def _roles_by_id(sentence: Sentence, tokens: Sequence[Token]) -> dict[tuple[str,
     return roles
 
 
-def _role(element: Element, text: str, tokens: Sequence[Token]) -> Role:
+def _role(element: Element, text: str, tokens: Sequence[Token]) -> RolePhrase:
     label, start, end = ROLE_OF_TAG[element.tag], element.offset("start"), element.offset("end")
     if (start, end) == _NOT_IN_TEXT:
-        return Role(label, range(0), IMPLICIT)
+        return RolePhrase(label, range(0), IMPLICIT)
     covered = [n for n, token in enumerate(tokens) if token.start < end and start < token.end]
     if not covered or not 0 <= start < end <= len(text):
         raise InputError(f"{start} to {end} marks no word in the sentence's {len(text)} characters", element.source)
-    told = element.attributes.get("text", "")
-    if told.strip() and told.casefold().split() != text[start:end].casefold().split():
+    stated_text = element.attributes.get("text", "")
+    if stated_text.strip() and stated_text.casefold().split() != text[start:end].casefold().split():
         raise InputError(
-            f"{start} to {end} marks {brief(text[start:end])}, but the {label}'s `text` is {brief(told)}",
+            f"{start} to {end} marks {brief(text[start:end])}, but the {label}'s `text` is {brief(stated_text)}",
             element.source,
             "Offsets count characters from the start of the sentence's <TEXT>.",
         )
-    return Role(label, range(covered[0], covered[-1] + 1), _head(label, covered, tokens))
+    return RolePhrase(label, range(covered[0], covered[-1] + 1), _head(label, covered, tokens))
 
 
 def _head(label: str, covered: list[int], tokens: Sequence[Token]) -> int:
@@ -104,7 +104,7 @@ def _head(label: str, covered: list[int], tokens: Sequence[Token]) -> int:
     return next((n for n in words if tokens[n].text.lower() in _PREPOSITIONS), words[0])
 
 
-def _parts(relation: Element, roles: dict[tuple[str, str], Role]) -> tuple[Role, ...]:
+def _parts(relation: Element, roles: dict[tuple[str, str], RolePhrase]) -> tuple[RolePhrase, ...]:
     parts = []
     for reference, label in ROLE_OF_REFERENCE.items():
         name = relation.require(reference)
@@ -114,7 +114,7 @@ def _parts(relation: Element, roles: dict[tuple[str, str], Role]) -> tuple[Role,
     return tuple(parts)
 
 
-def _label(record: Record, roles: Sequence[Role], triplets: Sequence[tuple[Role, ...]]) -> None:
+def _label(record: Record, roles: Sequence[RolePhrase], triplets: Sequence[tuple[RolePhrase, ...]]) -> None:
     """A decision answers for one gold phrase or triplet at most. Any that is left without one is `missed`."""
     labels: dict[int | str, list[str]] = {item["id"]: item.setdefault("labels", []) for item in record["items"]}
     missed: list[str] = []
@@ -133,5 +133,5 @@ def _label(record: Record, roles: Sequence[Role], triplets: Sequence[tuple[Role,
         record["missed"] = missed
 
 
-def _has_item(role: Role) -> bool:
+def _has_item(role: RolePhrase) -> bool:
     return role.item != IMPLICIT or role.label == "landmark"

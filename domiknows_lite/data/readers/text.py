@@ -28,6 +28,7 @@ _ABBREVIATION = re.compile(
 
 
 def read_text_examples(path: Path | str, *, spans: int | None = None, whole: bool = False) -> Iterator[Example]:
+    """An example for each line that is not blank, as `example_of_sentence` makes it."""
     name = display_name(path)
     _check_options(spans, whole, Source(name))
     for number, line in read_lines(path):
@@ -65,9 +66,9 @@ def tokenize(sentence: str) -> list[str]:
     """
     tokens: list[str] = []
     for chunk in _CHUNK.findall(sentence):
-        if found := _ADDRESS.fullmatch(chunk):
-            address = found[2].rstrip(_CLOSERS)
-            tokens += [*found[1], address, *found[2][len(address) :]]
+        if match := _ADDRESS.fullmatch(chunk):
+            address = match[2].rstrip(_CLOSERS)
+            tokens += [*match[1], address, *match[2][len(address) :]]
             continue
         for place, piece in enumerate(_PUNCTUATION.split(chunk)):
             tokens += [piece] if place % 2 else _word_tokens(piece)
