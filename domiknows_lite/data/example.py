@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from domiknows_lite.util.errors import InputError, Source, did_you_mean
+from domiknows_lite.util.text import clipped
 
 Record = dict[str, Any]
 """An example, an item or a tuple as JSON has it."""
@@ -128,5 +129,4 @@ def describe(entry: Record) -> str:
 
 def brief(value: Any, width: int = 60) -> str:
     """A value as JSON for a message, cut to `width` characters."""
-    text = json.dumps(value, ensure_ascii=False, default=repr)
-    return text if len(text) <= width else text[: width - 1] + "…"
+    return clipped(json.dumps(value, ensure_ascii=False, default=repr), width)

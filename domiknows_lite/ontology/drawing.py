@@ -16,6 +16,7 @@ from domiknows_lite.ontology.model import THING, Cover, Disjoint, IsA, Rule
 from domiknows_lite.ontology.outline import OutlineLink, OutlineRow, links, outline
 from domiknows_lite.ontology.text import axiom_text
 from domiknows_lite.util.errors import counted, listing
+from domiknows_lite.util.text import clipped, printable
 
 MAX_CARDS = 60
 MAX_RULES = 12
@@ -108,7 +109,7 @@ class _Drawing:
         return self._name(row.name) + (f"  +{row.hidden_children:,} below" if row.hidden_children else "")
 
     def _name(self, name: str) -> str:
-        return ("∅ " if name in self.unsatisfiable else "") + _clipped(self.ontology.shown(name), 44)
+        return ("∅ " if name in self.unsatisfiable else "") + clipped(self.ontology.shown(name), 44)
 
     def _row(self, row: OutlineRow, parent: OutlineRow | None) -> None:
         x, y = self._left(row), self.y[row.name]
@@ -184,7 +185,7 @@ class _Drawing:
         edge = self.lanes_left + _LANE * max((link.lane + 1 for link in self.links), default=0)
         x, y = edge + _CURVE, float(self.top)
         texts = [text for card in self.cards for text in (self._name(card.name), *(line for line, _ in card.lines))]
-        width = max((_width(_clipped(text, 60)) for text in texts), default=0) + 34
+        width = max((_width(clipped(text, 60)) for text in texts), default=0) + 34
         needed = sum(card.height + _CARD_GAP for card in self.cards)
         for card in sorted(self.cards, key=level):
             y = max(y, min(level(card) - card.height / 2, self.top + self.pitch * len(self.rows) - needed))
@@ -192,7 +193,7 @@ class _Drawing:
             self._text(x + 14, y + 15, self._name(card.name), bold=True)
             for number, (line, targets) in enumerate(card.lines, 1):
                 port = y + 15 + _LINE * number
-                self._text(x + 14, port, _clipped(line, 60), _MUTED, tip=line)
+                self._text(x + 14, port, clipped(line, 60), _MUTED, tip=line)
                 for name in (name for name in dict.fromkeys(targets) if name in self.y):
                     middle, end = edge + _CURVE / 2, self.y[name]
                     curve = f"M{x:.0f} {port:.0f}C{middle:.0f} {port:.0f} {middle:.0f} {end:.0f} {edge:.0f} {end:.0f}"
@@ -220,7 +221,7 @@ class _Drawing:
             lines.append(f"Not drawn, and can never hold: {listing(map(self.ontology.shown, unseen), 4)}.")
         for line in lines:
             y += _LINE
-            self._text(_MARGIN, y, _clipped(line, 130), _MUTED, tip=line)
+            self._text(_MARGIN, y, clipped(line, 130), _MUTED, tip=line)
         return y if lines else y - 20
 
     def _box(self, x: float, y: float, width: float, height: float, colours: tuple[str, str], radius: float) -> None:
@@ -264,9 +265,5 @@ def _width(text: str) -> float:
     return sum(map(advance, text))
 
 
-def _clipped(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
-
-
 def _escaped(text: str) -> str:
-    return escape("".join(character if character.isprintable() else " " for character in text))
+    return escape(printable(text))

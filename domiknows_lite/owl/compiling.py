@@ -12,7 +12,6 @@ from domiknows_lite.ontology.model import THING, Axiom, Cover, Disjoint, HasA, I
 from domiknows_lite.owl import class_formulas as c
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.class_formulas import Claim, Translator
-from domiknows_lite.owl.names import printable
 from domiknows_lite.owl.property_rules import property_claim
 from domiknows_lite.owl.swrl import swrl_claims
 from domiknows_lite.owl.terms import OwlDocument, Term
@@ -20,6 +19,7 @@ from domiknows_lite.owl.vocabulary import OwlVocabulary
 from domiknows_lite.owl.wording import in_words
 from domiknows_lite.util.errors import Source
 from domiknows_lite.util.graphs import reachable
+from domiknows_lite.util.text import printable
 
 MAX_PAIRS = 100_000
 """How many pairs one axiom may be split into."""

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from domiknows_lite.ontology.model import THING
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.terms import OwlDocument, RdfLiteral
+from domiknows_lite.util.text import printable
 
 Entity = tuple[str, str]
 """A kind and an IRI. One IRI may name both a class and a property."""
@@ -37,10 +38,6 @@ class Annotations:
 
     def label(self, iri: str) -> str | None:
         return " ".join(printable(self.best(iri, t.LABEL) or "").split()) or None
-
-
-def printable(text: str) -> str:
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
 def split_iri(iri: str) -> tuple[str, str]:

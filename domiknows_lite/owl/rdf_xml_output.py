@@ -8,9 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.terms import Term
-
-NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-"""The characters that XML cannot hold, even escaped."""
+from domiknows_lite.util.text import NOT_XML
 
 _PREFIXES = {"owl": t.OWL, "rdf": t.RDF, "rdfs": t.RDFS, "swrl": t.SWRL, "xsd": t.XSD, "dk": t.OURS}
 _PREDICATES = {

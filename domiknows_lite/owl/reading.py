@@ -13,11 +13,12 @@ from domiknows_lite.ontology.model import Ontology, Skipped
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.compiling import Compiler
 from domiknows_lite.owl.imports import import_closure
-from domiknows_lite.owl.names import Annotations, printable
+from domiknows_lite.owl.names import Annotations
 from domiknows_lite.owl.rdf_axioms import read_triples
 from domiknows_lite.owl.syntaxes import looks_like_owl
 from domiknows_lite.owl.vocabulary import OwlVocabulary
 from domiknows_lite.util.errors import InputError, Source, counted, did_you_mean
+from domiknows_lite.util.text import printable
 
 __all__ = ["CompiledOwl", "looks_like_owl", "read_owl"]
 

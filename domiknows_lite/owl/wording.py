@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from domiknows_lite.owl import terms as t
-from domiknows_lite.owl.names import printable
 from domiknows_lite.owl.terms import RdfLiteral, Term
+from domiknows_lite.util.text import printable
 
 _INFIX = {
     **dict.fromkeys(("SubObjectPropertyOf", "SubDataPropertyOf"), "SubPropertyOf"),

@@ -13,12 +13,13 @@ from domiknows_lite.ontology.model import THING, Axiom, Concept, Cover, Disjoint
 from domiknows_lite.ontology.text import cover_as_rule, quoted, rule_text
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.names import split_iri
-from domiknows_lite.owl.rdf_xml_output import NOT_XML, RdfXml, split_for_xml
+from domiknows_lite.owl.rdf_xml_output import RdfXml, split_for_xml
 from domiknows_lite.owl.rule_terms import RuleWriter, asks_for_items
 from domiknows_lite.owl.terms import Term
 from domiknows_lite.owl.vocabulary import ORDINALS
 from domiknows_lite.util.errors import InputError
 from domiknows_lite.util.graphs import reachable
+from domiknows_lite.util.text import NOT_XML
 
 BASE = "http://example.org/domiknows_lite/exported"
 

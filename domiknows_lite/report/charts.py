@@ -71,7 +71,9 @@ def line_chart(
         "svg",
         tag("title", title),
         tag("rect", width=width, height=chart.height, fill="#fff"),
-        _text(_MARGIN, 22, _clipped(title, (width - _MARGIN) // 8), fill=_INK, font_size=14, font_weight="bold"),
+        _text(
+            _MARGIN, 22, _clipped_in_middle(title, (width - _MARGIN) // 8), fill=_INK, font_size=14, font_weight="bold"
+        ),
         chart.legend,
         chart.axes(x_label, y_label),
         [chart.spread(number, spread) for number in range(len(finite))],
@@ -111,7 +113,7 @@ class _Chart:
         for number, name in enumerate(self.names):
             if not name:
                 continue
-            label = _clipped(name, (self.right - 50) // _LETTER)
+            label = _clipped_in_middle(name, (self.right - 50) // _LETTER)
             needed = 46 + _LETTER * len(label)
             if x > _MARGIN and x + needed > self.right:
                 x, y = _MARGIN, y + _LINE
@@ -139,7 +141,7 @@ class _Chart:
             x, y = self._x(place), self.bottom + 18
             marks.append(tag("path", d=f"M{x} {self.bottom}v4", stroke=_MUTED))
             if self.slanted:
-                fitting = _clipped(label, min(24, int(x / 0.7 / _LETTER)))
+                fitting = _clipped_in_middle(label, min(24, int(x / 0.7 / _LETTER)))
                 marks.append(_text(x, y, fitting, text_anchor="end", transform=f"rotate(-45 {x} {y})"))
             else:
                 marks.append(_text(x, y, label, text_anchor="middle"))
@@ -194,7 +196,7 @@ def _text(x: float, y: float, text: str, fill: str = _MUTED, **attributes: str |
     return tag("text", text, x=x, y=y, fill=fill, **attributes)
 
 
-def _clipped(text: str, most: int) -> str:
+def _clipped_in_middle(text: str, most: int) -> str:
     """The middle goes, as the values of one setting tend to differ at their ends."""
     end = max(most // 2, 1)
     return text if len(text) <= most else f"{text[: end - 1]}…{text[-end:]}"

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from html import escape
 from typing import TypeAlias
 
-# XML forbids these, and a lone surrogate cannot even be written as UTF-8.
-_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+from domiknows_lite.util.text import NOT_XML
 
 
 class Markup(str):
@@ -22,7 +20,7 @@ def joined(content: Content) -> Markup:
     if isinstance(content, Markup):
         return content
     if isinstance(content, str):
-        return Markup(escape(_UNWRITABLE.sub("\ufffd", content)))
+        return Markup(escape(NOT_XML.sub("\ufffd", content)))
     return Markup("".join(map(joined, content or ())))
 
 

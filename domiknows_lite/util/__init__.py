@@ -1,1 +1,1 @@
-"""Errors, files, archives, graph search and progress bars. Nothing here knows the domain."""
+"""Errors, text, files, archives, graph search and progress bars. Nothing here knows the domain."""

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from domiknows_lite.util.text import printable
+
 _EXCERPT_WIDTH = 120
 
 
@@ -26,7 +28,7 @@ class Source:
     def excerpt(self) -> str:
         """The source line, with a caret under the column."""
         start = max(0, self.column - _EXCERPT_WIDTH // 2) if len(self.text) > _EXCERPT_WIDTH else 0
-        shown = "".join(c if c.isprintable() else " " for c in self.text[start : start + _EXCERPT_WIDTH]).rstrip()
+        shown = printable(self.text[start : start + _EXCERPT_WIDTH]).rstrip()
         caret = f"\n    {' ' * (self.column - 1 - start)}^" if self.column else ""
         return f"    {shown}{caret}"
 
