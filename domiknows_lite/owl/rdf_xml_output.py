@@ -8,9 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.terms import Term
-
-NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-"""The characters that XML cannot hold, even escaped."""
+from domiknows_lite.util.text import NOT_XML
 
 _PREFIXES = {"owl": t.OWL, "rdf": t.RDF, "rdfs": t.RDFS, "swrl": t.SWRL, "xsd": t.XSD, "dk": t.OURS}
 _PREDICATES = {
@@ -95,7 +93,7 @@ class RdfXml:
 
     def _triple(self, subject: Term, predicate: str, value: Term, label: str | None) -> None:
         element = self._subject(subject) if isinstance(subject, str) else self._node(self._root, subject)
-        told = self._value(element, predicate, value)
+        value_element = self._value(element, predicate, value)
         if label is None:
             return
         note = SubElement(self._root, "owl:Axiom")
@@ -105,7 +103,7 @@ class RdfXml:
         if t.head_of(value) == t.CHAIN:
             self._value(note, "owl:annotatedTarget", value)
         else:
-            SubElement(note, "owl:annotatedTarget", self._reference(value, next(iter(told), told)))
+            SubElement(note, "owl:annotatedTarget", self._reference(value, next(iter(value_element), value_element)))
         SubElement(note, "rdfs:label").text = label
 
     def _reference(self, value: Term, element: Element) -> dict[str, str]:

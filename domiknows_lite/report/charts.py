@@ -63,15 +63,17 @@ def line_chart(
 
     A point whose y is NaN or infinite is left out. A series named "" has no legend entry. All strings are text.
     """
-    finite = [Series(own.name, [point for point in own.points if math.isfinite(point.y)]) for own in series]
-    if any(isinstance(point.x, str) for own in finite for point in own.points):
+    finite = [Series(line.name, [point for point in line.points if math.isfinite(point.y)]) for line in series]
+    if any(isinstance(point.x, str) for line in finite for point in line.points):
         x_scale = "category"
     chart = _Chart(finite, x_scale, y_from_zero, width, height)
     return tag(
         "svg",
         tag("title", title),
         tag("rect", width=width, height=chart.height, fill="#fff"),
-        _text(_MARGIN, 22, _clipped(title, (width - _MARGIN) // 8), fill=_INK, font_size=14, font_weight="bold"),
+        _text(
+            _MARGIN, 22, _clipped_in_middle(title, (width - _MARGIN) // 8), fill=_INK, font_size=14, font_weight="bold"
+        ),
         chart.legend,
         chart.axes(x_label, y_label),
         [chart.spread(number, spread) for number in range(len(finite))],
@@ -88,15 +90,15 @@ def line_chart(
 
 class _Chart:
     def __init__(self, series: Sequence[Series], x_scale: str, y_from_zero: bool, width: int, height: int) -> None:
-        points = [point for own in series for point in own.points]
+        points = [point for line in series for point in line.points]
         xs: list[Any] = [point.x for point in points]
         if x_scale == "category":
             self.x_axis = category_axis(xs)
         else:
             self.x_axis = log_axis(xs) if x_scale == "log" else linear_axis(xs, tight=True)
         self.y_axis = linear_axis([y for point in points for y in (point.y, *_ends(point))] + [0.0] * y_from_zero)
-        self.points = [sorted(own.points, key=lambda point: self.x_axis.place(point.x)) for own in series]
-        self.names = [own.name for own in series]
+        self.points = [sorted(line.points, key=lambda point: self.x_axis.place(point.x)) for line in series]
+        self.names = [line.name for line in series]
         self.left = _MARGIN + 24 + _LETTER * max(len(label) for _, label in self.y_axis.ticks)
         self.right = width - _MARGIN
         self.legend, self.top = self._legend()
@@ -111,7 +113,7 @@ class _Chart:
         for number, name in enumerate(self.names):
             if not name:
                 continue
-            label = _clipped(name, (self.right - 50) // _LETTER)
+            label = _clipped_in_middle(name, (self.right - 50) // _LETTER)
             needed = 46 + _LETTER * len(label)
             if x > _MARGIN and x + needed > self.right:
                 x, y = _MARGIN, y + _LINE
@@ -139,7 +141,7 @@ class _Chart:
             x, y = self._x(place), self.bottom + 18
             marks.append(tag("path", d=f"M{x} {self.bottom}v4", stroke=_MUTED))
             if self.slanted:
-                fitting = _clipped(label, min(24, int(x / 0.7 / _LETTER)))
+                fitting = _clipped_in_middle(label, min(24, int(x / 0.7 / _LETTER)))
                 marks.append(_text(x, y, fitting, text_anchor="end", transform=f"rotate(-45 {x} {y})"))
             else:
                 marks.append(_text(x, y, label, text_anchor="middle"))
@@ -194,7 +196,7 @@ def _text(x: float, y: float, text: str, fill: str = _MUTED, **attributes: str |
     return tag("text", text, x=x, y=y, fill=fill, **attributes)
 
 
-def _clipped(text: str, most: int) -> str:
+def _clipped_in_middle(text: str, most: int) -> str:
     """The middle goes, as the values of one setting tend to differ at their ends."""
     end = max(most // 2, 1)
     return text if len(text) <= most else f"{text[: end - 1]}…{text[-end:]}"

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import gzip
-import io
 import os
 import re
 import sys
 import tarfile
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -16,13 +13,13 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from domiknows_lite.util.archives import DAMAGE_ERRORS, check_file_count, reading_errors, starts_tar, tar_members
 from domiknows_lite.util.errors import InputError, Source, counted
-from domiknows_lite.util.files import STANDARD_INPUT, display_name
+from domiknows_lite.util.files import STANDARD_INPUT, display_name, gunzipped, unreadable
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_ARCHIVE_BYTES = 2**30
 """Unpacked, since it is held in memory."""
-MAX_FILES = 200_000
 
 SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm", ".pbm"})
 _IMAGE_START = re.compile(
@@ -30,14 +27,14 @@ _IMAGE_START = re.compile(
     re.DOTALL,
 )
 _HEAD_BYTES = 512
-_LITTER = frozenset({"__macosx", "thumbs.db", "desktop.ini"})
+_SYSTEM_FILES = frozenset({"__macosx", "thumbs.db", "desktop.ini"})
 _ROLES = {"images": "image", "image": "image", "masks": "mask", "mask": "mask"}
 _ROLE_IN_NAME = re.compile(r"^(?:image|img|mask)[-_. ]*(?=.)|(?<=.)[-_. ]+(?:image|img|mask|gt|seg)$")
 
 
 @dataclass(frozen=True)
 class Picture:
-    """`name` is its path inside the folder or the archive."""
+    """A file that may be an image or a mask. `name` is its path in the folder or archive, and `content()` reads it."""
 
     name: PurePosixPath
     source: Source
@@ -53,37 +50,39 @@ def holds_images(path: Path | str) -> bool:
         return True
     try:
         with open(path, "rb") as raw:
-            stream = _unzipped(raw)
-            if _is_tar(head := stream.peek(_HEAD_BYTES)):
-                return any(_is_picture(PurePosixPath(member.name)) for _, member in _members(stream, Source(str(path))))
+            stream = gunzipped(raw)
+            if starts_tar(head := stream.peek(_HEAD_BYTES)):
+                return any(_is_picture(PurePosixPath(member.name)) for member, _ in _members(stream, Source(str(path))))
             return bool(_IMAGE_START.match(head))
-    except (OSError, EOFError, zlib.error, tarfile.TarError):
+    except (OSError, *DAMAGE_ERRORS):
         return False
 
 
 def paired_pictures(path: Path | str) -> tuple[list[Pair], list[str]]:
     """The images in the order of their names as strings, with their masks, and the names of any other files there."""
     file = Source(display_name(path))
-    try:
-        found = list(_in_folder(Path(path)) if Path(path).is_dir() else _in_file(path, file))
-    except (EOFError, zlib.error, gzip.BadGzipFile, tarfile.TarError) as error:
-        raise InputError(f"the file is damaged or cut short ({error})", file) from None
-    except OSError as error:
-        raise InputError(f"cannot read the file: {error.strerror or error}", file) from None
-    if len(found) == 1 and found[0].source == file:
-        return [(found[0], None)], []
-    found = sorted((own for own in found if not _is_litter(own.name)), key=lambda own: str(own.name))
+    with reading_errors(file, "file"):
+        files = list(_in_folder(Path(path)) if Path(path).is_dir() else _in_file(path, file))
+    if len(files) == 1 and files[0].source == file:
+        return [(files[0], None)], []
+    files = sorted(
+        (picture for picture in files if not _is_hidden(picture.name)), key=lambda picture: str(picture.name)
+    )
     by_role: dict[str | None, list[Picture]] = {"image": [], "mask": [], None: []}
-    for own in found:
-        if _is_picture(own.name):
-            by_role[_place(own.name)[1]].append(own)
+    for picture in files:
+        if _is_picture(picture.name):
+            by_role[_folders_and_role(picture.name)[1]].append(picture)
     images, masks = by_role["image"] or by_role[None], by_role["mask"]
     if not images:
         raise InputError(
             "there are no images in it", file, "Put them in a folder `images`, and their masks in `masks`."
         )
-    used = {own.name for own in (*images, *masks)}
-    others = [str(own.name) for own in found if own.name not in used and (_is_picture(own.name) or _place(own.name)[1])]
+    used = {picture.name for picture in (*images, *masks)}
+    others = [
+        str(picture.name)
+        for picture in files
+        if picture.name not in used and (_is_picture(picture.name) or _folders_and_role(picture.name)[1])
+    ]
     return (_pair(images, masks) if masks else [(image, None) for image in images]), others
 
 
@@ -91,12 +90,12 @@ def _is_picture(name: PurePosixPath) -> bool:
     return name.suffix.lower() in SUFFIXES
 
 
-def _is_litter(name: PurePosixPath) -> bool:
-    return any(part.lower() in _LITTER or (part.startswith(".") and part != "..") for part in name.parts)
+def _is_hidden(name: PurePosixPath) -> bool:
+    return any(part.lower() in _SYSTEM_FILES or (part.startswith(".") and part != "..") for part in name.parts)
 
 
-def _place(name: PurePosixPath) -> tuple[tuple[str, ...], str | None]:
-    """The folders above a file, without the one that says whether it is an image or a mask, and what that one says."""
+def _folders_and_role(name: PurePosixPath) -> tuple[tuple[str, ...], str | None]:
+    """The folders above a file except `images` or `masks`, and "image", "mask" or None for which that was."""
     folders = [part.casefold() for part in name.parts[:-1]]
     at = next((at for at in reversed(range(len(folders))) if folders[at] in _ROLES), None)
     return (tuple(folders), None) if at is None else ((*folders[:at], *folders[at + 1 :]), _ROLES[folders[at]])
@@ -111,24 +110,28 @@ def _numbers(name: PurePosixPath) -> str:
 
 
 def _pair(images: list[Picture], masks: list[Picture]) -> list[Pair]:
-    """By stem or by number, whichever leaves fewer without a partner."""
+    """Match images to masks by the stems of their names or by the numbers in them, whichever matches more."""
 
     def keys(naming: Callable[[PurePosixPath], str]) -> list[list[Any]]:
-        return [[(_place(own.name)[0], naming(own.name)) for own in side] for side in (images, masks)]
+        return [
+            [(_folders_and_role(picture.name)[0], naming(picture.name)) for picture in side] for side in (images, masks)
+        ]
 
     image_keys, mask_keys = max(map(keys, (_stem, _numbers)), key=lambda both: len(set(both[0]) & set(both[1])))
-    for side, own_keys, partners, lack in (
+    for side, side_keys, partners, message in (
         (images, image_keys, set(mask_keys), "this image has no mask"),
         (masks, mask_keys, set(image_keys), "this mask has no image"),
     ):
-        uses = Counter(own_keys)
-        if twins := [own for own, key in zip(side, own_keys, strict=True) if uses[key] > 1]:
-            twin = side[own_keys.index(own_keys[side.index(twins[0])], side.index(twins[0]) + 1)]
-            raise InputError(f"its name does not tell it from {twin.name}", twins[0].source, "Keep one, or rename it.")
-        if alone := [own for own, key in zip(side, own_keys, strict=True) if key not in partners]:
-            more = f", nor have {counted(len(alone) - 1, 'other')}" if alone[1:] else ""
+        uses = Counter(side_keys)
+        if ambiguous := [picture for picture, key in zip(side, side_keys, strict=True) if uses[key] > 1]:
+            other = side[side_keys.index(side_keys[side.index(ambiguous[0])], side.index(ambiguous[0]) + 1)]
             raise InputError(
-                lack + more, alone[0].source, "An image and its mask share the stem or the number of a name."
+                f"its name does not tell it from {other.name}", ambiguous[0].source, "Keep one, or rename it."
+            )
+        if unpaired := [picture for picture, key in zip(side, side_keys, strict=True) if key not in partners]:
+            more = f", nor have {counted(len(unpaired) - 1, 'other')}" if unpaired[1:] else ""
+            raise InputError(
+                message + more, unpaired[0].source, "An image and its mask share the stem or the number of a name."
             )
     mask_of = dict(zip(mask_keys, masks, strict=True))
     return [(image, mask_of[key]) for image, key in zip(images, image_keys, strict=True)]
@@ -144,8 +147,8 @@ def _in_folder(folder: Path) -> Iterator[Picture]:
             folders.clear()
             continue
         visited.add(real)
-        folders[:] = sorted(name for name in folders if not _is_litter(PurePosixPath(name)))
-        _check_count(count := count + len(names) + 1, Source(str(folder)))
+        folders[:] = sorted(name for name in folders if not _is_hidden(PurePosixPath(name)))
+        check_file_count(count := count + len(names) + 1, Source(str(folder)))
         for path in (Path(root, name) for name in names):
             yield Picture(PurePosixPath(path.relative_to(folder).as_posix()), Source(str(path)), partial(_bytes, path))
 
@@ -157,66 +160,40 @@ def _bytes(path: Path) -> bytes:
         with path.open("rb") as stream:
             return _limited(stream, Source(str(path)))
     except OSError as error:
-        raise InputError(f"cannot read the file: {error.strerror or error}", Source(str(path))) from None
+        raise unreadable(error, Source(str(path))) from None
 
 
 def _in_file(path: Path | str, file: Source) -> Iterator[Picture]:
     with open(
         sys.stdin.fileno() if str(path) == STANDARD_INPUT else path, "rb", closefd=str(path) != STANDARD_INPUT
     ) as raw:
-        stream = _unzipped(raw)
-        if not _is_tar(head := stream.peek(_HEAD_BYTES)):
+        stream = gunzipped(raw)
+        if not starts_tar(head := stream.peek(_HEAD_BYTES)):
             if head.startswith((b"PK\3\4", b"BZh", b"\xfd7zXZ", b"7z\xbc\xaf")):
                 raise InputError(
                     "of archives, only tar is read, gzipped or not", file, "Unpack it, and name the folder."
                 )
             yield Picture(PurePosixPath(Path(path).name), file, partial(bytes, _limited(stream, file)))
             return
-        for archive, member in _members(stream, file):
+        for member, read in _members(stream, file):
             name = PurePosixPath(member.name)
             here = Source(f"{file.file} ({name})")
             content = b""
-            if _is_picture(name) and not _is_litter(name) and not member.isdir():
+            if _is_picture(name) and not _is_hidden(name) and not member.isdir():
                 if not member.isfile() or member.issparse():
                     raise InputError("this is a link or a special file", here, "Pack with `tar -h --hard-dereference`.")
                 _check_size(member.size, here)
-                content = archive.extractfile(member).read()  # type: ignore[union-attr]
+                content = read()
             if not member.isdir():
                 yield Picture(name, here, partial(bytes, content))
 
 
-class _Metered(io.RawIOBase):
-    """Stops an archive whose headers alone unpack to too much, which `tarfile` would read whole."""
+def _members(stream: IO[bytes], file: Source) -> Iterator[tuple[tarfile.TarInfo, Callable[[], bytes]]]:
+    def too_large(size: int) -> InputError:
+        hint = "Unpack it, and name the folder."
+        return InputError(f"the archive unpacks to over {MAX_ARCHIVE_BYTES:,} bytes ({size:,})", file, hint)
 
-    def __init__(self, stream: IO[bytes], file: Source) -> None:
-        self._stream, self._file = stream, file
-        self.allowance = 0
-
-    def read(self, size: int = -1) -> bytes:
-        self.allowance -= len(chunk := self._stream.read(size))
-        if self.allowance < -(2**20):
-            raise InputError("the archive has a header of over a megabyte", self._file)
-        return chunk
-
-
-def _members(stream: IO[bytes], file: Source) -> Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]]:
-    metered, size = _Metered(stream, file), 0
-    with tarfile.open(fileobj=metered, mode="r|") as archive:
-        for count, member in enumerate(archive, start=1):
-            _check_count(count, file)
-            if (size := member.offset_data + member.size) > MAX_ARCHIVE_BYTES:
-                hint = "Unpack it, and name the folder."
-                raise InputError(f"the archive unpacks to over {MAX_ARCHIVE_BYTES:,} bytes ({size:,})", file, hint)
-            metered.allowance = member.size
-            yield archive, member
-
-
-def _unzipped(raw: Any) -> Any:
-    return io.BufferedReader(gzip.GzipFile(fileobj=raw)) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
-
-
-def _is_tar(head: bytes) -> bool:
-    return head[257:262] == b"ustar" and b"\0" in head[:257]
+    return tar_members(stream, file, MAX_ARCHIVE_BYTES, too_large)
 
 
 def _limited(stream: IO[bytes], here: Source) -> bytes:
@@ -227,8 +204,3 @@ def _limited(stream: IO[bytes], here: Source) -> bytes:
 def _check_size(size: int, here: Source) -> None:
     if size > MAX_FILE_BYTES:
         raise InputError(f"the image is over the limit of {MAX_FILE_BYTES:,} bytes", here)
-
-
-def _check_count(count: int, file: Source) -> None:
-    if count > MAX_FILES:
-        raise InputError(f"it holds more than {MAX_FILES:,} files", file)
