@@ -3,7 +3,7 @@
 from domiknows_lite.ontology.graph import ConstraintGraph
 from domiknows_lite.ontology.model import Concept, IsA, Ontology
 from domiknows_lite.report.page import report_html
-from domiknows_lite.runs.merging import merged_metrics
+from domiknows_lite.runs.results import merged_metrics
 from domiknows_lite.util.errors import Source
 
 MARKUP = "</title></svg></code>\"'><img src=x><script>document.title='ran'</script>&amp;"
@@ -58,7 +58,9 @@ def made_up_run(names=("cat", "dog"), folds=1, stages=(3,), dev=True, text="plai
         return {"id": text, "source": text, "text": f"Rex barks {text}", "outcome": outcome, "decisions": decisions}
 
     metrics = {"program": text, "settings": {text: text}, "seed": 17, "sample": True, "notice": f"notice {text}"}
-    metrics |= {"evaluated_on": "test"} | merged_metrics([results(fold) for fold in range(1, folds + 1)])
+    by_fold = [results(fold) for fold in range(1, folds + 1)]
+    metrics |= {"evaluated_on": "test"} | merged_metrics(by_fold)
+    metrics |= {"folds": by_fold, "history": [entry for fold in by_fold for entry in fold["history"]]}
     axioms = tuple(IsA(name, "pet", source=Source("pets.owl", 0)) for name in names)
     ontology = Ontology(tuple(map(Concept, ["pet", *names])), axioms)
     return metrics, [example("fixed", False), example("broke", True)], ConstraintGraph(ontology)
