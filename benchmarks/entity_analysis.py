@@ -78,12 +78,12 @@ def joined(examples):
     """One document of these, end to end."""
     record = {"tokens": [], "sentences": [], "items": [], "columns": defaultdict(list)}
     for example in examples:
-        own, shift = example.record, len(record["tokens"])
-        record["tokens"] += own["tokens"]
-        record["sentences"] += [start + shift for start in own["sentences"]]
+        source, shift = example.record, len(record["tokens"])
+        record["tokens"] += source["tokens"]
+        record["sentences"] += [start + shift for start in source["sentences"]]
         for name in ("lemma", "upos", "xpos", "feats", "deprel"):
-            record["columns"][name] += own["columns"][name]
-        record["columns"]["head"] += [head + shift if head >= 0 else head for head in own["columns"]["head"]]
+            record["columns"][name] += source["columns"][name]
+        record["columns"]["head"] += [head + shift if head >= 0 else head for head in source["columns"]["head"]]
         for item in (item for item in example.items if item["kind"] == "mention"):
             span = {"start": item["start"] + shift, "end": item["end"] + shift}
             record["items"].append({"id": len(record["items"]), "kind": "mention", **span})
@@ -100,7 +100,7 @@ def show_growth(network, ilp, examples):
         return (time.process_time() - started) / len(documents)
 
     whole = joined(examples[:8])
-    short, long = seconds([joined([own]) for own in examples[:8]]), seconds([whole])
+    short, long = seconds([joined([example]) for example in examples[:8]]), seconds([whole])
     detail = f"{short:.2f} s for {len(whole.items) // 8} mentions, and {long:.2f} s for {len(whole.items)}"
     show("Eight times the mentions", f"{long / short:.0f} times", "64 times", long <= 64 * short, detail)
 
@@ -123,8 +123,8 @@ def main():
             seconds.append(taken)
         print(f"\n{architecture}: {np.mean(seconds):.0f} s of training; seeds: {len(found)}")
         for row, columns in found[0].items():
-            values = {name: 100 * np.array([own[row][name] for own in found]) for name in columns}
-            print(f"  {row}:", "; ".join(f"{name} {spread(own)}" for name, own in values.items()), flush=True)
+            values = {name: 100 * np.array([by_row[row][name] for by_row in found]) for name in columns}
+            print(f"  {row}:", "; ".join(f"{name} {spread(by_seed)}" for name, by_seed in values.items()), flush=True)
             if row == architecture:
                 means[row] = values["CoNLL"].mean(), np.mean(seconds)
         if architecture == "joint":

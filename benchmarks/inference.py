@@ -2,7 +2,7 @@
 
     DOMIKNOWS_DATA=... python benchmarks/inference.py [--run RUN_DIR] [PART ...]
 
-RUN_DIR is a finished run of programs/conll04.kb. Without it, one is trained first.
+RUN_DIR holds a run of programs/conll04.kb. If it is empty or not given, one is trained first.
 """
 
 import argparse
@@ -14,8 +14,9 @@ from pathlib import Path
 import numpy as np
 import orjson
 import torch
+from check_first import check_first
 from plain_ilp import SOLVERS, gained, solve_plainly
-from timing import fastest, show, timed_process
+from timing import cpu_fastest, fastest, note, show, timed_process
 
 from domiknows_lite import parse_ontology
 from domiknows_lite.api.records import make_ilp
@@ -52,22 +53,27 @@ def blank(schema, size, count):
     return Frame(schema, [example] * count, [{2: permutations(size, 2)}] * count)
 
 
-def compare(what, ilp, frames, gains, least):
-    """Ours starts from the examples and their scores, so all of its grounding is timed."""
+def decoded(ilp, frames, gains):
+    """CPU seconds and answers. It starts from the examples and their scores, so all of the grounding is timed."""
 
-    def ours():
+    def decode_all():
         answers = []
-        for old, own in zip(frames, gains, strict=True):
+        for old, scores in zip(frames, gains, strict=True):
             frame = Frame(old.schema, old.examples, [{2: permutations(len(e.items), 2)} for e in old.examples])
-            answers.append(ilp.decode(frame, Evidence(frame).impose(own.copy())))
+            answers.append(ilp.decode(frame, Evidence(frame).impose(scores.copy())))
         return answers
 
-    seconds, answers = fastest(ours, 5)
+    seconds, answers = cpu_fastest(decode_all, 5)
+    assert not any(answer.status.any() for answer in answers), "an answer was not proven optimal"
+    return seconds, answers
+
+
+def compare(what, ilp, frames, gains, least):
+    seconds, answers = decoded(ilp, frames, gains)
     plain, wins = 0.0, {}
-    for frame, own, answer in zip(frames, gains, answers, strict=True):
-        spent, values, won = solve_plainly(ilp.constraints, frame, own)
-        assert not answer.status.any(), "an answer was not proven optimal"
-        np.testing.assert_allclose(gained(frame, own, answer.labels), values, atol=1e-6, rtol=0)
+    for frame, scores, answer in zip(frames, gains, answers, strict=True):
+        spent, values, won = solve_plainly(ilp.constraints, frame, scores)
+        np.testing.assert_allclose(gained(frame, scores, answer.labels), values, atol=1e-6, rtol=0)
         plain, wins = plain + spent, {name: wins.get(name, 0) + won.get(name, 0) for name in wins | won}
     count, calls = sum(len(frame.examples) for frame in frames), sum(answer.solver_calls for answer in answers)
     detail = (
@@ -75,6 +81,29 @@ def compare(what, ilp, frames, gains, least):
     )
     detail += f" calls; fastest plain solver: {wins}"
     show(what, f"{plain / seconds:,.0f} times faster", f"{least} times", plain / seconds >= least, detail)
+
+
+def compare_with_check_first(what, ilp, frames, gains):
+    seconds, answers = decoded(ilp, frames, gains)
+    checking, solving, solved, values = check_first(ilp.constraints, frames, gains)
+    ours = np.concatenate(list(map(gained, frames, gains, (answer.labels for answer in answers))))
+    np.testing.assert_allclose(ours, values, atol=1e-6, rtol=0)
+    each = 1e3 / len(values)
+    detail = (
+        f"{len(values)} examples: {each * seconds:.3f} ms each against {each * (checking + solving):.3f} ms, "
+        f"of which {each * checking:.3f} ms checks and the rest builds and solves {solved} ILPs"
+    )
+    note(what, f"checking first takes {(checking + solving) / seconds:.2f} times as long", detail)
+
+
+def one_by_one(frames, gains):
+    """The same examples and scores, each in a batch of its own."""
+    parts = [
+        (*frame.part([number]), scores)
+        for frame, scores in zip(frames, gains, strict=True)
+        for number in range(len(frame.examples))
+    ]
+    return [part for part, _, _ in parts], [scores[atoms] for _, atoms, scores in parts]
 
 
 def scored(fold, size):
@@ -93,7 +122,10 @@ def trained_conll04(folder):
 
 def conll04(folder):
     run, fold = trained_conll04(folder)
-    compare("CoNLL04, trained scores, batches of 64", run.ilp, *scored(fold, 64), 200)
+    batches = scored(fold, 64)
+    compare("CoNLL04, trained scores, batches of 64", run.ilp, *batches, 200)
+    compare_with_check_first("The same, in batches of 64", run.ilp, *batches)
+    compare_with_check_first("The same, one sentence at a time", run.ilp, *one_by_one(*batches))
 
 
 def epoch(_):
@@ -121,8 +153,8 @@ def taxonomies(_):
 
     families = [[f"n{child}" for child in range(10 * n + 1, min(10 * n + 11, 10_000))] for n in range(1000)]
     told = [
-        f"partition n{n}: {', '.join(own)}" if n % 2 else f"concept {', '.join(own)} is-a n{n}"
-        for n, own in enumerate(families)
+        f"partition n{n}: {', '.join(children)}" if n % 2 else f"concept {', '.join(children)} is-a n{n}"
+        for n, children in enumerate(families)
     ]
     ilp, rng = make_ilp(parse_ontology("\n".join(["concept n0", *told])), "auto", 600), np.random.default_rng(0)
     schema = ilp.constraints.schema

@@ -22,22 +22,23 @@ def whole_problem(constraints, frame, gains):
 
 
 def solve_plainly(constraints, frame, gains):
-    """The seconds of the fastest solver on each example, added up; each example's gain; and how often each won."""
+    """The CPU seconds of the fastest solver on each example, added up; each example's gain; how often each won."""
     total, values, wins = 0.0, [], Counter()
     for number in range(len(frame.examples)):
         part, atoms = frame.part([number])
         problem, solution = whole_problem(constraints, part, gains[atoms])
-        seconds = {}
+        seconds, limit = {}, 600
         for name in SOLVERS if problem else ():
             SOLVERS[name].require()
-            started = time.perf_counter()
+            started, cpu_started = time.perf_counter(), time.process_time()
             try:
                 # A solver that is already slower than another need not finish.
-                answer = SOLVERS[name].solve(problem, min(seconds.values(), default=600) + 0.01)
+                answer = SOLVERS[name].solve(problem, limit + 0.01)
             except InputError:  # past the size of Gurobi's licence
                 continue
             if answer.proven:
-                seconds[name] = time.perf_counter() - started
+                seconds[name] = time.process_time() - cpu_started
+                limit = min(limit, time.perf_counter() - started)
                 solution.record(problem.atom, answer.values)
         if seconds:
             total += min(seconds.values())

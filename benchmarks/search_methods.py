@@ -4,6 +4,9 @@
 
 A score is that of `run programs/yeast.kb --set method=METHOD --seed SEED`. The first stage is the same for every
 method, so here it is trained once a seed. Times are the processor's, and so do not count waiting for a busy machine.
+
+--methods also takes three baselines: `untrained` is the search of `hc_nets` with networks that no stage has trained,
+and `viterbi` and `lexicon` read the words of the program `words` with letter bigrams or the training vocabulary.
 """
 
 import argparse
@@ -12,6 +15,7 @@ import time
 from pathlib import Path
 
 import torch
+from search_baselines import WORD_BASELINES
 
 from domiknows_lite.language.loading import load_document
 from domiknows_lite.runs.plan import make_plan
@@ -21,25 +25,32 @@ from domiknows_lite.runs.weights import restore, state_of
 METHODS = ["none", "hc_nets", "hc_regression", "spen", "spen_e2e", "dvn", "infnet", "nlstruct"]
 
 
+def fold_of(program, seed, settings, method):
+    plan = make_plan(load_document(program), settings | {"method": method})
+    return plan, Run(plan, plan.make_ilp(), seed).fold(0)
+
+
+def cpu_seconds(function):
+    started = time.process_time()
+    function()
+    return round(time.process_time() - started)
+
+
 def measure(program, seed, methods, settings):
-    learners = None
+    _, independent = fold_of(program, seed, settings, "none")
+    first_stage = cpu_seconds(independent.train)
     for method in methods:
-        plan = make_plan(load_document(program), settings | {"method": method})
-        fold = Run(plan, plan.make_ilp(), seed).fold(0)
-        if learners:
-            restore(fold.network.heads, learners)
-            fold.trainer.progress.stage = 1
-        started = time.process_time()
-        fold.train()
-        seconds, learners, results = time.process_time() - started, state_of(fold.network.heads), fold.results()
+        row = {"method": method, "seed": seed}
+        if method in WORD_BASELINES:
+            yield row | WORD_BASELINES[method](independent)
+            continue
+        plan, fold = fold_of(program, seed, settings, "hc_nets" if method == "untrained" else method)
+        restore(fold.network.heads, state_of(independent.network.heads))
+        fold.trainer.progress.stage = 1
+        seconds = first_stage if method == "none" else 0 if method == "untrained" else cpu_seconds(fold.train)
+        results = fold.results()
         score, broken = results["summary"][plan.metric], results["violations"]["inferred"]
-        yield {
-            "method": method,
-            "seed": seed,
-            plan.metric: score,
-            "seconds": round(seconds),
-            "broken": broken,
-        } | results["tables"]
+        yield row | {plan.metric: score, "seconds": seconds, "broken": broken} | results["tables"]
 
 
 if __name__ == "__main__":
@@ -52,5 +63,5 @@ if __name__ == "__main__":
     torch.set_flush_denormal(True)
     path = Path(__file__).parent.parent / "programs" / f"{arguments.program}.kb"
     for seed in arguments.seeds:
-        for row in measure(path, seed, arguments.methods, dict(own.split("=", 1) for own in arguments.set)):
+        for row in measure(path, seed, arguments.methods, dict(pair.split("=", 1) for pair in arguments.set)):
             print(json.dumps(row), flush=True)

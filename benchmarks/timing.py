@@ -11,15 +11,20 @@ print(usage.ru_maxrss)
 sys.exit(bool(status))"""
 
 
-def fastest(function, repeats=3):
+def fastest(function, repeats=3, clock=time.perf_counter):
     """The least time of several calls, and the last call's result."""
     times = []
     for _ in range(repeats):
         gc.collect()
-        started = time.perf_counter()
+        started = clock()
         result = function()
-        times.append(time.perf_counter() - started)
+        times.append(clock() - started)
     return min(times), result
+
+
+def cpu_fastest(function, repeats=3):
+    """The same in processor time, which does not count waiting for a busy machine."""
+    return fastest(function, repeats, time.process_time)
 
 
 def timed_process(*arguments, repeats=2):
@@ -28,6 +33,11 @@ def timed_process(*arguments, repeats=2):
         lambda: subprocess.check_output([sys.executable, "-c", _PEAK, sys.executable, *arguments]), repeats
     )
     return seconds, int(peak) / 1024
+
+
+def note(what, figure, detail):
+    """A figure that has no bound to meet."""
+    print(f"        {what}: {figure}\n          {detail}", flush=True)
 
 
 def show(what, figure, goal, met, detail):
