@@ -84,8 +84,12 @@ def compare(what, ilp, frames, gains, least):
 
 
 def compare_with_check_first(what, ilp, frames, gains):
-    seconds, answers = decoded(ilp, frames, gains)
-    checking, solving, solved, values = check_first(ilp.constraints, frames, gains)
+    times = []
+    for _ in range(4):  # in turns, so that a busy spell cannot fall on one side alone
+        seconds, answers = decoded(ilp, frames, gains)
+        checking, solving, solved, values = check_first(ilp.constraints, frames, gains)
+        times.append((seconds, checking, solving))
+    seconds, checking, solving = np.min(times, axis=0)
     ours = np.concatenate(list(map(gained, frames, gains, (answer.labels for answer in answers))))
     np.testing.assert_allclose(ours, values, atol=1e-6, rtol=0)
     each = 1e3 / len(values)
