@@ -15,7 +15,7 @@ from domiknows_lite.inference.satisfiability import Satisfiability
 from domiknows_lite.ontology.model import Cover, Disjoint, HasA, IsA, Ontology, Rule
 from domiknows_lite.ontology.text import rule_text
 from domiknows_lite.runs.inputs import Inputs
-from domiknows_lite.runs.label_survey import breaches_in
+from domiknows_lite.runs.label_survey import violations_in
 from domiknows_lite.runs.programs import open_plan
 from domiknows_lite.util.errors import InputError, Source, counted
 from domiknows_lite.util.files import display_name
@@ -31,10 +31,10 @@ def command(arguments: Namespace) -> int:
     # A concept below one that can never hold is only a consequence, so the roots are explained first.
     roots = sorted(never, key=lambda name: len(plan.schema.ancestors(name)))[:_MOST_EXPLAINED]
     causes = {name: satisfiability.causes(name) for name in roots}
-    breaches = []
+    violations = []
     if arguments.labels:
         examples = _requiring_labels(Inputs(plan).file(arguments.labels, arguments.reader), arguments.labels)
-        breaches = list(breaches_in(ilp.constraints, examples))
+        violations = list(violations_in(ilp.constraints, examples))
     if arguments.json:
         report = _facts(ontology) | {
             "unsatisfiable": never,
@@ -44,7 +44,7 @@ def command(arguments: Namespace) -> int:
             report["broken_labels"] = [
                 {"line": b.example.source.line, "id": b.example.record.get("id"), "where": b.detail}
                 | {"constraint": statement_record(b.statement)}
-                for b in breaches
+                for b in violations
             ]
         write_out(json.dumps(report, ensure_ascii=False) + "\n")
     else:
@@ -52,16 +52,16 @@ def command(arguments: Namespace) -> int:
         lines += [f"skipped: {skip.axiom} ({skip.reason})" for skip in ontology.skipped]
         for name in never:
             lines += _never_holds(ontology, name, causes.get(name, []))
-        lines += [f"{b.example.source}: {statement_text(b.statement)} is broken by {b.detail}" for b in breaches]
+        lines += [f"{b.example.source}: {statement_text(b.statement)} is broken by {b.detail}" for b in violations]
         if arguments.labels:
-            broken = len({breach.example for breach in breaches})
+            broken = len({violation.example for violation in violations})
             lines.append(
                 f"the labels of {counted(broken, 'example')} break a constraint"
                 if broken
                 else "no label breaks a constraint"
             )
         write_out("\n".join(lines) + "\n")
-    return UNMET if never or breaches else FINE
+    return UNMET if never or violations else FINE
 
 
 def _requiring_labels(examples: Iterable[Example], path: str) -> Iterator[Example]:

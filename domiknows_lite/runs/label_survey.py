@@ -18,7 +18,7 @@ from domiknows_lite.util.errors import InputError, Source, counted
 log = logging.getLogger(__name__)
 
 
-def breaches_in(constraints: Constraints, examples: Iterable[Example]) -> Iterator[LabelViolation]:
+def violations_in(constraints: Constraints, examples: Iterable[Example]) -> Iterator[LabelViolation]:
     for batch in batches(examples, constraints.schema):
         yield from broken_labels(constraints, Gold(Evidence(Frame(constraints.schema, batch))))
 
@@ -31,7 +31,7 @@ def require_labels(examples: Sequence[Example], name: str, source: Source | None
 
 def survey_labels(constraints: Constraints, files: Iterable[list[Example]]) -> None:
     for examples in files:
-        if found := {breach.example: breach for breach in breaches_in(constraints, examples)}:
+        if found := {violation.example: violation for violation in violations_in(constraints, examples)}:
             first = next(iter(found.values()))
             log.warning(
                 f"the gold labels of {counted(len(found), 'example')} break a constraint, as at {first.example.source},"

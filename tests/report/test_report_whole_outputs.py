@@ -136,7 +136,8 @@ def test_chains_nest_and_cross_and_keep_gold_links_that_are_no_candidates():
         "tuples": [{"of": [3, 1], "labels": ["same"]}, {"of": [4, 0], "labels": ["same"]}],
     }
     network = torch.nn.Sequential(torch.nn.Identity())
-    network[0].chain_relation = "same"
+    chains = pytest.importorskip("domiknows_lite.methods.coreference.chains.illustration")
+    network[0].illustrator = lambda: chains.ChainIllustrator("same")
     ontology, candidates = "concept same has-a a: thing, b: thing", [{2: np.array([[3, 1], [4, 2]])}]
     examples = searched(ontology, [record], on("same"), on("same", 0, 1), candidates, network)
     gold, predicted = (

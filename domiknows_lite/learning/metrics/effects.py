@@ -77,12 +77,12 @@ class Effects:
         return len(self._words) > count
 
     def _causes(self, frame: Frame, local: np.ndarray, changed: np.ndarray) -> csr_array:
-        """By atom and statement: whether the atom changed, having taken part in a local breach of the statement."""
+        """By atom and statement: whether the atom changed, having taken part in a local violation of the statement."""
         constraints, grounder = self._constraints, Grounder(self._constraints, frame)
         rows = constraints.templates.ground(frame, local.nonzero()[0])
         broken = rows.broken(local)
-        everyone, world = np.arange(len(frame.examples)), grounder.interpretation(local, local)
-        failing = [grounder.failing(rule, world, everyone) for rule in constraints.rules]
+        everyone, interpretation = np.arange(len(frame.examples)), grounder.interpretation(local, local)
+        failing = [grounder.failing(rule, interpretation, everyone) for rule in constraints.rules]
         self._tally("fired", self._statement_of[rows.axiom[broken]])
         for rule, groundings in zip(constraints.rules, failing, strict=True):
             self._tallies["fired"][self._statement_of[rule.axiom]] += len(groundings.example)

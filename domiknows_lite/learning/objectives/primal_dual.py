@@ -58,23 +58,27 @@ def violations_by_axiom(step: Step) -> Tensor:
     totals = [chances.new_zeros(len(constraints.axioms)).index_add(0, step.indices(rows.axiom), excess)]
     grounder, everyone = Grounder(constraints, frame), np.arange(len(frame.examples))
     for rule in constraints.rules:
-        world = grounder.interpretation(values >= 1 - _NEGLIGIBLE, values > _NEGLIGIBLE)
-        total = _violation(rule.holds, grounder.failing(rule, world, everyone), world, chances, step).sum()
+        interpretation = grounder.interpretation(values >= 1 - _NEGLIGIBLE, values > _NEGLIGIBLE)
+        total = _violation(
+            rule.holds, grounder.failing(rule, interpretation, everyone), interpretation, chances, step
+        ).sum()
         totals.append(total * step.tensor(np.arange(len(constraints.axioms)) == rule.axiom))
     return torch.stack(totals).sum(0)
 
 
-def _violation(node: Node, groundings: Groundings, world: Interpretation, chances: Tensor, step: Step) -> Tensor:
+def _violation(
+    node: Node, groundings: Groundings, interpretation: Interpretation, chances: Tensor, step: Step
+) -> Tensor:
     match node:
         case Literal():
-            chance = chances[step.indices(world.atoms(node, groundings))]
+            chance = chances[step.indices(interpretation.atoms(node, groundings))]
             return 1 - chance if node.positive else chance
         case Test():
-            return step.tensor(~world.may_hold(node, groundings))
+            return step.tensor(~interpretation.may_hold(node, groundings))
         case Cardinality(variables, body, bound, at_most):
-            found = world.matches(body, variables, groundings)
-            truths = (1 - _violation(body, found, world, chances, step)).relu()
+            found = interpretation.matches(body, variables, groundings)
+            truths = (1 - _violation(body, found, interpretation, chances, step)).relu()
             count = chances.new_zeros(len(groundings)).index_add(0, step.indices(found.origin), truths)
             return (count - bound if at_most else bound - count).relu()
-    parts = torch.stack([_violation(child, groundings, world, chances, step) for child in node.children])
+    parts = torch.stack([_violation(child, groundings, interpretation, chances, step) for child in node.children])
     return parts.sum(0) if isinstance(node, All) else (1 - (1 - parts).relu().sum(0)).relu()

@@ -181,7 +181,7 @@ class Agreement(torch.nn.Module):
 @pytest.mark.parametrize(
     ("lines", "message"),
     [
-        ("train with nll\ntrain with spen(beam(e))", "`spen` finds its rival output by gradient steps"),
+        ("train with nll\ntrain with spen(beam(e))", "`spen` learns from the outputs that gradient steps reach"),
         ("train with nll\ntrain with hc_nets(gradient(e))", "cannot train through `gradient`"),
         ("train with nll\ntrain with hc_nets(beam)", "has no network to train"),
         ("train with hc_nets(beam(e))", "no earlier stage trains the learners"),
