@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 
 @dataclass(frozen=True, slots=True)
 class SolverResult:
-    """With `proven`, the values are optimal or, if there are none, the problem is infeasible."""
+    """A 0-1 value per column. With `proven` they are optimal or, if there are none, the problem is infeasible."""
 
     values: np.ndarray | None
     proven: bool
@@ -19,6 +20,14 @@ class SolverResult:
 
 INFEASIBLE = SolverResult(None, proven=True)
 UNKNOWN = SolverResult(None, proven=False)
+
+
+class LpResult(NamedTuple):
+    """The optimum of the LP relaxation, in which a column may take any value from 0 to 1."""
+
+    values: np.ndarray
+    duals: np.ndarray
+    """For each row, how fast the optimum grows with the row's bound."""
 
 
 class SolverUnavailable(Exception):

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import time
+from typing import Any
 
 import numpy as np
 
 from domiknows_lite.inference.problem import Problem
-from domiknows_lite.inference.solvers.answer import INFEASIBLE, UNKNOWN, SolverResult
+from domiknows_lite.inference.solvers.answer import INFEASIBLE, UNKNOWN, SolverResult, LpResult
+
+_PIVOTS_BETWEEN_CLOCK_READS = 5000
+_OPTIMAL, _STOPPED = 0, 3
 
 
 class Cbc:
@@ -17,13 +21,7 @@ class Cbc:
         self._api = cy
 
     def solve(self, problem: Problem, seconds: float) -> SolverResult:
-        terms = problem.row.astype(np.int32), problem.column.astype(np.int32), problem.coefficient.astype(float)
-        matrix = self._api.CyCoinPackedMatrix(True, *terms)
-        relaxation = self._api.CyClpSimplex()
-        relaxation.logLevel = 0
-        no_floor = np.full(len(problem.bound), -relaxation.getCoinInfinity())
-        limits = np.zeros(len(problem)), np.ones(len(problem))
-        relaxation.loadProblem(matrix, *limits, -problem.gain, no_floor, problem.bound.astype(float))
+        relaxation = self._relaxation(problem)
         relaxation.copyInIntegerInformation(np.ones(len(problem), np.uint8))
         model = relaxation.getCbcModel()
         model.logLevel = 0
@@ -39,3 +37,26 @@ class Cbc:
         if model.status == "solution":
             return SolverResult(values, proven=in_time, upper_bound=-model.bestPossibleObjValue)
         return SolverResult(values, False, -model.bestPossibleObjValue) if problem.allows(values) else UNKNOWN
+
+    def solve_relaxation(self, problem: Problem, seconds: float) -> LpResult | None:
+        relaxation, deadline = self._relaxation(problem), time.monotonic() + seconds
+        # CyLP gives the simplex no time limit, so it is stopped now and then, and resumes from its basis.
+        relaxation.maxNumIteration = _PIVOTS_BETWEEN_CLOCK_READS
+        while time.monotonic() < deadline:
+            relaxation.dual()
+            if (status := relaxation.getStatusCode()) == _OPTIMAL:
+                values, duals = relaxation.primalVariableSolution, relaxation.dualConstraintSolution
+                return LpResult(np.array(values), -np.array(duals))
+            if status != _STOPPED:
+                break
+        return None
+
+    def _relaxation(self, problem: Problem) -> Any:
+        terms = problem.row.astype(np.int32), problem.column.astype(np.int32), problem.coefficient.astype(float)
+        matrix = self._api.CyCoinPackedMatrix(True, *terms)
+        relaxation = self._api.CyClpSimplex()
+        relaxation.logLevel = 0
+        no_floor = np.full(len(problem.bound), -relaxation.getCoinInfinity())
+        limits = np.zeros(len(problem)), np.ones(len(problem))
+        relaxation.loadProblem(matrix, *limits, -problem.gain, no_floor, problem.bound.astype(float))
+        return relaxation

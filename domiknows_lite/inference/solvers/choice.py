@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pkgutil import resolve_name
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 
 from domiknows_lite.inference.problem import TIE, Problem
-from domiknows_lite.inference.solvers.answer import UNKNOWN, SolverResult, SolverUnavailable
+from domiknows_lite.inference.solvers.answer import UNKNOWN, SolverResult, LpResult, SolverUnavailable
 from domiknows_lite.util.errors import InputError, did_you_mean
 
 log = logging.getLogger(__name__)
@@ -23,13 +24,18 @@ _BACKENDS = {
 SOLVERS = ("auto", *_BACKENDS)
 
 _SCALE, _LARGEST_COST = 1e4, 1e8
+_Result = TypeVar("_Result")
 
 
 class Backend(Protocol):
     def solve(self, problem: Problem, seconds: float) -> SolverResult: ...
 
+    def solve_relaxation(self, problem: Problem, seconds: float) -> LpResult | None: ...
+
 
 class Solver:
+    """The solver of this `name`. "auto" is Gurobi where its licence allows, and otherwise CBC."""
+
     def __init__(self, name: str = "auto") -> None:
         if name not in SOLVERS:
             raise InputError(
@@ -49,19 +55,27 @@ class Solver:
             self._fall_back(self.name, reason)
 
     def solve(self, problem: Problem, seconds: float) -> SolverResult:
-        # Solvers pass over gains below their tolerances, about 1e-5, so the objective is magnified.
-        scale = min(_SCALE, _LARGEST_COST / max(np.abs(problem.gain).max(), 1))
-        scaled = replace(problem, gain=np.where(problem.gain == TIE, 0, problem.gain * scale))
-        for name in list(self._order):
-            try:
-                answer = self._backend(name).solve(scaled, seconds)
-            except SolverUnavailable as reason:
-                self._fall_back(name, reason)
-                continue
+        """The best 0-1 values found in that time. The problem's terms must be in row order."""
+        scaled, scale = _scaled(problem)
+        for name, answer in self._attempts(lambda backend: backend.solve(scaled, seconds)):
             if answer.values is None or problem.allows(answer.values):
                 return replace(answer, upper_bound=answer.upper_bound / scale)
             self._say_once("wrong", f"{name} gave an answer that breaks a constraint; it was not used")
         return UNKNOWN
+
+    def solve_relaxation(self, problem: Problem, seconds: float) -> LpResult | None:
+        """The optimum of the LP relaxation. None if there is none, or if the time runs out."""
+        scaled, scale = _scaled(problem)
+        _, answer = next(self._attempts(lambda backend: backend.solve_relaxation(scaled, seconds)))
+        return answer and LpResult(answer.values, answer.duals / scale)
+
+    def _attempts(self, call: Callable[[Backend], _Result]) -> Iterator[tuple[str, _Result]]:
+        """The name and the result of each solver that can run, in order of preference."""
+        for name in list(self._order):
+            try:
+                yield name, call(self._backend(name))
+            except SolverUnavailable as reason:
+                self._fall_back(name, reason)
 
     def _backend(self, name: str) -> Backend:
         if name not in self._started:
@@ -84,3 +98,9 @@ class Solver:
         if topic not in self._said:
             self._said.add(topic)
             log.warning(message)
+
+
+def _scaled(problem: Problem) -> tuple[Problem, float]:
+    """Solvers pass over gains below their tolerances, about 1e-5, so the objective is magnified, by this factor."""
+    scale = min(_SCALE, _LARGEST_COST / max(np.abs(problem.gain).max(), 1))
+    return replace(problem, gain=np.where(problem.gain == TIE, 0, problem.gain * scale)), scale

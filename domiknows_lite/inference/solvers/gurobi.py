@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from domiknows_lite.inference.problem import Problem
-from domiknows_lite.inference.solvers.answer import INFEASIBLE, UNKNOWN, SolverResult, SolverUnavailable
+from domiknows_lite.inference.solvers.answer import INFEASIBLE, UNKNOWN, SolverResult, LpResult, SolverUnavailable
 
 _SIZE_LIMIT_EXCEEDED = 10010
 
@@ -23,22 +27,33 @@ class Gurobi:
 
     def solve(self, problem: Problem, seconds: float) -> SolverResult:
         codes = self._api.GRB
+        with self._optimized(problem, codes.BINARY, seconds) as (model, decisions, _):
+            if model.Status in (codes.INFEASIBLE, codes.INF_OR_UNBD):
+                return INFEASIBLE
+            if not model.SolCount:
+                return UNKNOWN
+            return SolverResult(np.asarray(decisions.X) > 0.5, model.Status == codes.OPTIMAL, -model.ObjBound)
+
+    def solve_relaxation(self, problem: Problem, seconds: float) -> LpResult | None:
+        codes = self._api.GRB
+        with self._optimized(problem, codes.CONTINUOUS, seconds) as (model, decisions, rows):
+            return LpResult(np.asarray(decisions.X), -np.asarray(rows.Pi)) if model.Status == codes.OPTIMAL else None
+
+    @contextmanager
+    def _optimized(self, problem: Problem, variable_type: str, seconds: float) -> Iterator[tuple[Any, Any, Any]]:
+        """Gurobi's model after its run, with its variables and its rows."""
         matrix = csr_array(
             (problem.coefficient, problem.column, problem.row_starts()), (len(problem.bound), len(problem))
         )
         try:
             with self._api.Model(env=self._environment) as model:
-                decisions = model.addMVar(len(problem), vtype=codes.BINARY, obj=-problem.gain)
-                model.addMConstr(matrix, decisions, "<", problem.bound)
+                decisions = model.addMVar(len(problem), ub=1, vtype=variable_type, obj=-problem.gain)
+                rows = model.addMConstr(matrix, decisions, "<", problem.bound)
                 model.setParam("TimeLimit", seconds)
                 model.optimize()
-                if model.Status == codes.INTERRUPTED:
+                if model.Status == self._api.GRB.INTERRUPTED:
                     raise KeyboardInterrupt
-                if model.Status in (codes.INFEASIBLE, codes.INF_OR_UNBD):
-                    return INFEASIBLE
-                if not model.SolCount:
-                    return UNKNOWN
-                return SolverResult(np.asarray(decisions.X) > 0.5, model.Status == codes.OPTIMAL, -model.ObjBound)
+                yield model, decisions, rows
         except self._api.GurobiError as error:
             if error.errno == _SIZE_LIMIT_EXCEEDED:
                 size = f"{len(problem):,} decisions and {len(problem.bound):,} rows"

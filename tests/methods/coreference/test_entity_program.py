@@ -4,15 +4,17 @@ import json
 import re
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from support import ROOT, read_jsonl, write_jsonl
+from support import ROOT, SOLVERS, read_jsonl, write_jsonl
 from toy_task import metrics_in
 
 from domiknows_lite.cli.main import main
 from domiknows_lite.data.example import without_gold
 from domiknows_lite.data.readers.corefud import read_corefud
+from domiknows_lite.inference.solvers.choice import Solver
 from domiknows_lite.methods.coreference.entities.architectures.model import Model
 from domiknows_lite.runs.saved_model import load_model
 
@@ -93,6 +95,25 @@ def test_each_architecture_beats_the_baselines_and_breaks_nothing(cli, architect
         assert metrics["averages"]["local"]["concepts"]["micro_f1"] == pytest.approx(unruled["type"])
     # String match scores 0.44, the commonest type 0.33, and never linking 0.63.
     assert min(summary["conll_f1"], summary["type_accuracy"], summary["link_accuracy"]) > 0.7
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_optimal_uses_the_solver_that_was_asked_for(cli, trained, monkeypatch, solver):
+    used, backend = set(), Solver._backend
+
+    def spy(self, name):
+        real = backend(self, name)
+        return SimpleNamespace(
+            solve=lambda *arguments: used.add(name) or real.solve(*arguments),
+            solve_relaxation=lambda *arguments: used.add(name) or real.solve_relaxation(*arguments),
+        )
+
+    monkeypatch.setattr(Solver, "_backend", spy)
+    shutil.copytree(trained, "run")
+    Path("run/model.kb").write_text((trained / "model.kb").read_text().replace("= joint ", "= joint(optimal = true) "))
+    records = write_jsonl(Path("new.jsonl"), [document("[Ann] said that [she] saw [Paris] .")])
+    (result,) = read_jsonl(cli("predict", "run", records, "--solver", solver).out)
+    assert (result["status"], used) == ("optimal", {solver})
 
 
 def test_the_figures_are_those_of_the_predictions_which_owe_nothing_to_gold_fields(predict, trained):

@@ -1,11 +1,13 @@
 """The search and the ILP over complete outputs, against enumeration, and how the ontology's rules are read."""
 
+from functools import cache
 from itertools import product
 
 import numpy as np
 import pytest
-from support import ilp_of
+from support import SOLVERS, ilp_of
 
+from domiknows_lite.inference.solvers.choice import Solver
 from domiknows_lite.methods.coreference.entities.inference.agreement import Vocabulary, read_agreement
 from domiknows_lite.methods.coreference.entities.inference.exact import prove
 from domiknows_lite.methods.coreference.entities.inference.local_search import search, search_one_task
@@ -46,18 +48,42 @@ def choices(potentials):
     return [list(edges), *(list(product(range(size), repeat=len(mentions))) for size in potentials.cross.shape)]
 
 
+@cache
+def best_by_enumeration(seed, rules):
+    potentials = random_potentials(seed, rules)
+    return max(score_by_hand(potentials, output) for output in product(*choices(potentials)))
+
+
+def no_chains(potentials):
+    loops = potentials.edges.loops
+    return np.array([loops, 0 * loops, 0 * loops])
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize("rules", RULES)
-def test_the_ilp_finds_the_best_output_and_the_search_nearly_always_does(rules):
+def test_the_ilp_finds_the_best_output(rules, solver):
+    for seed in range(12):
+        potentials = random_potentials(seed, rules)
+        proof = prove(potentials, no_chains(potentials), Solver(solver), 10)
+        assert proof.proven
+        assert score_by_hand(potentials, proof.output) == pytest.approx(best_by_enumeration(seed, rules))
+
+
+@pytest.mark.parametrize("rules", RULES)
+def test_the_search_nearly_always_finds_the_best_output(rules):
     hits = 0
     for seed in range(12):
         potentials = random_potentials(seed, rules)
-        best = max(score_by_hand(potentials, output) for output in product(*choices(potentials)))
-        poor = np.array([potentials.edges.loops, [0] * 3, [0] * 3])
-        proof = prove(potentials, poor, 10)
-        assert proof.proven
-        assert score_by_hand(potentials, proof.output) == pytest.approx(best)
-        hits += score_by_hand(potentials, search(potentials, 4)) == pytest.approx(best)
+        hits += score_by_hand(potentials, search(potentials, 4)) == pytest.approx(best_by_enumeration(seed, rules))
     assert hits >= 9
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_with_no_time_for_the_ilp_the_incumbent_stands_unproven(solver):
+    potentials = random_potentials(0, "loose", mentions=8)
+    proof = prove(potentials, no_chains(potentials), Solver(solver), 1e-9)
+    assert not proof.proven and np.isnan(proof.gap)
+    assert proof.output.tolist() == no_chains(potentials).tolist()
 
 
 @pytest.mark.parametrize("rules", RULES)

@@ -60,7 +60,7 @@ class Architecture(InferenceMethod):
                 atoms.write(unruled, answer.row("without the rules"))
             if proving:
                 atoms.write(output, answer.row("by search"))
-                proof = prove(potentials, output, ilp.time_limit)
+                proof = prove(potentials, output, ilp.solver, ilp.time_limit)
                 best = potentials.score(proof.output)
                 answer.searches.append((best, best - potentials.score(output), proof.proven))
                 output, answer.gap[number] = proof.output, proof.gap

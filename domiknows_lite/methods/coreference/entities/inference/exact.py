@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from domiknows_lite.methods.coreference.entities.inference.branching import better_than
+from domiknows_lite.inference.lp_first import improve_on
+from domiknows_lite.inference.problem import Problem
+from domiknows_lite.inference.solvers.choice import Solver
 from domiknows_lite.methods.coreference.entities.inference.potentials import (
     BARRED,
     COREFERENCE,
@@ -30,27 +31,27 @@ class Proof:
     """How much higher the best score may be. NaN if no bound is known."""
 
 
-def prove(potentials: Potentials, found: np.ndarray, seconds: float) -> Proof:
-    """The best output or, if time runs out, the best so far, which may be the one already `found`."""
+def prove(potentials: Potentials, incumbent: np.ndarray, solver: Solver, seconds: float) -> Proof:
+    """The best output or, if time runs out, the best so far, which may be the `incumbent`."""
     kept = potentials.useful_edges()
     useful = potentials.with_edges(kept)
-    sizes = [own.size if own.tied else own.size**2 for own in (useful.types, useful.links)]
-    if len(kept) * sum(sizes) + useful.cross.size * found.shape[1] > MAX_VARIABLES:
-        return Proof(found, False, np.nan)
-    program = _Program(useful)
-    answer = better_than(potentials.score(found), *program.arrays(), seconds)
+    sizes = [scores.size if scores.tied else scores.size**2 for scores in (useful.types, useful.links)]
+    if len(kept) * sum(sizes) + useful.cross.size * incumbent.shape[1] > MAX_VARIABLES:
+        return Proof(incumbent, False, np.nan)
+    program, best = _Program(useful), incumbent
+    answer = improve_on(potentials.score(incumbent), program.problem(), solver, seconds)
     if answer.values is not None:
-        found = program.output(answer.values)
-        found[COREFERENCE] = kept[found[COREFERENCE]]
-    gap = max(answer.upper_bound - potentials.score(found), 0.0) if np.isfinite(answer.upper_bound) else np.nan
-    return Proof(found, answer.proven, 0.0 if answer.proven else gap)
+        best = program.output(answer.values)
+        best[COREFERENCE] = kept[best[COREFERENCE]]
+    gap = max(answer.upper_bound - potentials.score(best), 0.0) if np.isfinite(answer.upper_bound) else np.nan
+    return Proof(best, answer.proven, 0.0 if answer.proven else gap)
 
 
 class _Program:
     """A variable per edge, per type and link of a mention, and per pair of values at the two ends of an edge."""
 
     def __init__(self, potentials: Potentials) -> None:
-        self._potentials, self._gains, self._bounds = potentials, [np.empty(0)], [np.empty((2, 0))]
+        self._potentials, self._gains, self._bounds = potentials, [np.empty(0)], [np.empty(0)]
         self._terms: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
         types, links = potentials.types, potentials.links
         both = types.own[:, :, None] + links.own[:, None, :] + potentials.cross
@@ -67,9 +68,10 @@ class _Program:
 
     def _rows(self, count: int, terms: list[tuple[np.ndarray, np.ndarray, int]], bound: int, exactly: bool) -> None:
         """Each sums to `bound`, or to no more. A term gives rows, variables and their sign."""
-        first = sum(own.shape[1] for own in self._bounds)
-        self._terms += [(first + rows, own, np.full(len(own), float(sign))) for rows, own, sign in terms]
-        self._bounds.append(np.tile([[bound if exactly else -np.inf], [bound]], count).astype(float))
+        for side in (1, -1) if exactly else (1,):
+            first = sum(map(len, self._bounds))
+            self._terms += [(first + rows, columns, np.full(len(rows), side * sign)) for rows, columns, sign in terms]
+            self._bounds.append(np.full(count, side * bound))
 
     def _tie_ends(self, task: int) -> None:
         potentials, scores = self._potentials, self._potentials.labelling(task)
@@ -95,11 +97,13 @@ class _Program:
         theirs = has[place[edges.earlier[keys // size], keys % size]]
         self._rows(len(keys), [(rows, ends[real], 1), (np.arange(len(keys)), theirs, -1)], 0, exactly=False)
 
-    def arrays(self) -> tuple[np.ndarray, csr_array, np.ndarray, np.ndarray]:
-        """The gains, the rows, and the least and the most that each row may be."""
-        gains, (least, most) = np.concatenate(self._gains), np.hstack(self._bounds)
+    def problem(self) -> Problem:
+        gains, bounds = np.concatenate(self._gains), np.concatenate(self._bounds)
         row, column, sign = map(np.concatenate, zip(*self._terms, strict=True))
-        return gains, csr_array((sign, (row, column)), (len(most), len(gains))), least, most
+        order, one_example = row.argsort(kind="stable"), np.zeros(len(bounds), np.intp)
+        return Problem(
+            np.arange(len(gains)), gains, row[order], column[order], sign[order].astype(float), bounds, one_example
+        )
 
     def output(self, values: np.ndarray) -> np.ndarray:
         chosen = values[self._labels]
