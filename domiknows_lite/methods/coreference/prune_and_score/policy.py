@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from domiknows_lite.grounding.arrays import run_heads
+from domiknows_lite.methods.coreference.margins import margins
 from domiknows_lite.methods.coreference.prune_and_score.actions import Actions, Describer
 from domiknows_lite.methods.coreference.ranking.base import Rank
 from domiknows_lite.methods.search.beam import beam_search, top_of_each
@@ -77,7 +78,12 @@ class _Steps:
         self._scores = scores[kept]
         joins = actions.antecedent >= 0
         self.links.append(np.stack([documents[actions.state], steps[actions.state], actions.antecedent], 1)[joins])
-        self.margins.append(_margins(actions.state, scores, kept)[joins])
+        # The search takes the first of the best actions that were kept. A tie must not hide which that was.
+        taken = kept[top_of_each(actions.state[kept], scores[kept], 1)]
+        leads = margins(scores, actions.state, taken)
+        signed = np.minimum(leads, -_LEAST_MARGIN)
+        signed[taken] = np.maximum(leads[taken], _LEAST_MARGIN)
+        self.margins.append(signed[joins])
         owner = actions.state[kept]
         return Moves(live[owner], np.ones(len(kept), np.intp), steps[owner], actions.cluster[kept])
 
@@ -105,14 +111,3 @@ def _rescored(state: np.ndarray, first: np.ndarray, kept: np.ndarray, second: np
     scores = first + (np.minimum.reduceat(second, starts) - np.minimum.reduceat(first[kept], starts) - 1)[state]
     scores[kept] = second
     return scores
-
-
-def _margins(state: np.ndarray, scores: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """The search takes the first of the best `kept` actions, and so does this."""
-    taken = kept[top_of_each(state[kept], scores[kept], 1)]
-    others = scores.copy()
-    others[taken] = -np.inf
-    margins = np.minimum(scores - scores[taken][state], -_LEAST_MARGIN)
-    runners_up = np.maximum.reduceat(others, np.flatnonzero(run_heads(state)))
-    margins[taken] = np.maximum(scores[taken] - runners_up, _LEAST_MARGIN)
-    return margins

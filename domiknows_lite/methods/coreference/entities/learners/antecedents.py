@@ -12,10 +12,11 @@ from domiknows_lite.methods.coreference.chains.learner import ChainLearner
 from domiknows_lite.methods.coreference.chains.members import known_pairs, refuse_rightward
 from domiknows_lite.methods.coreference.entities.inference.potentials import Edges
 from domiknows_lite.methods.coreference.entities.learners import templates
-from domiknows_lite.methods.coreference.entities.learners.base import Analysed, TaskLearner, Weights, margins
+from domiknows_lite.methods.coreference.entities.learners.base import Analysed, TaskLearner, Weights
 from domiknows_lite.methods.coreference.features.document import TrainedColumns
 from domiknows_lite.methods.coreference.features.mentions import Columns, Form, Mentions
 from domiknows_lite.methods.coreference.features.pairs import hashed, pair_traits, sides, words_between
+from domiknows_lite.methods.coreference.margins import margins
 
 BITS, CONTEXT_BITS = 20, 14
 

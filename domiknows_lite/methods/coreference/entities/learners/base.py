@@ -10,12 +10,10 @@ import torch
 from torch import Tensor, nn
 
 from domiknows_lite.data.example import Example, describe
-from domiknows_lite.grounding.arrays import run_heads
 from domiknows_lite.grounding.scores import LARGEST_LOGIT
 from domiknows_lite.learning.base import Batch, Learner, spans_of
 from domiknows_lite.methods.coreference.entities.inference.potentials import Edges
 from domiknows_lite.methods.coreference.features.mentions import Mentions
-from domiknows_lite.methods.search.beam import top_of_each
 
 LABEL_WEIGHT = 0.6
 """The scale of the scores of types and links, and of what their mistakes cost, where that of coreference is 1."""
@@ -102,19 +100,5 @@ class TaskLearner(Learner):
         everyone = np.full((len(members), logits.shape[1]), -LARGEST_LOGIT, np.float32)
         keys = (np.ravel_multi_index(own.T, [len(batch.items) or 1] * own.shape[1]) for own in (members, scored))
         _, wanted, known = np.intersect1d(*keys, assume_unique=True, return_indices=True)  # type: ignore[call-overload]
-        everyone[wanted] = logits[known]
+        everyone[wanted] = logits[known].clip(-LARGEST_LOGIT, LARGEST_LOGIT)
         return batch.tensor(everyone)
-
-
-def margins(scores: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """How far each score lies above the best other one of its group. The groups are numbered from 0, in order."""
-    best = top_of_each(groups, scores, 1)
-    others = scores.copy()
-    others[best] = -np.inf
-    rivals = scores[best][groups]
-    rivals[best] = np.maximum.reduceat(others, np.flatnonzero(run_heads(groups)))
-    return (scores - rivals).clip(-LARGEST_LOGIT, LARGEST_LOGIT)
-
-
-def margins_by_row(scores: np.ndarray) -> np.ndarray:
-    return margins(scores.ravel(), np.arange(len(scores)).repeat(scores.shape[1])).reshape(scores.shape)

@@ -19,12 +19,12 @@ from domiknows_lite.methods.coreference.entities.learners.base import (
     TaskLearner,
     Weights,
     copies,
-    margins_by_row,
 )
 from domiknows_lite.methods.coreference.entities.learners.mention_types import PAGE_BITS
 from domiknows_lite.methods.coreference.features.document import codes
 from domiknows_lite.methods.coreference.features.mentions import Columns, bucket
 from domiknows_lite.methods.coreference.features.pairs import hashed
+from domiknows_lite.methods.coreference.margins import margins_by_row
 from domiknows_lite.util.errors import InputError
 
 BITS = 16

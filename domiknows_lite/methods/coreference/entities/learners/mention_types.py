@@ -15,11 +15,11 @@ from domiknows_lite.methods.coreference.entities.learners.base import (
     TaskLearner,
     Weights,
     copies,
-    margins_by_row,
 )
 from domiknows_lite.methods.coreference.features.document import codes
 from domiknows_lite.methods.coreference.features.mentions import Mentions
 from domiknows_lite.methods.coreference.features.pairs import hashed
+from domiknows_lite.methods.coreference.margins import margins_by_row
 
 BITS, PAGE_BITS = 17, 12
 _WORDS_READ = 4
