@@ -10,7 +10,7 @@ import time
 import numpy as np
 
 from domiknows_lite.inference.passes import solve_batch
-from domiknows_lite.inference.problem import Problem, PartialSolution
+from domiknows_lite.inference.problem import PartialSolution, Problem
 from domiknows_lite.inference.solvers.answer import UNKNOWN, SolverResult
 from domiknows_lite.inference.solvers.choice import Solver
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from domiknows_lite.inference.problem import Problem
-from domiknows_lite.inference.solvers.answer import INFEASIBLE, UNKNOWN, SolverResult, LpResult
+from domiknows_lite.inference.solvers.answer import INFEASIBLE, UNKNOWN, LpResult, SolverResult
 
 _PIVOTS_BETWEEN_CLOCK_READS = 5000
 _OPTIMAL, _STOPPED = 0, 3

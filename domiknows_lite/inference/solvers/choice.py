@@ -11,7 +11,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from domiknows_lite.inference.problem import TIE, Problem
-from domiknows_lite.inference.solvers.answer import UNKNOWN, SolverResult, LpResult, SolverUnavailable
+from domiknows_lite.inference.solvers.answer import UNKNOWN, LpResult, SolverResult, SolverUnavailable
 from domiknows_lite.util.errors import InputError, did_you_mean
 
 log = logging.getLogger(__name__)

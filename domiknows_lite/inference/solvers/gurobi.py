@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from domiknows_lite.inference.problem import Problem
-from domiknows_lite.inference.solvers.answer import INFEASIBLE, UNKNOWN, SolverResult, LpResult, SolverUnavailable
+from domiknows_lite.inference.solvers.answer import INFEASIBLE, UNKNOWN, LpResult, SolverResult, SolverUnavailable
 
 _SIZE_LIMIT_EXCEEDED = 10010
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from domiknows_lite.inference.problem import Problem
-from domiknows_lite.inference.solvers.answer import INFEASIBLE, UNKNOWN, SolverResult, LpResult
+from domiknows_lite.inference.solvers.answer import INFEASIBLE, UNKNOWN, LpResult, SolverResult
 
 _OPTIONS = {"output_flag": False, "mip_rel_gap": 0.0, "mip_abs_gap": 0.0}
 

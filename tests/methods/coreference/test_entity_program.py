@@ -15,7 +15,7 @@ from domiknows_lite.cli.main import main
 from domiknows_lite.data.example import without_gold
 from domiknows_lite.data.readers.corefud import read_corefud
 from domiknows_lite.inference.solvers.choice import Solver
-from domiknows_lite.methods.coreference.entities.architectures.model import Model
+from domiknows_lite.methods.coreference.entities.architectures.model import LinearModel
 from domiknows_lite.runs.saved_model import load_model
 
 SAMPLES = ROOT / "programs/samples"
@@ -136,7 +136,7 @@ def test_the_figures_are_those_of_the_predictions_which_owe_nothing_to_gold_fiel
 
 def test_the_weights_that_training_moves_are_those_that_make_the_score(trained):
     network, random = load_model(trained).network, np.random.default_rng(0)
-    model = Model(network)
+    model = LinearModel(network)
     features = model.features(network.extended(next(read_corefud(SAMPLES / "entities_test.conllu"))))
     potentials = model.potentials(features)
     edges = potentials.edges.best(random.random(len(potentials.edges)))

@@ -8,7 +8,7 @@ import pytest
 from support import SOLVERS, ilp_of
 
 from domiknows_lite.inference.solvers.choice import Solver
-from domiknows_lite.methods.coreference.entities.inference.agreement import Vocabulary, read_agreement
+from domiknows_lite.methods.coreference.entities.inference.agreement import TaskConcepts, read_agreement
 from domiknows_lite.methods.coreference.entities.inference.exact import prove
 from domiknows_lite.methods.coreference.entities.inference.local_search import search, search_one_task
 from domiknows_lite.methods.coreference.entities.inference.potentials import BARRED, Edges, Labelling, Potentials
@@ -24,8 +24,8 @@ def random_potentials(seed, rules, mentions=3):
         between = random.normal(size=(len(column),) * 2)
         between[random.random(between.shape) < RULES[rules]] = BARRED
         np.fill_diagonal(between, 0)
-        own, along = random.normal(size=(mentions, len(column))), random.normal(size=(4, max(column) + 2)) / 2
-        return Labelling(own, np.array(column), random.integers(4, size=len(edges)), along, between)
+        unary, along = random.normal(size=(mentions, len(column))), random.normal(size=(4, max(column) + 2)) / 2
+        return Labelling(unary, np.array(column), random.integers(4, size=len(edges)), along, between)
 
     types, links = labelling([0, 1]), labelling([0, 1, 1])
     return Potentials(edges, random.normal(size=len(edges)), types, links, random.normal(size=(2, 3)) / 2)
@@ -36,14 +36,14 @@ def score_by_hand(potentials, output):
     for mention, edge in enumerate(edges):
         total += potentials.edge[edge] + potentials.cross[types[mention], links[mention]]
         for scores, values in ((potentials.types, types), (potentials.links, links)):
-            own, theirs = values[mention], values[potentials.edges.earlier[edge]]
-            total += scores.own[mention, own] + scores.between[own, theirs]
-            total += scores.along[scores.context[edge], scores.column[own] if own == theirs else -1]
+            value, theirs = values[mention], values[potentials.edges.earlier[edge]]
+            total += scores.unary[mention, value] + scores.between[value, theirs]
+            total += scores.along[scores.context[edge], scores.column[value] if value == theirs else -1]
     return total
 
 
 def choices(potentials):
-    mentions = range(len(potentials.types.own))
+    mentions = range(len(potentials.types.unary))
     edges = product(*(np.flatnonzero(potentials.edges.later == mention).tolist() for mention in mentions))
     return [list(edges), *(list(product(range(size), repeat=len(mentions))) for size in potentials.cross.shape)]
 
@@ -106,7 +106,7 @@ def test_one_tasks_turn_is_its_best_answer_to_the_others(rules, task):
     for seed in range(10):
         potentials = random_potentials(seed, rules)
         given = np.array([[0, 2, 3 + seed % 3], [1, 1, 1], [2, 2, 2]])
-        rivals = ([*given[:task], own, *given[task + 1 :]] for own in choices(potentials)[task])
+        rivals = ([*given[:task], row, *given[task + 1 :]] for row in choices(potentials)[task])
         best = max(rivals, key=lambda output: score_by_hand(potentials, output))
         assert search_one_task(potentials, given, task, 1).tolist() == np.array(best).tolist()
 
@@ -120,9 +120,9 @@ def allowed(rule):
         concept links_to has-a source: mention, target: page
         {rule}
     """
-    words = Vocabulary("corefers", ("person", "place", "time"), "links_to", "page")
+    words = TaskConcepts("corefers", ("person", "place", "time"), "links_to", "page")
     agreement = read_agreement(ilp_of(ontology).constraints, words)
-    return {name: (own == 0).astype(int).tolist() for name, own in vars(agreement).items() if own.any()}
+    return {name: (cost == 0).astype(int).tolist() for name, cost in vars(agreement).items() if cost.any()}
 
 
 @pytest.mark.parametrize(

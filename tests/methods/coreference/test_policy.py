@@ -7,11 +7,11 @@ from support import ROOT
 
 from domiknows_lite.data.readers.corefud import read_corefud
 from domiknows_lite.methods.coreference.features.mentions import Mentions
-from domiknows_lite.methods.coreference.prune_and_score.actions import Describer
+from domiknows_lite.methods.coreference.prune_and_score.actions import ActionFeaturizer
 from domiknows_lite.methods.coreference.prune_and_score.imitation import ranking_lists
 from domiknows_lite.methods.coreference.prune_and_score.measure import ALONE, BOTH, PolicyScores
 from domiknows_lite.methods.coreference.prune_and_score.policy import Policy, follow
-from domiknows_lite.methods.coreference.ranking.base import Effort, Lists
+from domiknows_lite.methods.coreference.ranking.base import Lists, RankerSettings
 from domiknows_lite.methods.coreference.ranking.lambdamart import LambdaMart
 from domiknows_lite.methods.coreference.ranking.neural import NeuralRanker, _Sum
 
@@ -26,32 +26,32 @@ def arbitrary(seed):
     return lambda features: np.sin((features * weights[: features.shape[1]]).sum(axis=1))
 
 
-def options(describer, clusters):
-    return describer.actions(np.array([0]), np.array([len(clusters)]), np.array([[*clusters, -1]]))
+def options(featurizer, clusters):
+    return featurizer.actions(np.array([0]), np.array([len(clusters)]), np.array([[*clusters, -1]]))
 
 
 def test_a_mention_may_join_each_cluster_or_start_one(documents):
-    actions = options(Describer(documents[:1]), [0, 1, 0, 3, 1])
+    actions = options(ActionFeaturizer(documents[:1]), [0, 1, 0, 3, 1])
     assert (actions.cluster.tolist(), actions.antecedent.tolist()) == ([0, 1, 3, 5], [2, 4, 3, -1])
 
 
 def test_the_way_to_the_true_chains_shows_nothing_of_later_steps(documents):
-    describer = Describer(documents[:1])
+    featurizer = ActionFeaturizer(documents[:1])
     clusters = [0, 1, 2, 0, 4, 1, 4, 0, 4, 9]
-    whole = describer.along(0, np.array(clusters))
+    whole = featurizer.along(0, np.array(clusters))
     for step in range(len(clusters)):
-        assert np.array_equal(whole.features[whole.state == step], options(describer, clusters[:step]).features)
+        assert np.array_equal(whole.features[whole.state == step], options(featurizer, clusters[:step]).features)
 
 
 @pytest.mark.parametrize("keep", [1, 2, 100])
 def test_the_search_is_the_slides_algorithm(documents, keep):
     pruner, scorer = arbitrary(0), arbitrary(1)
-    outcome = follow(Policy(pruner, scorer, keep), Describer(documents))
+    outcome = follow(Policy(pruner, scorer, keep), ActionFeaturizer(documents))
     links = set()
     for number, mentions in enumerate(documents):
-        describer, clusters = Describer([mentions]), []
+        featurizer, clusters = ActionFeaturizer([mentions]), []
         for step in range(len(mentions)):
-            actions = options(describer, clusters)
+            actions = options(featurizer, clusters)
             kept = np.argsort(-pruner(actions.features))[:keep]
             picked = kept[scorer(actions.features[kept]).argmax()]
             clusters.append(actions.cluster[picked])
@@ -62,7 +62,7 @@ def test_the_search_is_the_slides_algorithm(documents, keep):
 
 def test_pruning_and_scoring_errors_are_told_apart(documents):
     clusters = np.array([0, 1, 0, 1])
-    actions = Describer(documents[:1]).along(0, clusters)
+    actions = ActionFeaturizer(documents[:1]).along(0, clusters)
     # The lists are [new], [0, new], [0, 1, new] and [0, 1, new], and these stand in for their features.
     first, second = [0, 9, 1, 1, 8, 9, 9, 8, 1], [0, 1, 9, 9, 1, 2, 9, 1, 0]
     actions.features[:, 0], actions.features[:, 1] = first, second
@@ -76,7 +76,7 @@ def test_pruning_and_scoring_errors_are_told_apart(documents):
 
 def test_after_a_mistake_the_purest_cluster_of_the_chain_is_good(documents):
     gold, taken = np.array([0, 1, 0, 0, 4]), np.array([0, 0, 2, 0, 0])
-    actions = Describer(documents[:1]).along(0, taken)
+    actions = ActionFeaturizer(documents[:1]).along(0, taken)
     assert actions.cluster[ranking_lists(actions, taken, gold, np.ones(5, bool)).good].tolist() == [0, 1, 0, 2, 4]
     assert len(ranking_lists(actions, taken, gold, np.arange(5) != 3).counts) == 4
 
@@ -98,5 +98,7 @@ def test_a_ranker_learns_which_row_is_good(sort):
     features[np.arange(600), answers, 2] = 5
     good = (answers[:, None] == np.arange(10))[:300].ravel()
     ranker = sort()
-    ranker.fit(Lists(features[:300].reshape(-1, 4), good, np.ones_like(good), np.full(300, 10)), Effort(1, 16, 5))
+    ranker.fit(
+        Lists(features[:300].reshape(-1, 4), good, np.ones_like(good), np.full(300, 10)), RankerSettings(1, 16, 5)
+    )
     assert np.array_equal(ranker.rank()(features[300:].reshape(-1, 4)).reshape(-1, 10).argmax(axis=1), answers[300:])

@@ -16,8 +16,8 @@ def conll2012_text(
     name: str, tokens: Sequence[str], sentences: Sequence[int], columns: Record, chains: Sequence[Sequence[Span]]
 ) -> str:
     """Of the twelve columns, those that a record does not hold are `-` or `*`. A space in a cell becomes `_`."""
-    found = PART.fullmatch(name)
-    name, part = (_cell(found[1]), int(found[2])) if found else (_cell(name), 0)
+    match = PART.fullmatch(name)
+    name, part = (_cell(match[1]), int(match[2])) if match else (_cell(name), 0)
     brackets, starts = _brackets(chains), set(sentences)
     tags, speakers = (columns.get(key) or [None] * len(tokens) for key in ("xpos", "speaker"))
     lines, first = [f"#begin document ({name}); part {part:03}"], 0
@@ -42,7 +42,7 @@ def _brackets(chains: Sequence[Sequence[Span]]) -> dict[int, list[str]]:
         if count > 1:
             raise InputError(f"CoNLL-2012 cannot show the mention at token {start}: another has the same span")
     ends: dict[int, list[int]] = defaultdict(list)
-    for (start, end), number in sorted(numbered, key=lambda own: (own[0][0], -own[0][1])):
+    for (start, end), number in sorted(numbered, key=lambda mention: (mention[0][0], -mention[0][1])):
         while ends[number] and ends[number][-1] <= start + 1:
             ends[number].pop()
         if ends[number] and ends[number][-1] < end:

@@ -59,9 +59,9 @@ class ChainScores(Measure):
     def tables(self) -> dict[str, Figures]:
         return {
             f"Coreference F1, mentions given, {which} singletons": {
-                row: {title: own[place].of(name)["f1"] for name, title in METRICS.items()}
-                | {"CoNLL": own[place].conll_f1()}
-                for row, own in self._rows.items()
+                row: {title: scorers[place].of(name)["f1"] for name, title in METRICS.items()}
+                | {"CoNLL": scorers[place].conll_f1()}
+                for row, scorers in self._rows.items()
             }
             for place, which in enumerate(("with", "without"))
         }

@@ -1,4 +1,4 @@
-"""Which items of an example a relation makes chains of, and what the record tells of those chains."""
+"""Which items of an example a relation makes chains of, and the record's gold and `known` chains."""
 
 from __future__ import annotations
 
@@ -16,7 +16,9 @@ def relatable_places(example: Example, schema: Schema, relation: str) -> np.ndar
 
     def suits(kind: str) -> bool:
         unions = (axiom.concepts for axiom in graph.parts(relation))
-        return all(any(graph.implies(kind, own) or graph.implies(own, kind) for own in union) for union in unions)
+        return all(
+            any(graph.implies(kind, concept) or graph.implies(concept, kind) for concept in union) for union in unions
+        )
 
     kinds = [str(item.get("kind") or THING) for item in example.items]
     suited = {kind for kind in set(kinds) if kind in names and suits(names[kind])}
@@ -24,7 +26,7 @@ def relatable_places(example: Example, schema: Schema, relation: str) -> np.ndar
 
 
 def judged_items(example: Example, schema: Schema, relation: str) -> np.ndarray:
-    """Whether each item's chain is told: it is labelled, and the relation is `unknown` on no tuple of it."""
+    """Whether each item's chain is annotated: it is labelled, and the relation is `unknown` on no tuple of it."""
     judged = np.array([item.get("labels") is not None for item in example.items], bool)
     names = schema.ontology.names
     for entry, pair in zip(example.tuples.get(2, ()), _pairs(example), strict=True):
@@ -35,13 +37,13 @@ def judged_items(example: Example, schema: Schema, relation: str) -> np.ndarray:
 def known_pairs(example: Example, schema: Schema, relation: str, truth: bool) -> np.ndarray:
     """The listed pairs of which `known` says that the relation holds, or that it does not."""
     names = schema.ontology.names
-    told = [
+    matches = [
         any(names.get(name) == relation and value == truth for name, value in known.items())
         if isinstance(known := entry.get("known"), dict)
         else False
         for entry in example.tuples.get(2, ())
     ]
-    return _pairs(example)[np.array(told, bool)]
+    return _pairs(example)[np.array(matches, bool)]
 
 
 def refuse_rightward(example: Example, pairs: np.ndarray, places: np.ndarray) -> None:

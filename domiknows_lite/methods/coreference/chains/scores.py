@@ -32,9 +32,9 @@ class CoreferenceScores:
         links = (shared - 1).sum()
         mentions = _best_alignment(rows, columns, shared)
         entities = _best_alignment(rows, columns, 2 * shared / (keys[rows] + responses[columns]))
-        for side, (sizes, own) in enumerate(((responses, columns), (keys, rows))):
+        for side, (sizes, chain) in enumerate(((responses, columns), (keys, rows))):
             self._sums["muc"][side] += links, (sizes - 1).sum()
-            self._sums["b_cubed"][side] += (shared**2 / sizes[own]).sum(), sizes.sum()
+            self._sums["b_cubed"][side] += (shared**2 / sizes[chain]).sum(), sizes.sum()
             self._sums["ceaf_m"][side] += mentions, sizes.sum()
             self._sums["ceaf_e"][side] += entities, len(sizes)
 
@@ -73,7 +73,7 @@ def _overlaps(key: Chains, response: Chains) -> tuple[np.ndarray, np.ndarray, np
 def _best_alignment(rows: np.ndarray, columns: np.ndarray, similarity: np.ndarray) -> float:
     """Chains that overlap only with each other, as most do, are aligned without the cubic search."""
     apart = (np.bincount(rows)[rows] == 1) & (np.bincount(columns)[columns] == 1)
-    rows, columns = (np.unique(own[~apart], return_inverse=True)[1] for own in (rows, columns))
+    rows, columns = (np.unique(chains[~apart], return_inverse=True)[1] for chains in (rows, columns))
     table = np.zeros((rows.max(initial=-1) + 1, columns.max(initial=-1) + 1))
     table[rows, columns] = similarity[~apart]
     return float(similarity[apart].sum() + table[linear_sum_assignment(table, maximize=True)].sum())

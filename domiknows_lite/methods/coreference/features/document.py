@@ -26,7 +26,7 @@ def codes(texts: Iterable[str]) -> np.ndarray:
 
 
 class TrainedColumns:
-    """A model that leans on syntax does poorly without it, and nothing in its answers would show that."""
+    """Warns once if a document lacks a syntax column that training had, since the answers would silently be worse."""
 
     def __init__(self, setup: Setup) -> None:
         self._names, self._warned = setup.from_data(_common_columns), False
@@ -43,7 +43,9 @@ class TrainedColumns:
 
 def _common_columns(examples: Sequence[Example]) -> list[str]:
     columns = [example.record.get("columns") for example in examples if example.items]
-    return [name for name in _SYNTAX if columns and all(isinstance(own, dict) and own.get(name) for own in columns)]
+    return [
+        name for name in _SYNTAX if columns and all(isinstance(table, dict) and table.get(name) for table in columns)
+    ]
 
 
 class Document:

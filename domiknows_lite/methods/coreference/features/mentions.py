@@ -1,4 +1,4 @@
-"""What can be told of each mention alone. Only spans, words and columns are read, and never an answer."""
+"""Features of each mention alone. They read only spans, words and columns, and never a label."""
 
 from __future__ import annotations
 
@@ -110,9 +110,9 @@ class Mentions:
             "relation": (document.deprel[head] for head in heads),
             "preposition": (cases.get(head, "") for head in heads),
             "speaker": (document.speaker[head] for head in heads),
-            "initials": ("".join(lower[place][:1] for place in own) * (len(own) > 1) for own in self.content),
+            "initials": ("".join(lower[place][:1] for place in places) * (len(places) > 1) for places in self.content),
         }
-        return {name: codes(own) for name, own in texts.items()}
+        return {name: codes(column) for name, column in texts.items()}
 
     def _traits(self, heads: list[int]) -> Columns:
         rows = [_describe(self.document, span, head) for span, head in zip(self.spans, heads, strict=True)]
@@ -152,12 +152,12 @@ class Mentions:
         words, heads = self.document.words, self.head.tolist()
         sorts = {
             "content": self.content,
-            "modifiers": [[p for p in own if p < head] for own, head in zip(self.content, heads, strict=True)],
-            "capitals": [[place for place in own if words[place][:1].isupper()] for own in self.content],
-            "digits": [[place for place in own if words[place][:1].isdigit()] for own in self.content],
+            "modifiers": [[p for p in places if p < head] for places, head in zip(self.content, heads, strict=True)],
+            "capitals": [[place for place in places if words[place][:1].isupper()] for places in self.content],
+            "digits": [[place for place in places if words[place][:1].isdigit()] for places in self.content],
         }
         bags = {name: self.bags(places) for name, places in sorts.items()}
-        products = {name: own @ own.T for name, own in bags.items()}
+        products = {name: bag @ bag.T for name, bag in bags.items()}
         products["head_in"] = self.bags([[head] for head in heads]) @ bags["content"].T
         return {name: product.astype(np.int16).toarray() for name, product in products.items()}
 

@@ -22,13 +22,15 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 def pair_traits(mentions: Mentions, later: np.ndarray, earlier: np.ndarray) -> Columns:
     """Small numbers about the two mentions together."""
     groups = _matches, _agreements, _distances, _constructions
-    return {name: own.astype(np.uint8) for group in groups for name, own in group(mentions, later, earlier).items()}
+    return {
+        name: column.astype(np.uint8) for group in groups for name, column in group(mentions, later, earlier).items()
+    }
 
 
 def sides(columns: Columns, later: np.ndarray, earlier: np.ndarray) -> Columns:
     """Columns about mentions, as `later.NAME` and `earlier.NAME` of each pair."""
     ends = {"later": later, "earlier": earlier}
-    return {f"{end}.{name}": own[numbers] for end, numbers in ends.items() for name, own in columns.items()}
+    return {f"{end}.{name}": column[numbers] for end, numbers in ends.items() for name, column in columns.items()}
 
 
 def hashed(columns: Columns, templates: Sequence[str], bits: int) -> np.ndarray:
@@ -75,9 +77,11 @@ def _matches(mentions: Mentions, later: np.ndarray, earlier: np.ndarray) -> Colu
 
 def _inclusion(shared: np.ndarray, later: np.ndarray, earlier: np.ndarray) -> np.ndarray:
     """How two sets lie: both empty, one or the other empty, equal, one or the other within, overlapping, or apart."""
-    common, own, other = shared[later, earlier], shared.diagonal()[later], shared.diagonal()[earlier]
-    within, around = common == own, common == other
-    return np.select([own + other == 0, own == 0, other == 0, within & around, within, around, common > 0], range(7), 7)
+    common, size, other = shared[later, earlier], shared.diagonal()[later], shared.diagonal()[earlier]
+    within, around = common == size, common == other
+    return np.select(
+        [size + other == 0, size == 0, other == 0, within & around, within, around, common > 0], range(7), 7
+    )
 
 
 def _agreements(mentions: Mentions, later: np.ndarray, earlier: np.ndarray) -> Columns:
@@ -85,28 +89,28 @@ def _agreements(mentions: Mentions, later: np.ndarray, earlier: np.ndarray) -> C
     attributes = {name: mentions.traits[name] for name in ("number", "gender", "animacy", "person", "pronoun", "role")}
     attributes |= {name: mentions.words[name] for name in ("speaker", "governor")} | {"quotation": mentions.quotation}
     return {
-        f"{name}_agrees": ((own[later] != 0) & (own[earlier] != 0)) * (1 + (own[later] != own[earlier]))
-        for name, own in attributes.items()
+        f"{name}_agrees": ((trait[later] != 0) & (trait[earlier] != 0)) * (1 + (trait[later] != trait[earlier]))
+        for name, trait in attributes.items()
     } | {"names_speaker": mentions.words["speaker"][later] == _as_speakers(mentions)[earlier]}
 
 
 def _as_speakers(mentions: Mentions) -> np.ndarray:
     """The code of the speaker whose name holds each name's head, or -1."""
     speakers = sorted(set(mentions.document.speaker) - {""})
-    found = np.full(len(mentions), -1)
+    speaker_codes = np.full(len(mentions), -1)
     for number in np.flatnonzero(mentions.traits["form"] == Form.NAME) if speakers else ():
         word = mentions.document.lower[mentions.head[number]]
         if named := [speaker for speaker in speakers if len(word) > 2 and word in speaker.lower()]:
-            found[number] = codes(named)[0]
-    return found
+            speaker_codes[number] = codes(named)[0]
+    return speaker_codes
 
 
 def _distances(mentions: Mentions, later: np.ndarray, earlier: np.ndarray) -> Columns:
     """The `rivals` are the mentions between the two that suit the later one in some way."""
     traits, words = mentions.traits, mentions.words
     suits = traits["person"][:, None] == traits["person"]
-    for own in (traits[name] for name in ("number", "gender", "animacy")):
-        suits &= (own[:, None] == own) | (own[:, None] == 0) | (own == 0)
+    for trait in (traits[name] for name in ("number", "gender", "animacy")):
+        suits &= (trait[:, None] == trait) | (trait[:, None] == 0) | (trait == 0)
     name = np.where(traits["pronoun"] > 0, traits["pronoun"], words["head_lemma"])
     rivals = {
         "agreeing_rivals": suits,
@@ -114,14 +118,14 @@ def _distances(mentions: Mentions, later: np.ndarray, earlier: np.ndarray) -> Co
         "head_rivals": name[:, None] == name,
         "text_rivals": words["core"][:, None] == words["core"],
     }
-    counts = {name: own.cumsum(axis=1, dtype=np.int16) for name, own in rivals.items()}
+    counts = {name: is_rival.cumsum(axis=1, dtype=np.int16) for name, is_rival in rivals.items()}
     return {
         "mentions_apart": bucket(np.abs(later - earlier)),
         "sentences_apart": bucket(np.abs(mentions.sentence[later] - mentions.sentence[earlier])),
         "words_apart": bucket(np.maximum(mentions.start[later] - mentions.end[earlier], 0)),
         "quotations_apart": np.minimum(np.abs(mentions.quotation[later] - mentions.quotation[earlier]), 4),
         "compatible": suits[later, earlier],
-        **{name: bucket(own[later, later - 1] - own[later, earlier]) for name, own in counts.items()},
+        **{name: bucket(count[later, later - 1] - count[later, earlier]) for name, count in counts.items()},
     }
 
 

@@ -39,14 +39,14 @@ class Actions:
         return len(self.state)
 
     def take(self, rows: np.ndarray) -> Actions:
-        return Actions(*(own[rows] for own in vars(self).values()))
+        return Actions(*(array[rows] for array in vars(self).values()))
 
 
-class Describer:
-    """Holds the traits of the mentions of some documents, and of every two of them, and sums them up by cluster."""
+class ActionFeaturizer:
+    """Lists a state's actions with their features, from the traits of some documents' mentions and mention pairs."""
 
     def __init__(self, documents: Sequence[Mentions]) -> None:
-        self.sizes = np.array([len(own) for own in documents], np.intp)
+        self.sizes = np.array([len(mentions) for mentions in documents], np.intp)
         self._mention_starts, self._pair_starts = offsets(self.sizes), offsets(self.sizes * (self.sizes - 1) // 2)
         traits, pairs, tests = [], [], []
         for mentions in documents:
@@ -66,7 +66,9 @@ class Describer:
         return self.actions(np.full(len(steps), document), steps, np.broadcast_to(clusters, (len(steps), len(steps))))
 
     def actions(self, document: np.ndarray, step: np.ndarray, clusters: np.ndarray) -> Actions:
-        """State s is at the mention `step[s]` of `document[s]`, with the earlier mentions in `clusters[s]`."""
+        """The actions of some states. State s is at mention `step[s]` of `document[s]`, with earlier ones in
+        `clusters[s]`.
+        """
         state, earlier = ranges(np.zeros_like(step), step)
         keys = state * clusters.shape[1] + clusters[state, earlier]
         order = keys.argsort(kind="stable")
@@ -83,9 +85,9 @@ class Describer:
         features = np.zeros((len(states), width + joining.shape[1]), np.uint8)
         features[:, :width] = self._traits[(base + step)[states]]
         features[joins, width:] = joining + 1  # 0 is left to mean a new cluster
-        found = Actions(states, step[states], np.full(len(states), -1), features, np.ones(len(states), bool))
-        found.cluster[joins], found.antecedent[joins], found.plausible[joins] = first, latest, plausible
-        return found
+        actions = Actions(states, step[states], np.full(len(states), -1), features, np.ones(len(states), bool))
+        actions.cluster[joins], actions.antecedent[joins], actions.plausible[joins] = first, latest, plausible
+        return actions
 
     def _joining(
         self, owner: np.ndarray, first: np.ndarray, latest: np.ndarray, pair: np.ndarray, bounds: np.ndarray
@@ -116,7 +118,7 @@ class Describer:
 
 
 def _rows(columns: Columns) -> np.ndarray:
-    return np.stack([own.astype(np.uint8) for own in columns.values()]).T.copy()
+    return np.stack([column.astype(np.uint8) for column in columns.values()]).T.copy()
 
 
 def _tests(pairs: Columns, traits: Columns, earlier: np.ndarray) -> Columns:
@@ -127,7 +129,7 @@ def _tests(pairs: Columns, traits: Columns, earlier: np.ndarray) -> Columns:
     members |= {"first_person": traits["person"] == 1, "second_person": traits["person"] == 2}
     same_pronoun = pairs["pronoun_agrees"] == 1
     return {
-        **{name: own[earlier] for name, own in members.items()},
+        **{name: column[earlier] for name, column in members.items()},
         **{f"{name}_{way}": pairs[f"{name}_agrees"] == way for name in _AGREEMENTS for way in (1, 2)},
         **{name: pairs[name] > 0 for name in ("same_core", "same_head_lemma", "nested", "names_speaker", "head_in")},
         "same_voice": same_pronoun & (pairs["speaker_agrees"] != 2) & (pairs["quotations_apart"] == 0),

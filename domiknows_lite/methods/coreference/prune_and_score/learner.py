@@ -17,7 +17,7 @@ from domiknows_lite.methods.coreference.chains.learner import ChainLearner
 from domiknows_lite.methods.coreference.features.document import TrainedColumns
 from domiknows_lite.methods.coreference.prune_and_score.measure import PolicyScores
 from domiknows_lite.methods.coreference.prune_and_score.policy import Policy
-from domiknows_lite.methods.coreference.prune_and_score.rollouts import UNLINKED, Walks, in_text_order
+from domiknows_lite.methods.coreference.prune_and_score.rollouts import UNLINKED, Rollouts, in_text_order
 from domiknows_lite.methods.coreference.ranking.base import Ranker
 from domiknows_lite.methods.coreference.ranking.lambdamart import LambdaMart
 from domiknows_lite.methods.coreference.ranking.neural import NeuralRanker
@@ -37,9 +37,9 @@ class PruneAndScore(ChainLearner):
         self.first, self.second = _RANKERS[ranker](), _RANKERS[ranker]() if prune else None
         self.register_buffer("first_seed", torch.zeros(1, dtype=torch.int64))
         self._columns = TrainedColumns(setup)
-        self.handed_on: Any = None
+        self.cached_lists: Any = None
         """What one stage of training leaves for the next, to save it the work."""
-        self._walks: WeakKeyDictionary[Batch, Walks] = WeakKeyDictionary()
+        self._rollouts: WeakKeyDictionary[Batch, Rollouts] = WeakKeyDictionary()
 
     def extend(self, example: Example, training: bool) -> Example:
         self._columns.check(example)
@@ -50,22 +50,22 @@ class PruneAndScore(ChainLearner):
         return places[np.stack(np.tril_indices(len(places), -1), axis=1)]
 
     def policy(self) -> Policy | None:
-        """As far as it is trained."""
+        """The policy of the rankers that are trained so far, or None if none is."""
         first = self.first.rank()
         return Policy(first, self.second.rank() if self.second else None, self.keep) if first else None
 
-    def walks(self, batch: Batch) -> Walks:
-        if batch not in self._walks:
-            self._walks[batch] = Walks(batch.examples, self.schema, self.chain_relation)
-        return self._walks[batch]
+    def rollouts(self, batch: Batch) -> Rollouts:
+        if batch not in self._rollouts:
+            self._rollouts[batch] = Rollouts(batch.examples, self.schema, self.chain_relation)
+        return self._rollouts[batch]
 
     def logits(self, batch: Batch, members: np.ndarray, refused: Sequence[np.ndarray] = ()) -> np.ndarray:
         if not (policy := self.policy()):
             return np.full(len(members), UNLINKED)
-        return self.walks(batch).logits(policy, members, refused)
+        return self.rollouts(batch).logits(policy, members, refused)
 
     def forward(self, batch: Batch, members: np.ndarray) -> Tensor:
         return batch.tensor(self.logits(batch, members)[:, None])
 
     def measures(self, final: bool) -> list[Measure]:
-        return [PolicyScores(self.chain_relation, self.policy() if final else None, self.walks)]
+        return [PolicyScores(self.chain_relation, self.policy() if final else None, self.rollouts)]

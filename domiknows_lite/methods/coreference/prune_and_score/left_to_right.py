@@ -1,4 +1,4 @@
-"""Holds a greedy policy's chains to the ontology."""
+"""Makes a greedy policy's chains obey the ontology."""
 
 from __future__ import annotations
 

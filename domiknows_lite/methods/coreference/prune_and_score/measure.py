@@ -1,4 +1,4 @@
-"""The scores of a policy's chains, and whose fault its mistakes are."""
+"""The scores of a policy's chains, and its errors split between the pruner and the scorer."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from domiknows_lite.learning.network import Scored
 from domiknows_lite.methods.coreference.chains.measure import ChainScores
 from domiknows_lite.methods.coreference.prune_and_score.actions import Actions
 from domiknows_lite.methods.coreference.prune_and_score.policy import Policy
-from domiknows_lite.methods.coreference.prune_and_score.rollouts import Walks
+from domiknows_lite.methods.coreference.prune_and_score.rollouts import Rollouts
 from domiknows_lite.methods.search.beam import top_of_each
 
 ALONE, BOTH = "scorer alone", "prune and score"
@@ -25,9 +25,9 @@ class PolicyScores(ChainScores):
     is trained as a scorer alone is, so its own first choices give that row. Without a `policy` there are only scores.
     """
 
-    def __init__(self, relation: str, policy: Policy | None, walks: Callable[[Batch], Walks]) -> None:
+    def __init__(self, relation: str, policy: Policy | None, rollouts: Callable[[Batch], Rollouts]) -> None:
         super().__init__(relation, BOTH if policy and policy.second else ALONE)
-        self._policy, self._walks = policy, walks
+        self._policy, self._rollouts = policy, rollouts
         self._steps = 0
         self._errors = {row: np.zeros(2) for row in (ALONE, self._system)}
         """How often the right action was pruned, and how often it was kept and not picked."""
@@ -36,16 +36,16 @@ class PolicyScores(ChainScores):
         super().__call__(gold, scored, local, assignment)
         if not self._policy or not scored.batch:
             return
-        walks, frame = self._walks(scored.batch), gold.frame
+        rollouts, frame = self._rollouts(scored.batch), gold.frame
         if self._policy.second:
             labels, pairs = scored.gains == np.inf, frame.tables[2]
-            alone = walks.logits(Policy(self._policy.first), pairs.members) > 0
+            alone = rollouts.logits(Policy(self._policy.first), pairs.members) > 0
             pairs.view(labels)[:, frame.schema.column[self._relation]] |= alone
             self.add(ALONE, frame, labels)
         for document in range(len(frame.examples)):
-            clusters, judged = walks.gold(document)
+            clusters, judged = rollouts.gold(document)
             if judged.any():
-                self._count(self._policy, walks.describer.along(document, clusters), clusters, judged)
+                self._count(self._policy, rollouts.featurizer.along(document, clusters), clusters, judged)
 
     def _count(self, policy: Policy, actions: Actions, clusters: np.ndarray, judged: np.ndarray) -> None:
         right, steps = (actions.cluster == clusters[actions.state]) & judged[actions.state], int(judged.sum())
@@ -69,5 +69,5 @@ class PolicyScores(ChainScores):
             for title, table in super().tables().items()
         }
         shares = {row: (errors / max(self._steps, 1)).tolist() for row, errors in self._errors.items()}
-        rows = {row: {"pruning": own[0], "scoring": own[1], "both": sum(own)} for row, own in shares.items()}
+        rows = {row: {"pruning": share[0], "scoring": share[1], "both": sum(share)} for row, share in shares.items()}
         return tables | {"Errors per mention, on the way to the true chains": rows}

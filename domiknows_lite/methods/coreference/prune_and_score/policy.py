@@ -9,7 +9,7 @@ import numpy as np
 
 from domiknows_lite.grounding.arrays import run_heads
 from domiknows_lite.methods.coreference.margins import margins
-from domiknows_lite.methods.coreference.prune_and_score.actions import Actions, Describer
+from domiknows_lite.methods.coreference.prune_and_score.actions import ActionFeaturizer, Actions
 from domiknows_lite.methods.coreference.ranking.base import Rank
 from domiknows_lite.methods.search.beam import beam_search, top_of_each
 from domiknows_lite.methods.search.states import Moves, States
@@ -28,12 +28,12 @@ class Policy:
 
 
 @dataclass
-class Limits:
-    """What one document's mentions may not do, each by the number of the mention that is to act."""
+class LinkConstraints:
+    """Must-link and cannot-link constraints on one document, keyed by the number of the later mention."""
 
-    joins: dict[int, int] = field(default_factory=dict)
+    must_link: dict[int, int] = field(default_factory=dict)
     """The earlier mention whose cluster it must join."""
-    avoids: dict[int, set[int]] = field(default_factory=dict)
+    cannot_link: dict[int, set[int]] = field(default_factory=dict)
     """The earlier mentions whose clusters it may not join."""
 
 
@@ -47,10 +47,10 @@ class Outcome:
     """How far each link outscored the best other action: above 0 for those that were taken, and for no others."""
 
 
-def follow(policy: Policy, describer: Describer, limits: Sequence[Limits] = ()) -> Outcome:
-    """A state holds each mention's cluster, as far as the search has come."""
-    count, longest = len(describer.sizes), int(describer.sizes.max())
-    steps, clusters = _Steps(policy, describer, limits), np.full((count, longest), _UNDECIDED)
+def follow(policy: Policy, featurizer: ActionFeaturizer, constraints: Sequence[LinkConstraints] = ()) -> Outcome:
+    """Run the policy through every document. A search state holds the cluster of each mention decided so far."""
+    count, longest = len(featurizer.sizes), int(featurizer.sizes.max())
+    steps, clusters = _Steps(policy, featurizer, constraints), np.full((count, longest), _UNDECIDED)
     for level in beam_search(steps, steps, States(np.arange(count), clusters.copy()), 1, longest, False):
         clusters[level.states.example] = level.states.values
     return Outcome(clusters, np.concatenate(steps.links), np.concatenate(steps.margins))
@@ -59,18 +59,18 @@ def follow(policy: Policy, describer: Describer, limits: Sequence[Limits] = ()) 
 class _Steps:
     """The pruner makes the space, and the scorer scores its moves."""
 
-    def __init__(self, policy: Policy, describer: Describer, limits: Sequence[Limits]) -> None:
-        self._policy, self._describer, self._limits = policy, describer, limits
+    def __init__(self, policy: Policy, featurizer: ActionFeaturizer, constraints: Sequence[LinkConstraints]) -> None:
+        self._policy, self._featurizer, self._constraints = policy, featurizer, constraints
         self._scores = np.empty(0)
         self.links, self.margins = [np.empty((0, 3), np.intp)], [np.empty(0)]
 
     def moves(self, states: States) -> Moves:
         steps = (states.values != _UNDECIDED).sum(axis=1)
-        live = np.flatnonzero(steps < self._describer.sizes[states.example])
+        live = np.flatnonzero(steps < self._featurizer.sizes[states.example])
         if not len(live):
             return Moves(live, live, live, live)
         documents, steps, clusters = states.example[live], steps[live], states.values[live]
-        actions = self._allowed(self._describer.actions(documents, steps, clusters), documents, steps, clusters)
+        actions = self._allowed(self._featurizer.actions(documents, steps, clusters), documents, steps, clusters)
         scores = self._policy.first(actions.features).astype(float)
         kept = top_of_each(actions.state, scores, self._policy.keep if self._policy.second else len(actions))
         if self._policy.second:
@@ -97,11 +97,13 @@ class _Steps:
     def _allowed(self, actions: Actions, documents: np.ndarray, steps: np.ndarray, clusters: np.ndarray) -> Actions:
         allowed = np.ones(len(actions), bool)
         for state, (document, step) in enumerate(zip(documents.tolist(), steps.tolist(), strict=True)):
-            limits = self._limits[document] if self._limits else Limits()
-            if step in limits.joins:
-                allowed &= (actions.state != state) | (actions.cluster == clusters[state, limits.joins[step]])
-            elif step in limits.avoids:
-                allowed &= (actions.state != state) | ~np.isin(actions.cluster, clusters[state, [*limits.avoids[step]]])
+            constraints = self._constraints[document] if self._constraints else LinkConstraints()
+            if step in constraints.must_link:
+                allowed &= (actions.state != state) | (actions.cluster == clusters[state, constraints.must_link[step]])
+            elif step in constraints.cannot_link:
+                allowed &= (actions.state != state) | ~np.isin(
+                    actions.cluster, clusters[state, [*constraints.cannot_link[step]]]
+                )
         return actions if allowed.all() else actions.take(np.flatnonzero(allowed))
 
 

@@ -20,8 +20,8 @@ from domiknows_lite.methods.coreference.chains.members import (
 )
 from domiknows_lite.methods.coreference.chains.scores import chain_numbers
 from domiknows_lite.methods.coreference.features.mentions import Mentions, refuse_too_many
-from domiknows_lite.methods.coreference.prune_and_score.actions import Describer
-from domiknows_lite.methods.coreference.prune_and_score.policy import Limits, Policy, follow
+from domiknows_lite.methods.coreference.prune_and_score.actions import ActionFeaturizer
+from domiknows_lite.methods.coreference.prune_and_score.policy import LinkConstraints, Policy, follow
 
 MAX_MENTIONS = 3_000
 """Of one document. Every two mentions are a decision."""
@@ -37,51 +37,57 @@ def in_text_order(example: Example, schema: Schema, relation: str) -> np.ndarray
     return places[np.lexsort((-ends, starts))]
 
 
-class Walks:
+class Rollouts:
+    """Runs a policy on a batch of examples. Mentions are numbered in text order within each document."""
+
     def __init__(self, examples: Sequence[Example], schema: Schema, relation: str) -> None:
         self._examples, self._schema, self._relation = examples, schema, relation
         self._places = [in_text_order(example, schema, relation) for example in examples]
-        self.describer = Describer([Mentions(*own) for own in zip(examples, self._places, strict=True)])
+        self.featurizer = ActionFeaturizer(list(map(Mentions, examples, self._places)))
         self._item_starts = offsets([len(example.items) for example in examples])
-        self._mention_starts = offsets(self.describer.sizes)
-        self._items = np.concatenate([own + start for own, start in zip(self._places, self._item_starts, strict=False)])
+        self._mention_starts = offsets(self.featurizer.sizes)
+        self._items = np.concatenate(
+            [places + start for places, start in zip(self._places, self._item_starts, strict=False)]
+        )
         self._steps = np.full(self._item_starts[-1], -1)
         """Each item's number among its document's mentions."""
-        self._steps[self._items] = np.concatenate([np.arange(size) for size in self.describer.sizes])
+        self._steps[self._items] = np.concatenate([np.arange(size) for size in self.featurizer.sizes])
 
     def gold(self, document: int) -> tuple[np.ndarray, np.ndarray]:
-        """Each mention's true cluster, and whether that is told."""
+        """Each mention's gold cluster, and whether the mention is annotated."""
         about, places = (self._examples[document], self._schema, self._relation), self._places[document]
         return by_first_member(gold_chains(*about)[places]), judged_items(*about)[places]
 
     def logits(self, policy: Policy, members: np.ndarray, refused: Sequence[np.ndarray] = ()) -> np.ndarray:
-        """Each pair's margin. The later item of a `refused` pair does not join the cluster of the earlier."""
-        limits, linked = zip(*map(self._evidence, range(len(self._examples))), strict=True)
+        """The margin of each pair of items in `members`. The later of a `refused` pair may not join the earlier's
+        cluster.
+        """
+        constraints, linked = zip(*map(self._evidence, range(len(self._examples))), strict=True)
         for later, earlier in refused:
-            avoids = limits[self._item_starts.searchsorted(later, "right") - 1].avoids
-            avoids.setdefault(self._steps[later], set()).add(self._steps[earlier])
-        outcome = follow(policy, self.describer, limits)
+            cannot_link = constraints[self._item_starts.searchsorted(later, "right") - 1].cannot_link
+            cannot_link.setdefault(self._steps[later], set()).add(self._steps[earlier])
+        outcome = follow(policy, self.featurizer, constraints)
         mentions = outcome.links[:, 1:] + self._mention_starts[outcome.links[:, :1]]
         needed = ~np.concatenate(linked)[mentions[:, 0]]
         weights = np.array([len(self._steps), 1])
         keys, wanted = self._items[mentions[needed]] @ weights, members @ weights
         order = keys.argsort()
         keys, margins = np.append(keys[order], -1), np.append(outcome.margins[needed][order], UNLINKED)
-        found = keys[:-1].searchsorted(wanted)
-        return np.where(keys[found] == wanted, margins[found].clip(UNLINKED, -UNLINKED), UNLINKED)
+        at = keys[:-1].searchsorted(wanted)
+        return np.where(keys[at] == wanted, margins[at].clip(UNLINKED, -UNLINKED), UNLINKED)
 
-    def _evidence(self, document: int) -> tuple[Limits, np.ndarray]:
+    def _evidence(self, document: int) -> tuple[LinkConstraints, np.ndarray]:
         """What `known` demands of whole chains, and which mentions it has linked to an earlier one already."""
         steps = self._steps[self._item_starts[document] : self._item_starts[document + 1]]
         example, places = self._examples[document], self._places[document]
-        told = [known_pairs(example, self._schema, self._relation, way) for way in (True, False)]
-        refuse_rightward(example, told[0], places)
-        together, apart = (np.sort(steps[pairs][(steps[pairs] >= 0).all(axis=1)], axis=1) for pairs in told)
-        leaders = by_first_member(chain_numbers(self.describer.sizes[document], together))
-        limits = Limits({step: leader for step, leader in enumerate(leaders.tolist()) if leader < step})
+        known = [known_pairs(example, self._schema, self._relation, way) for way in (True, False)]
+        refuse_rightward(example, known[0], places)
+        together, apart = (np.sort(steps[pairs][(steps[pairs] >= 0).all(axis=1)], axis=1) for pairs in known)
+        leaders = by_first_member(chain_numbers(self.featurizer.sizes[document], together))
+        constraints = LinkConstraints({step: leader for step, leader in enumerate(leaders.tolist()) if leader < step})
         for pair, (earlier, later) in zip(apart, np.sort(leaders[apart], axis=1).tolist(), strict=True):
             if earlier == later:
                 one, other = (describe(example.items[place]) for place in places[pair])
                 raise example.error(f"`known` puts {one} and {other} in different chains, and also in one")
-            limits.avoids.setdefault(later, set()).add(earlier)
-        return limits, np.isin(np.arange(len(leaders)), together[:, 1])
+            constraints.cannot_link.setdefault(later, set()).add(earlier)
+        return constraints, np.isin(np.arange(len(leaders)), together[:, 1])

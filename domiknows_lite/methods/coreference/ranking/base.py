@@ -43,12 +43,14 @@ class Lists:
 
     @staticmethod
     def joined(pieces: Sequence[Lists]) -> Lists:
-        fields = zip(*((own.features, own.good, own.plausible, own.counts) for own in pieces), strict=True)
+        fields = zip(*((piece.features, piece.good, piece.plausible, piece.counts) for piece in pieces), strict=True)
         return Lists(*map(np.concatenate, fields))
 
 
 @dataclass(frozen=True)
-class Effort:
+class RankerSettings:
+    """A ranker's training settings. The neural one reads `epochs` and `hidden`, and LambdaMART `trees`."""
+
     epochs: int
     hidden: int
     trees: int
@@ -64,14 +66,14 @@ class Ranker(nn.Module):
         self.register_buffer("model", nn.UninitializedBuffer(dtype=torch.uint8))  # type: ignore[call-arg]
         self._loaded: tuple[bytes, Rank] | None = None
 
-    def fit(self, lists: Lists, effort: Effort) -> float:
-        """Returns the summed loss."""
-        model, loss = self._fitted(lists, effort)
+    def fit(self, lists: Lists, settings: RankerSettings) -> float:
+        """Train on these lists, and return the summed loss."""
+        model, loss = self._fitted(lists, settings)
         self.model = torch.frombuffer(bytearray(model), dtype=torch.uint8)
         return loss
 
     def rank(self) -> Rank | None:
-        """None until it is trained."""
+        """The function from features to scores, or None until the ranker is trained."""
         if nn.parameter.is_lazy(self.model):
             return None
         model = self.model.cpu().numpy().tobytes()
@@ -79,7 +81,7 @@ class Ranker(nn.Module):
             self._loaded = model, self._load(model)
         return self._loaded[1]
 
-    def _fitted(self, lists: Lists, effort: Effort) -> tuple[bytes, float]:
+    def _fitted(self, lists: Lists, settings: RankerSettings) -> tuple[bytes, float]:
         raise NotImplementedError
 
     def _load(self, model: bytes) -> Rank:

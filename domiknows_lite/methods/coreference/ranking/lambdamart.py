@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from domiknows_lite.methods.coreference.ranking.base import Effort, Lists, Rank, Ranker
+from domiknows_lite.methods.coreference.ranking.base import Lists, Rank, Ranker, RankerSettings
 from domiknows_lite.util.errors import InputError
 
 _SAMPLED = 0.05
@@ -35,17 +35,17 @@ class LambdaMart(Ranker):
         super().__init__()
         _lightgbm()  # so that a run without it ends before its data is described
 
-    def _fitted(self, lists: Lists, effort: Effort) -> tuple[bytes, float]:
+    def _fitted(self, lists: Lists, settings: RankerSettings) -> tuple[bytes, float]:
         lightgbm = _lightgbm()
         lists = lists.take(np.flatnonzero(lists.good | lists.plausible | (np.random.rand(len(lists.good)) < _SAMPLED)))
-        settings = _SETTINGS | {
-            "learning_rate": min(_TOTAL_RATE / effort.trees, 0.2),
+        parameters = _SETTINGS | {
+            "learning_rate": min(_TOTAL_RATE / settings.trees, 0.2),
             "min_data_in_leaf": int(np.clip(len(lists.counts) // 100, 2, 50)),
             "seed": np.random.randint(2**31),
             "num_threads": torch.get_num_threads(),
         }
-        rows = lightgbm.Dataset(lists.features, lists.good.astype(int), group=lists.counts, params=settings)
-        booster = lightgbm.train(settings, rows, effort.trees, keep_training_booster=True)
+        rows = lightgbm.Dataset(lists.features, lists.good.astype(int), group=lists.counts, params=parameters)
+        booster = lightgbm.train(parameters, rows, settings.trees, keep_training_booster=True)
         first_is_good = booster.eval_train()[0][2]
         return booster.model_to_string().encode(), (1 - first_is_good) * len(lists.counts)
 

@@ -13,7 +13,7 @@ from domiknows_lite.learning.metrics.measure import Figures, Measure
 from domiknows_lite.learning.network import Scored
 from domiknows_lite.methods.coreference.chains.measure import BASELINE, ChainScores
 from domiknows_lite.methods.coreference.entities.architectures.atoms import Atoms
-from domiknows_lite.methods.coreference.entities.architectures.model import Features, Model
+from domiknows_lite.methods.coreference.entities.architectures.model import DocumentFeatures, LinearModel
 from domiknows_lite.methods.coreference.entities.inference.potentials import LINKS, TYPES
 from domiknows_lite.methods.coreference.entities.learners.aliases import GOLD_FIELD
 
@@ -23,8 +23,8 @@ _SUMMARY_NAMES = {_TYPE: "type_accuracy", _LINK: "link_accuracy", _LINKABLE: "li
 
 
 @dataclass(slots=True)
-class Findings(Assignment):
-    """An answer, and what was found on the way to it."""
+class EntityAssignment(Assignment):
+    """An assignment, with more for the score tables. `rows` holds the labels of intermediate answers, by name."""
 
     rows: dict[str, np.ndarray] = field(default_factory=dict)
     searches: list[tuple[float, float, bool]] = field(default_factory=list)
@@ -55,11 +55,11 @@ class EntityScores(Measure):
         self._searches: list[tuple[float, float, bool]] = []
 
     def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
-        if not isinstance(assignment, Findings):
+        if not isinstance(assignment, EntityAssignment):
             return  # another method answered
         assert scored.network is not None
-        frame, model = gold.frame, Model(scored.network)
-        relation = model.vocabulary.chain
+        frame, model = gold.frame, LinearModel(scored.network)
+        relation = model.concepts.chain
         chains = self._chains.setdefault(relation, ChainScores(relation, self._system))
         rows = {self._system: assignment.labels & frame.spread(assignment.answered)}
         rows |= {f"{self._system}, {name}": labels for name, labels in assignment.rows.items()}
@@ -69,16 +69,18 @@ class EntityScores(Measure):
         priors = [head.prior for head in scored.network.each_head() if head.learner is model.types]
         for number, example in enumerate(frame.examples):
             features = model.features(example)
-            atoms = Atoms(frame, number, features, model.vocabulary).by_task
+            atoms = Atoms(frame, number, features, model.concepts).by_task
             if model.types:
                 judged = atoms[TYPES][(gold.counted & gold.labels)[atoms[TYPES]].any(axis=1)]
                 self._accuracies[BASELINE].add(_TYPE, gold.labels[judged[:, int(priors[0].argmax())]])
                 for name, labels in rows.items():
                     self._accuracies[name].add(_TYPE, (labels[judged] & gold.labels[judged]).any(axis=1))
-            if features.links and features.links.told:
+            if features.links and features.links.has_gold:
                 self._add_links(gold, features, atoms[LINKS], {BASELINE: np.zeros(frame.size, bool)} | rows)
 
-    def _add_links(self, gold: Gold, features: Features, atoms: np.ndarray, rows: dict[str, np.ndarray]) -> None:
+    def _add_links(
+        self, gold: Gold, features: DocumentFeatures, atoms: np.ndarray, rows: dict[str, np.ndarray]
+    ) -> None:
         assert features.links is not None
         items = [features.document.items[place] for place in features.document.places]
         judged = np.array([item.get("labels") is not None for item in items], bool) & gold.counted[atoms[:, 1:]].all(1)
@@ -95,8 +97,10 @@ class EntityScores(Measure):
     def scores(self) -> dict[str, float]:
         if not self._chains:
             return {}
-        (chains,), own = self._chains.values(), self._accuracies[self._system].figures()
-        scores = chains.scores() | {name: own[column] for column, name in _SUMMARY_NAMES.items() if column in own}
+        (chains,), accuracy = self._chains.values(), self._accuracies[self._system].figures()
+        scores = chains.scores() | {
+            name: accuracy[column] for column, name in _SUMMARY_NAMES.items() if column in accuracy
+        }
         if recall := self._recall.figures():
             scores["alias_recall"] = max(recall.values())
         tasks = [scores[name] for name in ("conll_f1", "type_accuracy", "link_accuracy") if name in scores]
@@ -105,7 +109,9 @@ class EntityScores(Measure):
     def tables(self) -> dict[str, Figures]:
         tables = {title: table for chains in self._chains.values() for title, table in chains.tables().items()}
         names = {BASELINE: "commonest type, never link"}
-        if rows := {names.get(row, row): found for row, own in self._accuracies.items() if (found := own.figures())}:
+        if rows := {
+            names.get(row, row): figures for row, shares in self._accuracies.items() if (figures := shares.figures())
+        }:
             tables["Accuracy of types and links, mentions given"] = rows
         if recall := self._recall.figures():
             tables["Linkable mentions whose page the alias table offers"] = {"recall": recall}
@@ -113,5 +119,5 @@ class EntityScores(Measure):
             best, gaps, proven = np.array(self._searches).T
             shares = {"proven optimal": proven.mean(), "search was as good": (gaps < _ROUNDING).mean()}
             shares["search's gap in score"] = gaps.sum() / max(np.abs(best).sum(), _ROUNDING)
-            tables["The ILP over the same scores"] = {"share": {name: float(own) for name, own in shares.items()}}
+            tables["The ILP over the same scores"] = {"share": {name: float(share) for name, share in shares.items()}}
         return tables

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from domiknows_lite.methods.coreference.entities.architectures.base import Architecture, Found
-from domiknows_lite.methods.coreference.entities.architectures.model import Features, Model
+from domiknows_lite.methods.coreference.entities.architectures.base import Architecture, ArchitectureOutput
+from domiknows_lite.methods.coreference.entities.architectures.model import DocumentFeatures, LinearModel
 from domiknows_lite.methods.coreference.entities.inference.agreement import Agreement
 from domiknows_lite.methods.coreference.entities.inference.local_search import search, search_one_task
 from domiknows_lite.methods.coreference.entities.inference.potentials import (
@@ -24,35 +24,40 @@ _CHAIN_WEIGHT = 2.5
 """When the tasks are made to agree. Unweighted, doubtful types break more good chains than they prevent bad ones."""
 
 
-class InTurn(Architecture):
-    """A last search, over the sum of the tasks' scores, makes their answers agree."""
+class SequentialArchitecture(Architecture):
+    """The tasks answer one after another. A last search, over the sum of their scores, makes the answers agree."""
 
     def __init__(self, order: Sequence[str], width: int, optimal: bool, cycles: int = 1) -> None:
         super().__init__(width, optimal)
         self._order, self._cycles = [TASK_NAMES.index(name) for name in order], cycles
 
-    def order(self, model: Model) -> list[int]:
+    def order(self, model: LinearModel) -> list[int]:
         return [task for task in self._order if task in model.tasks]
 
     def seen_by(self, task: int) -> Collection[int]:
         """The other tasks whose answers this one has features of."""
         raise NotImplementedError
 
-    def view(self, model: Model, features: Features, agreement: Agreement, task: int) -> Potentials:
-        """Labels that see the chains obey the rules along them. To coreference, labels are features and no limit."""
+    def view(self, model: LinearModel, features: DocumentFeatures, agreement: Agreement, task: int) -> Potentials:
+        """The potentials of one task's model. The rules along chains are imposed only on a label task that sees the
+        chains.
+        """
         potentials = model.potentials(features, task, self.seen_by(task))
         if task == COREFERENCE or COREFERENCE not in self.seen_by(task):
             return potentials
         return replace(agreement.imposed_on(potentials), cross=potentials.cross)
 
     def turn(self, potentials: Potentials, output: np.ndarray, task: int, width: int) -> np.ndarray:
+        """A copy of `output` with one task's row replaced by its best choices."""
         given = output.copy()
         if COREFERENCE not in (task, *self.seen_by(task)):
             given[COREFERENCE] = potentials.edges.loops
         given = search_one_task(potentials, given, task, width)
         return np.where(np.equal(TASKS, task)[:, None], given, output)
 
-    def find(self, model: Model, features: Features, agreement: Agreement, evidence: list[np.ndarray]) -> Found:
+    def find(
+        self, model: LinearModel, features: DocumentFeatures, agreement: Agreement, evidence: list[np.ndarray]
+    ) -> ArchitectureOutput:
         views = [self.view(model, features, agreement, task).plus(evidence) for task in TASKS]
         output = first_output(views)
         for task in self.order(model) * self._cycles:
@@ -64,7 +69,7 @@ class InTurn(Architecture):
         )
         chains = _CHAIN_WEIGHT * views[COREFERENCE].edges_given(output)
         summed = agreement.imposed_on(Potentials(edges, chains, types, links, np.zeros((types.size, links.size))))
-        return Found(summed, search(summed, self.width), None if any(map(self.seen_by, TASKS)) else output)
+        return ArchitectureOutput(summed, search(summed, self.width), None if any(map(self.seen_by, TASKS)) else output)
 
 
 def first_output(views: Sequence[Potentials]) -> np.ndarray:
@@ -72,7 +77,7 @@ def first_output(views: Sequence[Potentials]) -> np.ndarray:
     return np.array([views[COREFERENCE].edges.loops, *(views[task].alone(task).argmax(axis=1) for task in LABEL_TASKS)])
 
 
-class Single(InTurn):
+class Single(SequentialArchitecture):
     def __init__(self, width: int, optimal: bool) -> None:
         super().__init__(TASK_NAMES, width, optimal)
 
@@ -80,11 +85,11 @@ class Single(InTurn):
         return ()
 
 
-class Pipeline(InTurn):
+class Pipeline(SequentialArchitecture):
     def seen_by(self, task: int) -> Collection[int]:
         return self._order[: self._order.index(task)]
 
 
-class Cyclic(InTurn):
+class Cyclic(SequentialArchitecture):
     def seen_by(self, task: int) -> Collection[int]:
         return TASKS

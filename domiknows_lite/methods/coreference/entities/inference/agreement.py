@@ -26,7 +26,7 @@ _LINK_CASES = ((0, 0), (1, 1), (1, 0), (0, 1), (1, 2))
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class TaskConcepts:
     """The concepts in which the tasks' answers are given. A program may lack types, or links."""
 
     chain: str
@@ -47,27 +47,29 @@ class Agreement:
     """By a mention's type, and by whether it has a link."""
 
     def imposed_on(self, potentials: Potentials) -> Potentials:
+        """A copy of the potentials in which the forbidden combinations cost `BARRED`."""
         pages = np.minimum(np.arange(potentials.links.size), 1)
         links = np.array([[0, self.links[3]], [self.links[2], self.links[4]]])[pages][:, pages]
         np.fill_diagonal(links, self.links[pages])
 
-        def bound(own: Labelling, costs: np.ndarray) -> Labelling:
-            agreeing = np.zeros(own.along.shape[1])
-            agreeing[own.column] = costs.diagonal()
+        def bound(scores: Labelling, costs: np.ndarray) -> Labelling:
+            agreeing = np.zeros(scores.along.shape[1])
+            agreeing[scores.column] = costs.diagonal()
             if agreeing.any():
-                context = own.context + len(own.along) * ~potentials.edges.is_loop
-                own = replace(own, context=context, along=np.vstack([own.along, own.along + agreeing]))
-            return replace(own, between=own.between + costs - np.diag(costs.diagonal()))
+                context = scores.context + len(scores.along) * ~potentials.edges.is_loop
+                scores = replace(scores, context=context, along=np.vstack([scores.along, scores.along + agreeing]))
+            return replace(scores, between=scores.between + costs - np.diag(costs.diagonal()))
 
         types, cross = bound(potentials.types, self.types), potentials.cross + self.cross[:, pages]
         return replace(potentials, types=types, links=bound(potentials.links, links), cross=cross)
 
 
-def read_agreement(constraints: Constraints, words: Vocabulary) -> Agreement:
-    schema, count = constraints.schema, max(len(words.types), 1)
-    told = [words.chain, *words.types, *filter(None, (words.link, words.page))]
-    decided = {THING, *(above for name in told for above in schema.graph.ancestors(name))}
-    decided |= set(_mention_kinds(schema, words))
+def read_agreement(constraints: Constraints, concepts: TaskConcepts) -> Agreement:
+    """Which types and links the hard axioms allow a mention, alone and beside its antecedent."""
+    schema, count = constraints.schema, max(len(concepts.types), 1)
+    predicted = [concepts.chain, *concepts.types, *filter(None, (concepts.link, concepts.page))]
+    decided = {THING, *(above for name in predicted for above in schema.graph.ancestors(name))}
+    decided |= set(_mention_kinds(schema, concepts))
     unsound = {rule.axiom for rule in constraints.rules if not _is_local(rule.holds)}
     hard = [
         axiom
@@ -75,22 +77,22 @@ def read_agreement(constraints: Constraints, words: Vocabulary) -> Agreement:
         if np.isinf(constraints.weights[number]) and number not in unsound and _concepts(axiom) <= decided
     ]
     local, kinds = Constraints(schema, hard), range(count)
-    lone = _allowed(local, words, [[(kind, link)] for kind in kinds for link in (0, 1)]).reshape(count, 2)
+    lone = _allowed(local, concepts, [[(kind, link)] for kind in kinds for link in (0, 1)]).reshape(count, 2)
     cases = product(kinds, kinds, _LINK_CASES)
-    pairs = _allowed(local, words, [[(theirs, links[1]), (own, links[0])] for own, theirs, links in cases])
+    pairs = _allowed(local, concepts, [[(theirs, links[1]), (kind, links[0])] for kind, theirs, links in cases])
     pairs = pairs.reshape(count, count, -1)
-    return Agreement(*(np.where(own, 0, BARRED) for own in (pairs.any(axis=2), pairs.any(axis=(0, 1)), lone)))
+    return Agreement(*(np.where(allowed, 0, BARRED) for allowed in (pairs.any(axis=2), pairs.any(axis=(0, 1)), lone)))
 
 
-def _mention_kinds(schema: Schema, words: Vocabulary) -> list[str]:
-    """What whatever has an antecedent must be."""
-    parts = [set(axiom.concepts) for axiom in schema.graph.parts(words.chain) if len(axiom.concepts) == 1]
-    everyone = [name for (name,) in parts if all(schema.graph.implies(kind, name) for kind in words.types)]
+def _mention_kinds(schema: Schema, concepts: TaskConcepts) -> list[str]:
+    """The concepts that every mention belongs to, by the declaration of the chain relation."""
+    parts = [set(axiom.concepts) for axiom in schema.graph.parts(concepts.chain) if len(axiom.concepts) == 1]
+    everyone = [name for (name,) in parts if all(schema.graph.implies(kind, name) for kind in concepts.types)]
     return [above for name in everyone for above in schema.graph.ancestors(name)]
 
 
 def _is_local(node: Node) -> bool:
-    """Whether a document that holds a tiny one that breaks this must break it too."""
+    """Whether a violation of this formula by one or two mentions remains one in any document that contains them."""
     if isinstance(node, All | Any):
         return all(map(_is_local, node.children))
     if isinstance(node, Cardinality):
@@ -111,10 +113,10 @@ def _concepts(axiom: Axiom) -> set[str]:
     return {axiom.child, axiom.parent}
 
 
-def _allowed(constraints: Constraints, words: Vocabulary, cases: Sequence[list[tuple[int, int]]]) -> np.ndarray:
+def _allowed(constraints: Constraints, concepts: TaskConcepts, cases: Sequence[list[tuple[int, int]]]) -> np.ndarray:
     """A case lists a type and a link for one mention, or for an antecedent and then the mention that follows it."""
     schema, count = constraints.schema, len(cases[0])
-    pages = 2 if words.link else 0
+    pages = 2 if concepts.link else 0
     example = Example({"items": [{"id": number} for number in range(count + pages)]}, Source(""))
     tuples = np.array([[1, 0]] * (count - 1) + list(map(list, product(range(count), range(count, count + pages)))), int)
     frame = Frame(schema, [example] * len(cases), [{2: tuples.reshape(-1, 2)}] * len(cases))
@@ -123,16 +125,16 @@ def _allowed(constraints: Constraints, words: Vocabulary, cases: Sequence[list[t
         frame.tables[arity].view(labels).reshape(len(cases), rows, frame.tables[arity].width)
         for arity, rows in ((0, count + pages), (2, len(tuples)))
     )
-    items[:, :count, schema.columns([THING, *_mention_kinds(schema, words)])] = True
-    pairs[:, : count - 1, schema.ancestors(words.chain)] = True
-    if words.page:
-        items[:, count:, schema.ancestors(words.page)] = True
+    items[:, :count, schema.columns([THING, *_mention_kinds(schema, concepts)])] = True
+    pairs[:, : count - 1, schema.ancestors(concepts.chain)] = True
+    if concepts.page:
+        items[:, count:, schema.ancestors(concepts.page)] = True
     for number, case in enumerate(cases):
         for mention, (kind, link) in enumerate(case):
-            if words.types:
-                items[number, mention, schema.ancestors(words.types[kind])] = True
-            if words.link and link:
-                pairs[number, count - 1 + mention * pages + link - 1, schema.ancestors(words.link)] = True
+            if concepts.types:
+                items[number, mention, schema.ancestors(concepts.types[kind])] = True
+            if concepts.link and link:
+                pairs[number, count - 1 + mention * pages + link - 1, schema.ancestors(concepts.link)] = True
     allowed = np.ones(len(cases), bool)
     allowed[Grounder(constraints, frame).violations(labels)[0]] = False
     return allowed

@@ -22,7 +22,7 @@ def promising_outputs(potentials: Potentials, output: np.ndarray) -> np.ndarray:
     for task in LABEL_TASKS:
         if (fixed := potentials.labelling(task)).size == 1:
             gains += fixed.along[fixed.context, 0]
-    ways = [own.ways_to_attach() for own in tasks]
+    ways = [followers.ways_to_attach() for followers in tasks]
     present = potentials.edges_given(output, output[COREFERENCE])
 
     def reattached(total: np.ndarray, mentions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -34,13 +34,13 @@ def promising_outputs(potentials: Potentials, output: np.ndarray) -> np.ndarray:
 
     everyone = np.ones(output.shape[1], bool)
     moved, edges = reattached(gains + sum(way.max(axis=0) for way in ways), everyone)
-    for own, way in zip(tasks, ways, strict=True):
-        moved[:, own.task] = own.attached(edges, way[:, edges].argmax(axis=0))
+    for followers, way in zip(tasks, ways, strict=True):
+        moved[:, followers.task] = followers.attached(edges, way[:, edges].argmax(axis=0))
     # A gain from changing labels is only an estimate, so the best change that keeps them is offered too.
     doubtful = everyone.copy()
     doubtful[potentials.edges.later[edges]] = (moved[:, 1:] != output[1:]).any(axis=(1, 2))
     plain, _ = reattached(gains + sum(way[0] for way in ways), doubtful)
-    return np.concatenate([moved, plain, *(own.relabelled() for own in tasks)])
+    return np.concatenate([moved, plain, *(followers.relabelled() for followers in tasks)])
 
 
 class _Followers:
@@ -96,7 +96,7 @@ class _Followers:
         return ways
 
     def attached(self, edges: np.ndarray, ways: np.ndarray) -> np.ndarray:
-        """The values after taking each edge in its way."""
+        """For each of these edges, every mention's value once it is taken. `ways` are rows of `ways_to_attach`."""
         later, earlier = self._edges.later[edges], self._edges.earlier[edges]
         offered = np.where(later == earlier, self._on_loop[later].argmax(axis=1), self._values[earlier])
         values = np.where(ways == 1, offered, self._values[later])

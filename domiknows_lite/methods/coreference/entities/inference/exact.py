@@ -25,6 +25,8 @@ MAX_VARIABLES = 2_000_000
 
 @dataclass(frozen=True)
 class Proof:
+    """The best output known, and whether it is proven optimal."""
+
     output: np.ndarray
     proven: bool
     gap: float
@@ -38,7 +40,7 @@ def prove(potentials: Potentials, incumbent: np.ndarray, solver: Solver, seconds
     sizes = [scores.size if scores.tied else scores.size**2 for scores in (useful.types, useful.links)]
     if len(kept) * sum(sizes) + useful.cross.size * incumbent.shape[1] > MAX_VARIABLES:
         return Proof(incumbent, False, np.nan)
-    program, best = _Program(useful), incumbent
+    program, best = _IlpBuilder(useful), incumbent
     answer = improve_on(potentials.score(incumbent), program.problem(), solver, seconds)
     if answer.values is not None:
         best = program.output(answer.values)
@@ -47,14 +49,14 @@ def prove(potentials: Potentials, incumbent: np.ndarray, solver: Solver, seconds
     return Proof(best, answer.proven, 0.0 if answer.proven else gap)
 
 
-class _Program:
+class _IlpBuilder:
     """A variable per edge, per type and link of a mention, and per pair of values at the two ends of an edge."""
 
     def __init__(self, potentials: Potentials) -> None:
         self._potentials, self._gains, self._bounds = potentials, [np.empty(0)], [np.empty(0)]
         self._terms: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
         types, links = potentials.types, potentials.links
-        both = types.own[:, :, None] + links.own[:, None, :] + potentials.cross
+        both = types.unary[:, :, None] + links.unary[:, None, :] + potentials.cross
         self._choices = np.nonzero(possible_values(potentials))
         self._labels = self._variables(both[self._choices])
         self._edges = self._variables(potentials.edge)
@@ -76,14 +78,16 @@ class _Program:
     def _tie_ends(self, task: int) -> None:
         potentials, scores = self._potentials, self._potentials.labelling(task)
         edges, size = potentials.edges, scores.size
-        possible = np.zeros(scores.own.shape, bool)
+        possible = np.zeros(scores.unary.shape, bool)
         possible[self._choices[0], self._choices[task]] = True
         later, earlier = np.nonzero(scores.between > BARRED / 2)
         gains = scores.on_edges(np.arange(len(edges))[:, None], later, earlier)
         over_loop = gains - scores.agreeing(edges.loops)[:, later][edges.later]
-        hopeful = over_loop + (potentials.hope - potentials.promise[task - TYPES])[:, None] > 0
+        may_beat_loop = (
+            over_loop + (potentials.edge_upper_bounds - potentials.task_upper_bounds[task - TYPES])[:, None] > 0
+        )
         fits = possible[edges.later][:, later] & possible[edges.earlier][:, earlier] & (gains > BARRED / 2)
-        edge, pair = np.nonzero(fits & np.where(edges.is_loop[:, None], later == earlier, hopeful))
+        edge, pair = np.nonzero(fits & np.where(edges.is_loop[:, None], later == earlier, may_beat_loop))
         ends = self._variables(gains[edge, pair])
         self._rows(len(edges), [(edge, ends, 1), (np.arange(len(edges)), self._edges, -1)], 0, exactly=True)
         # One variable per mention and value keeps the rows short.

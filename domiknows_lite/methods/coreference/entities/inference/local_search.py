@@ -25,13 +25,11 @@ MAX_DEPTH = 100
 
 
 def good_start(potentials: Potentials) -> np.ndarray:
-    """The better of two: each mention's own best labels with the best edges that they allow, or its own best edge
-    with the labels that suit the chains.
-    """
+    """The better of two greedy outputs: the best labels and then the best edges for them, or the other way round."""
     by_labels = np.array([potentials.edges.loops, *(potentials.alone(task).argmax(axis=1) for task in LABEL_TASKS)])
     by_labels[COREFERENCE] = potentials.edges.best(potentials.edges_given(by_labels))
     by_edges = by_labels.copy()
-    by_edges[COREFERENCE] = potentials.edges.best(potentials.hope)
+    by_edges[COREFERENCE] = potentials.edges.best(potentials.edge_upper_bounds)
     for task in LABEL_TASKS:
         by_edges[task] = _best_for_chains(potentials.labelling(task), potentials.edges, by_edges[COREFERENCE])
     return max(by_labels, by_edges, key=potentials.score)
@@ -64,19 +62,19 @@ def search(potentials: Potentials, width: int, random: np.random.Generator | Non
 
 def search_one_task(potentials: Potentials, output: np.ndarray, task: int, width: int) -> np.ndarray:
     """The same output, with one task's best choices given those of the others."""
-    found, edges = output.copy(), potentials.edges
+    best, edges = output.copy(), potentials.edges
     if task == COREFERENCE:
-        found[task] = edges.best(potentials.edges_given(output))
-        return found
-    free, chosen = replace(potentials.labelling(task), own=potentials.values_given(task, output)), output[COREFERENCE]
+        best[task] = edges.best(potentials.edges_given(output))
+        return best
+    free, chosen = replace(potentials.labelling(task), unary=potentials.values_given(task, output)), output[COREFERENCE]
     if free.tied or edges.is_loop[chosen].all():
-        found[task] = _best_for_chains(free, edges, chosen)
-        return found
+        best[task] = _best_for_chains(free, edges, chosen)
+        return best
     nothing, edge = Labelling.alone(np.zeros((len(chosen), 1)), len(edges)), np.full(len(edges), BARRED)
     edge[chosen] = 0
     alone = Potentials(edges, edge, free, nothing, np.zeros((free.size, 1)))
-    found[task] = search(alone.with_edges(np.union1d(edges.loops, chosen)), width)[TYPES]
-    return found
+    best[task] = search(alone.with_edges(np.union1d(edges.loops, chosen)), width)[TYPES]
+    return best
 
 
 def _best_for_chains(scores: Labelling, edges: Edges, chosen: np.ndarray) -> np.ndarray:
@@ -84,8 +82,8 @@ def _best_for_chains(scores: Labelling, edges: Edges, chosen: np.ndarray) -> np.
     root = edges.earlier[chosen]
     while (root != (above := root[root])).any():
         root = above
-    totals = np.zeros_like(scores.own)
-    np.add.at(totals, root, scores.own + scores.agreeing(chosen))
+    totals = np.zeros_like(scores.unary)
+    np.add.at(totals, root, scores.unary + scores.agreeing(chosen))
     return totals.argmax(axis=1)[root]
 
 
@@ -105,9 +103,11 @@ class _Outputs:
         return self.of_states(moves.applied(states))
 
     def moves(self, states: States) -> Moves:
-        found = [self._successors(output) for output in _outputs_in(states)]
-        parent = np.arange(len(states)).repeat([len(own) for own in found])
-        values = np.array([own for group in found for own in group], np.intp).reshape(-1, states.values.shape[1])
+        successors = [self._successors(output) for output in _outputs_in(states)]
+        parent = np.arange(len(states)).repeat([len(group) for group in successors])
+        values = np.array([output for group in successors for output in group], np.intp).reshape(
+            -1, states.values.shape[1]
+        )
         changed = values != states.values[parent]
         return Moves(parent, changed.sum(axis=1), changed.nonzero()[1], values[changed])
 

@@ -23,7 +23,10 @@ _ONE_VALUE = np.zeros(1, np.intp)
 
 @dataclass(frozen=True)
 class Edges:
-    """Ordered by `later`, with each mention's loop first."""
+    """The candidate antecedents: edge e leads from mention `later[e]` to mention `earlier[e]`.
+
+    They are ordered by `later`. Each mention's first edge is its loop, which stands for having no antecedent.
+    """
 
     later: np.ndarray
     earlier: np.ndarray
@@ -50,9 +53,9 @@ class Edges:
 
 @dataclass(frozen=True)
 class Labelling:
-    """The scores of a task that gives each mention one of some values."""
+    """The unary and pairwise scores of a task that gives each mention one value: a type, or a link."""
 
-    own: np.ndarray
+    unary: np.ndarray
     """By mention and value."""
     column: np.ndarray
     """Each value's column in `along`."""
@@ -81,6 +84,7 @@ class Labelling:
         return self.best_difference < BARRED / 2
 
     def on_edges(self, edges: np.ndarray, later: np.ndarray, earlier: np.ndarray) -> np.ndarray:
+        """The pairwise score of each of these edges, given the values at its later and its earlier end."""
         pair = later * self.size + earlier
         return self.along.take(self.context[edges] * self.along.shape[1] + self._columns[pair]) + self.between.take(
             pair
@@ -95,14 +99,16 @@ class Labelling:
         return np.where(np.eye(self.size, dtype=bool), self.column, self.along.shape[1] - 1).ravel()
 
     @staticmethod
-    def alone(own: np.ndarray, edges: int, column: np.ndarray = _ONE_VALUE) -> Labelling:
-        """Scores that no edge affects."""
-        size = own.shape[1]
-        return Labelling(own, column, np.zeros(edges, np.intp), np.zeros((1, column[-1] + 2)), np.zeros((size, size)))
+    def alone(unary: np.ndarray, edges: int, column: np.ndarray = _ONE_VALUE) -> Labelling:
+        """A labelling with these unary scores and no pairwise ones."""
+        size = unary.shape[1]
+        return Labelling(unary, column, np.zeros(edges, np.intp), np.zeros((1, column[-1] + 2)), np.zeros((size, size)))
 
 
 @dataclass(frozen=True)
 class Potentials:
+    """The score tables of one document. `edge` has the score of each of the `edges`."""
+
     edges: Edges
     edge: np.ndarray
     types: Labelling
@@ -114,27 +120,27 @@ class Potentials:
         return self.types if task == TYPES else self.links
 
     def alone(self, task: int) -> np.ndarray:
-        """The scores of one task's choices, before any other task has a say."""
-        return self.edge if task == COREFERENCE else self.labelling(task).own
+        """One task's unary scores: by edge, or by mention and value."""
+        return self.edge if task == COREFERENCE else self.labelling(task).unary
 
     def plus(self, extras: list[np.ndarray]) -> Potentials:
-        """With an amount added to each task's scores `alone`."""
-        types, links = (replace(self.labelling(task), own=self.alone(task) + extras[task]) for task in LABEL_TASKS)
+        """A copy with `extras[task]` added to each task's unary scores."""
+        types, links = (replace(self.labelling(task), unary=self.alone(task) + extras[task]) for task in LABEL_TASKS)
         return replace(self, edge=self.edge + extras[COREFERENCE], types=types, links=links)
 
     def with_edges(self, rows: np.ndarray) -> Potentials:
-        types, links = (replace(own, context=own.context[rows]) for own in (self.types, self.links))
+        types, links = (replace(scores, context=scores.context[rows]) for scores in (self.types, self.links))
         return Potentials(self.edges.take(rows), self.edge[rows], types, links, self.cross)
 
     def terms(self, outputs: np.ndarray, numbers: np.ndarray | int, mentions: np.ndarray) -> np.ndarray:
-        """What these mentions, each with its edge, add to the scores of these outputs."""
+        """The part of the score of `outputs[numbers]` that is due to `mentions` and their edges, element by element."""
         count = outputs.shape[2]
         first = numbers * len(TASKS) * count
         edge, kind, link = (outputs.take(first + task * count + mentions) for task in TASKS)
         parents = first + self.edges.earlier[edge]
         total = self.edge[edge] + self.cross[kind, link]
-        for task, own, value in ((TYPES, self.types, kind), (LINKS, self.links, link)):
-            total += own.own[mentions, value] + own.on_edges(edge, value, outputs.take(parents + task * count))
+        for task, scores, value in ((TYPES, self.types, kind), (LINKS, self.links, link)):
+            total += scores.unary[mentions, value] + scores.on_edges(edge, value, outputs.take(parents + task * count))
         return total
 
     def scores(self, outputs: np.ndarray) -> np.ndarray:
@@ -148,8 +154,8 @@ class Potentials:
         rows = np.arange(len(self.edges)) if rows is None else rows
         total, later, earlier = self.edge[rows], self.edges.later[rows], self.edges.earlier[rows]
         for task in LABEL_TASKS:
-            if (own := self.labelling(task)).matters_to_edges:
-                total = total + own.on_edges(rows, output[task][later], output[task][earlier])
+            if (scores := self.labelling(task)).matters_to_edges:
+                total = total + scores.on_edges(rows, output[task][later], output[task][earlier])
         return total
 
     def values_given(self, task: int, output: np.ndarray) -> np.ndarray:
@@ -157,22 +163,22 @@ class Potentials:
         return self.alone(task) + (self.cross.T[output[LINKS]] if task == TYPES else self.cross[output[TYPES]])
 
     @cached_property
-    def promise(self) -> np.ndarray:
-        """For each label task and edge, the most that the task can gain by that edge over the mention's loop."""
+    def task_upper_bounds(self) -> np.ndarray:
+        """By label task and edge, an upper bound on what the task gains if the edge replaces the mention's loop."""
         bounds = []
-        for own in (self.types, self.links):
-            by_column = own.along.T.take(own.context, axis=1)
-            on_loop = own.along.T[:-1].take(own.context[self.edges.loops], axis=1)
+        for scores in (self.types, self.links):
+            by_column = scores.along.T.take(scores.context, axis=1)
+            on_loop = scores.along.T[:-1].take(scores.context[self.edges.loops], axis=1)
             agreeing = (by_column[:-1] - on_loop.take(self.edges.later, axis=1)).max(axis=0)
-            differing = by_column[-1] + own.best_difference - on_loop.min(axis=0)[self.edges.later]
+            differing = by_column[-1] + scores.best_difference - on_loop.min(axis=0)[self.edges.later]
             bounds.append(np.maximum(agreeing, differing))
         return np.array(bounds)
 
     @cached_property
-    def hope(self) -> np.ndarray:
-        """The most that each edge can gain over the mention's loop, whatever the types and links."""
-        return self.edge - self.edge[self.edges.loops][self.edges.later] + self.promise.sum(axis=0)
+    def edge_upper_bounds(self) -> np.ndarray:
+        """For each edge, an upper bound on its gain over the mention's loop, whatever the types and links."""
+        return self.edge - self.edge[self.edges.loops][self.edges.later] + self.task_upper_bounds.sum(axis=0)
 
     def useful_edges(self) -> np.ndarray:
-        """Leaving out the others loses nothing, since a loop is always as good."""
-        return np.flatnonzero((self.hope > 0) | self.edges.is_loop)
+        """The indices of the loops, and of the edges that may beat them. Some best output uses no other edge."""
+        return np.flatnonzero((self.edge_upper_bounds > 0) | self.edges.is_loop)

@@ -10,9 +10,9 @@ _ROUNDING = 1e-6
 
 
 def possible_values(potentials: Potentials) -> np.ndarray:
-    """By mention, type and link."""
+    """A mask by mention, type and link. Some best output uses only the combinations that are true in it."""
     types, links = potentials.types, potentials.links
-    alone = types.own[:, :, None] + links.own[:, None, :] + potentials.cross
+    alone = types.unary[:, :, None] + links.unary[:, None, :] + potentials.cross
     possible = alone > BARRED / 2
     if links.tied:
         possible &= _pages_worth_a_chain(potentials)[:, None, :]
@@ -41,9 +41,9 @@ def possible_values(potentials: Potentials) -> np.ndarray:
 
 
 def _pages_worth_a_chain(potentials: Potentials) -> np.ndarray:
-    """By mention and link. A chain whose page gains it nothing in all can drop the page."""
+    """A mask by mention and link: false where any chain with that mention and page scores more with no page."""
     links, cross = potentials.links, potentials.cross
     by_edge = (links.along[:, links.column] - links.along[:, :1])[links.context]
-    gains = links.own - links.own[:, :1] + (cross - cross[:, :1]).max(axis=0)
+    gains = links.unary - links.unary[:, :1] + (cross - cross[:, :1]).max(axis=0)
     gains += np.maximum.reduceat(by_edge, potentials.edges.loops)
     return gains.clip(max=0) + gains.clip(min=0).sum(axis=0) > -_ROUNDING

@@ -20,6 +20,8 @@ Counts = dict[str, dict[str, int]]
 
 
 class Entry(NamedTuple):
+    """A page that an alias may name. `weight` is how often it did."""
+
     title: str
     weight: int
     share: float
@@ -29,13 +31,13 @@ class Entry(NamedTuple):
 
 
 def key_of(text: str) -> str:
-    """Case, punctuation, a leading "the" and a trailing possessive make no difference."""
+    """The text in normal form, without case, punctuation, a leading "the" or a trailing possessive."""
     words = _WORD.findall(_POSSESSIVE.sub("", normalize("NFKC", text)).casefold())
     return " ".join(words[1:] if len(words) > 1 and words[0] == "the" else words)
 
 
 def spelled(title: str) -> str:
-    """As in Wikipedia's addresses, so that titles from two sources match."""
+    """The title as Wikipedia's addresses spell it, so that titles from two sources match."""
     return title.replace(" ", "_")
 
 
@@ -68,7 +70,7 @@ def count_documents(examples: Sequence[Example]) -> dict[str, Counts]:
             facts.add(("uses", key_of(text), ""))
             if title := gold_title(example, item):
                 facts |= {("titles", key, title) for key in _aliases(text, title)}
-                facts |= {("uses", title_key(title), ""), *(("types", title, str(own)) for own in item["labels"])}
+                facts |= {("uses", title_key(title), ""), *(("types", title, str(label)) for label in item["labels"])}
         for name, key, value in sorted(facts):
             counts[name][key][value] += 1
     return counts
@@ -76,17 +78,17 @@ def count_documents(examples: Sequence[Example]) -> dict[str, Counts]:
 
 def _aliases(text: str, title: str) -> list[str]:
     """Words such as "he" or "the city" name a page only in their own document."""
-    key, own = key_of(text), title_key(title)
-    is_name = text[1:] != text[1:].lower() or text.istitle() or not set(key.split()).isdisjoint(own.split())
+    key, title_alias = key_of(text), title_key(title)
+    is_name = text[1:] != text[1:].lower() or text.istitle() or not set(key.split()).isdisjoint(title_alias.split())
     return [
         alias
-        for alias in (own, key * is_name)
+        for alias in (title_alias, key * is_name)
         if alias and (alias not in lexicon.PRONOUNS or (text.isupper() and text != "I"))
     ]
 
 
 class AliasTable:
-    """Of the training data, or of the `rows` of a user's file."""
+    """Looks up the pages that a text may name, in the `counts` of the training data or the `rows` of a user's file."""
 
     def __init__(self, counts: dict[str, Counts], rows: Iterable[tuple[str, str, int]] | None) -> None:
         self._counts, self._given = counts, None
@@ -96,14 +98,16 @@ class AliasTable:
                 self._given[key_of(alias)][spelled(title)] += count
 
     def entries(self, text: str, without: dict[str, Counts]) -> list[Entry]:
-        """The likeliest first. `without` holds the counts of a document that must not vouch for itself."""
+        """The pages for a text, likeliest first. `without` holds counts to leave out: those of the document in
+        training.
+        """
         key = key_of(text)
         if not key or (key in lexicon.PRONOUNS and not (text.isupper() and len(text) > 1)):
             return []
         titles = self._less("titles", key, without) if self._given is None else self._given.get(key, Counter())
         uses = self._less("uses", key, without).total() if self._given is None else 0
         ranked = sorted(titles.items(), key=lambda entry: (-entry[1], entry[0]))
-        return [Entry(title, own, own / titles.total(), own / uses if uses else None) for title, own in ranked]
+        return [Entry(title, count, count / titles.total(), count / uses if uses else None) for title, count in ranked]
 
     def usual_type(self, title: str, without: dict[str, Counts]) -> str:
         types = self._less("types", title, without)

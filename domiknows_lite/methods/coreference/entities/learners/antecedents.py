@@ -12,7 +12,7 @@ from domiknows_lite.methods.coreference.chains.learner import ChainLearner
 from domiknows_lite.methods.coreference.chains.members import known_pairs, refuse_rightward
 from domiknows_lite.methods.coreference.entities.inference.potentials import Edges
 from domiknows_lite.methods.coreference.entities.learners import templates
-from domiknows_lite.methods.coreference.entities.learners.base import Analysed, TaskLearner, Weights
+from domiknows_lite.methods.coreference.entities.learners.base import FeaturizedDocument, TaskLearner, Weights
 from domiknows_lite.methods.coreference.features.document import TrainedColumns
 from domiknows_lite.methods.coreference.features.mentions import Columns, Form, Mentions
 from domiknows_lite.methods.coreference.features.pairs import hashed, pair_traits, sides, words_between
@@ -41,7 +41,7 @@ class Antecedents(TaskLearner, ChainLearner):
         self.weights, self.pruner = Weights(2**BITS), Weights(2**BITS)
 
     def extend(self, example: Example, training: bool) -> Example:
-        document = Analysed.of(example)
+        document = FeaturizedDocument.of(example)
         self._columns.check(document)
         for truth in (True, False):
             refuse_rightward(document, known_pairs(document, self._schema, self.chain_relation, truth), document.places)
@@ -49,16 +49,16 @@ class Antecedents(TaskLearner, ChainLearner):
         return document
 
     def candidates(self, offer: CandidateContext) -> np.ndarray:
-        document = Analysed.of(offer.example)
+        document = FeaturizedDocument.of(offer.example)
         return document.pairs(document.features[self].edges)
 
-    def local_logits(self, document: Analysed) -> tuple[np.ndarray, np.ndarray]:
-        own: EdgeFeatures = document.features[self]
-        edges, scores = own.edges, self.weights.sums(own.indicators)[:, 0]
+    def local_logits(self, document: FeaturizedDocument) -> tuple[np.ndarray, np.ndarray]:
+        features: EdgeFeatures = document.features[self]
+        edges, scores = features.edges, self.weights.sums(features.indicators)[:, 0]
         return document.pairs(edges), margins(scores, edges.later)[~edges.is_loop, None]
 
 
-def _candidates(document: Analysed, most: int) -> Edges:
+def _candidates(document: FeaturizedDocument, most: int) -> Edges:
     """For each mention, the `most` earlier ones that are nearest or most like it, and any with evidence."""
     mentions, numbers = document.mentions, np.arange(len(document.places))
     traits, words, shared = mentions.traits, mentions.words, mentions.shared

@@ -17,12 +17,12 @@ from domiknows_lite.methods.coreference.features.mentions import Mentions
 
 LABEL_WEIGHT = 0.6
 """The scale of the scores of types and links, and of what their mistakes cost, where that of coreference is 1."""
-_PACE_BETWEEN_TASKS = 0.2
-"""Labels are surer in training than in use, so at full pace the other tasks come to trust them too far."""
+_RATE_BETWEEN_TASKS = 0.2
+"""Labels are surer in training than in use, so at the full rate the other tasks come to trust them too far."""
 
 
-class Analysed(Example):
-    """A document that carries its features, so that they are made once and go when it does."""
+class FeaturizedDocument(Example):
+    """An example with its mentions and each learner's features, which are thus computed once and freed with it."""
 
     __slots__ = ("features", "mentions", "places")
 
@@ -41,12 +41,12 @@ class Analysed(Example):
         return np.column_stack([self.places.repeat(len(items)), np.tile(items, len(self.places))])
 
     @staticmethod
-    def of(example: Example) -> Analysed:
-        return example if isinstance(example, Analysed) else Analysed(example)
+    def of(example: Example) -> FeaturizedDocument:
+        return example if isinstance(example, FeaturizedDocument) else FeaturizedDocument(example)
 
 
 def span_places(example: Example) -> np.ndarray:
-    """The items that are spans of the text, in its order."""
+    """The indices of the items that are mentions, in the order of the text."""
     if example.record.get("tokens") is None:
         raise example.error("entity analysis needs the document's `tokens`, and each mention's `start` and `end`")
     start, end = spans_of(example).T
@@ -61,10 +61,10 @@ class Weights(nn.Module):
 
     table: Tensor
 
-    def __init__(self, rows: int, columns: int = 1, pace: float = 1.0) -> None:
+    def __init__(self, rows: int, columns: int = 1, rate_factor: float = 1.0) -> None:
         super().__init__()
-        self.pace = pace
-        """How fast they are learned, beside the others."""
+        self.rate_factor = rate_factor
+        """Multiplies the learning rate of these weights."""
         self.register_buffer("table", torch.zeros(rows, columns))
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
@@ -75,30 +75,32 @@ class Weights(nn.Module):
         return self.table.numpy()
 
     def sums(self, indicators: np.ndarray) -> np.ndarray:
-        """The last axis of `indicators` is summed over, and gives way to the columns."""
+        """Sum the rows of the table that the last axis of `indicators` names. That axis is replaced by the table's
+        columns.
+        """
         flat = torch.from_numpy(indicators.reshape(-1, indicators.shape[-1]))
         sums = nn.functional.embedding_bag(flat, self.table, mode="sum").numpy()
         return sums.reshape(*indicators.shape[:-1], self.table.shape[1]).astype(float)
 
 
 def copies(rows: int, columns: int) -> tuple[Weights, Weights]:
-    """Of the weights between two tasks: one for each, where they are not shared."""
-    return Weights(rows, columns, _PACE_BETWEEN_TASKS), Weights(rows, columns, _PACE_BETWEEN_TASKS)
+    """Two tables for the weights between two tasks, so that each task's separate model has one."""
+    return Weights(rows, columns, _RATE_BETWEEN_TASKS), Weights(rows, columns, _RATE_BETWEEN_TASKS)
 
 
 class TaskLearner(Learner):
-    """A choice's logit is its lead over the mention's best other choice, by the features within the task alone."""
+    """Learns one task. A choice's logit is its margin over the mention's best other choice, by that task alone."""
 
-    def local_logits(self, document: Analysed) -> tuple[np.ndarray, np.ndarray]:
+    def local_logits(self, document: FeaturizedDocument) -> tuple[np.ndarray, np.ndarray]:
         """Rows of item numbers, and their logits."""
         raise NotImplementedError
 
     def forward(self, batch: Batch, members: np.ndarray) -> Tensor:
-        found = [self.local_logits(Analysed.of(example)) for example in batch.examples]
-        scored = np.concatenate([rows + start for (rows, _), start in zip(found, batch.item_starts, strict=False)])
-        logits = np.concatenate([own for _, own in found])
+        parts = [self.local_logits(FeaturizedDocument.of(example)) for example in batch.examples]
+        scored = np.concatenate([rows + start for (rows, _), start in zip(parts, batch.item_starts, strict=False)])
+        logits = np.concatenate([part for _, part in parts])
         everyone = np.full((len(members), logits.shape[1]), -LARGEST_LOGIT, np.float32)
-        keys = (np.ravel_multi_index(own.T, [len(batch.items) or 1] * own.shape[1]) for own in (members, scored))
+        keys = (np.ravel_multi_index(rows.T, [len(batch.items) or 1] * rows.shape[1]) for rows in (members, scored))
         _, wanted, known = np.intersect1d(*keys, assume_unique=True, return_indices=True)  # type: ignore[call-overload]
         everyone[wanted] = logits[known].clip(-LARGEST_LOGIT, LARGEST_LOGIT)
         return batch.tensor(everyone)

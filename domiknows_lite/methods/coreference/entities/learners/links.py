@@ -15,7 +15,7 @@ from domiknows_lite.methods.coreference.entities.learners.alias_file import read
 from domiknows_lite.methods.coreference.entities.learners.antecedents import CONTEXT_BITS, mention_columns
 from domiknows_lite.methods.coreference.entities.learners.base import (
     LABEL_WEIGHT,
-    Analysed,
+    FeaturizedDocument,
     TaskLearner,
     Weights,
     copies,
@@ -38,8 +38,8 @@ class LinkFeatures:
     """Link 0 is none, and link p is the item at `places[p - 1]`."""
 
     places: np.ndarray
-    told: bool
-    """Whether the document says what its mentions link to."""
+    has_gold: bool
+    """Whether the document is annotated with gold links."""
     offered: np.ndarray
     """By mention and link: whether the mention's own words are an alias of the page."""
     indicators: np.ndarray
@@ -57,14 +57,17 @@ class Links(TaskLearner):
         if file and not path:
             raise InputError(f"there is no file `{file}`", hint="An alias table is looked up beside the program.")
         self._table = aliases.AliasTable(setup.from_data(aliases.count_documents), read_aliases(path) if path else None)
-        self.weights, self.along = Weights(2**BITS, pace=LABEL_WEIGHT), copies(2**CONTEXT_BITS, 3)
+        self.weights, self.along = Weights(2**BITS, rate_factor=LABEL_WEIGHT), copies(2**CONTEXT_BITS, 3)
         self.between_tasks = nn.ModuleList(self.along)
 
     def extend(self, example: Example, training: bool) -> Example:
-        document, own = copy.copy(Analysed.of(example)), aliases.count_documents([example] if training else [])
+        document, held_out = (
+            copy.copy(FeaturizedDocument.of(example)),
+            aliases.count_documents([example] if training else []),
+        )
         texts = aliases.mention_texts(example)
-        entries = [self._table.entries(text, own)[: self._most] for text in texts]
-        told = _tells_links(document)
+        entries = [self._table.entries(text, held_out)[: self._most] for text in texts]
+        has_gold = _has_gold_links(document)
         Example.__init__(document, self._with_pages(document, entries), example.source)
         pages = _pages_of(document)
         if len(pages) > (limit := min(MAX_PAGES, MAX_LINK_CANDIDATES // max(len(texts), 1))):
@@ -72,14 +75,16 @@ class Links(TaskLearner):
             raise example.error(message, "Split the document, or lower the alias table's `most`.")
         titles = ["", *pages]
         columns = _link_columns(document, texts, titles, entries)
-        about_pages = {name: own[:1].ravel() for name, own in columns.items() if name in ("linked", "page_is_title")}
-        about_pages["usual_type"] = codes(self._table.usual_type(title, own) for title in titles)
+        about_pages = {
+            name: column[:1].ravel() for name, column in columns.items() if name in ("linked", "page_is_title")
+        }
+        about_pages["usual_type"] = codes(self._table.usual_type(title, held_out) for title in titles)
         about_pages["last_word"] = codes(aliases.key_of(title).rpartition(" ")[2] for title in titles)
         shape = len(texts), len(titles)
-        flat = {name: np.broadcast_to(own, shape).ravel() for name, own in columns.items()}
+        flat = {name: np.broadcast_to(column, shape).ravel() for name, column in columns.items()}
         features = LinkFeatures(
             np.array(list(pages.values()), np.intp),
-            told,
+            has_gold,
             columns["offered"] > 0,
             hashed(flat, templates.LINK, BITS).reshape(*shape, len(templates.LINK)),
             hashed(about_pages, templates.PAGE, PAGE_BITS) * (np.arange(len(titles)) > 0)[:, None].astype(np.int32),
@@ -87,10 +92,10 @@ class Links(TaskLearner):
         document.features = document.features | {self: features}
         return document
 
-    def _with_pages(self, document: Analysed, entries: list[list[aliases.Entry]]) -> Record:
+    def _with_pages(self, document: FeaturizedDocument, entries: list[list[aliases.Entry]]) -> Record:
         """The record with an item per page on offer, and its gold links as tuples or, lacking a page, as misses."""
         ids = {title: document.items[place]["id"] for title, place in _pages_of(document).items()}
-        new = sorted({entry.title for own in entries for entry in own} - ids.keys())
+        new = sorted({entry.title for offers in entries for entry in offers} - ids.keys())
         ids |= {title: f"{self.page}:{title}" for title in new}
         labels: Record = {"labels": []} if document.has_labels() else {}
         pages = [{"id": ids[title], "kind": self.page, "title": title, "text": title} | labels for title in new]
@@ -99,32 +104,32 @@ class Links(TaskLearner):
         for item in (document.items[place] for place in document.places):
             if (title := aliases.gold_title(document, item)) and item.get("labels") is not None:
                 if title in ids:
-                    told = tuples.get(pair := (item["id"], ids[title]), {"of": list(pair)})
-                    tuples[pair] = told | {"labels": [self.relation]}
+                    entry = tuples.get(pair := (item["id"], ids[title]), {"of": list(pair)})
+                    tuples[pair] = entry | {"labels": [self.relation]}
                 else:
                     missed.append(self.relation)
         record = document.record | {"items": document.items + pages, "tuples": list(tuples.values())}
-        if document.has_labels() and not _tells_links(document):
+        if document.has_labels() and not _has_gold_links(document):
             record["unknown"] = [*(record.get("unknown") or ()), self.relation]
         return record | ({"missed": [*(record.get("missed") or ()), *missed]} if missed else {})
 
     def candidates(self, offer: CandidateContext) -> np.ndarray:
-        return self._pairs(Analysed.of(offer.example))
+        return self._pairs(FeaturizedDocument.of(offer.example))
 
-    def _pairs(self, document: Analysed) -> np.ndarray:
+    def _pairs(self, document: FeaturizedDocument) -> np.ndarray:
         return document.with_each(document.features[self].places)
 
-    def local_logits(self, document: Analysed) -> tuple[np.ndarray, np.ndarray]:
+    def local_logits(self, document: FeaturizedDocument) -> tuple[np.ndarray, np.ndarray]:
         scores = self.weights.sums(document.features[self].indicators)[:, :, 0]
         return self._pairs(document), margins_by_row(scores)[:, 1:].reshape(-1, 1)
 
 
-def _tells_links(document: Analysed) -> bool:
-    """By any `gold_link`, even null, or by pages of its own. To tell none is not to say that there are none."""
+def _has_gold_links(document: FeaturizedDocument) -> bool:
+    """Whether the document is annotated with links: by any `gold_link`, even null, or by listing pages."""
     return any(aliases.GOLD_FIELD in item for item in document.items) or len(document.places) < len(document.items)
 
 
-def _pages_of(document: Analysed) -> dict[str, int]:
+def _pages_of(document: FeaturizedDocument) -> dict[str, int]:
     """The place of each item that is no mention, by its title."""
     pages: dict[str, int] = {}
     for place in np.setdiff1d(np.arange(len(document.items)), document.places).tolist():
@@ -135,13 +140,13 @@ def _pages_of(document: Analysed) -> dict[str, int]:
 
 
 def _link_columns(
-    document: Analysed, texts: list[str], titles: list[str], entries: list[list[aliases.Entry]]
+    document: FeaturizedDocument, texts: list[str], titles: list[str], entries: list[list[aliases.Entry]]
 ) -> Columns:
-    """Each broadcasts to a place per mention and link."""
+    """The columns that the link templates name. Each broadcasts to the shape (mentions, links)."""
     number_of, numbers = {title: number for number, title in enumerate(titles)}, np.arange(len(texts))[:, None]
     offered, share, link_rate, documents = np.zeros((4, len(texts), len(titles)), np.int64)
-    for mention, own in enumerate(entries):
-        for rank, entry in enumerate(own):
+    for mention, offers in enumerate(entries):
+        for rank, entry in enumerate(offers):
             at = mention, number_of[entry.title]
             offered[at], share[at], documents[at] = (
                 1 + min(rank, 2),
@@ -166,8 +171,10 @@ def _link_columns(
     np.maximum.at(head_offered, heads, offered > 0)
     of_pages = {"page_share": share, "page_rate": link_rate, "page_is_title": is_title}
     return {
-        **{name: own[:, None] for name, own in mention_columns(document.mentions).items() if name in _OF_MENTIONS},
-        **{name: own.max(axis=0, keepdims=True, initial=0) for name, own in of_pages.items()},
+        **{
+            name: column[:, None] for name, column in mention_columns(document.mentions).items() if name in _OF_MENTIONS
+        },
+        **{name: column.max(axis=0, keepdims=True, initial=0) for name, column in of_pages.items()},
         "page_offers": bucket((offered > 0).sum(axis=0, keepdims=True)),
         "linked": np.arange(len(titles))[None] > 0,
         "offered": offered,

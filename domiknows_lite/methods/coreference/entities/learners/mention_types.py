@@ -11,7 +11,7 @@ from domiknows_lite.methods.coreference.entities.learners import templates
 from domiknows_lite.methods.coreference.entities.learners.antecedents import CONTEXT_BITS, mention_columns
 from domiknows_lite.methods.coreference.entities.learners.base import (
     LABEL_WEIGHT,
-    Analysed,
+    FeaturizedDocument,
     TaskLearner,
     Weights,
     copies,
@@ -37,12 +37,12 @@ class MentionTypes(TaskLearner):
         self.between_tasks = nn.ModuleList([*self.along, *self.between, *self.of_pages])
 
     def extend(self, example: Example, training: bool) -> Example:
-        document = Analysed.of(example)
+        document = FeaturizedDocument.of(example)
         fixed = hashed(mention_columns(document.mentions), templates.TYPE, BITS)
         document.features[self] = np.hstack([fixed, *_word_indicators(document.mentions)])
         return document
 
-    def local_logits(self, document: Analysed) -> tuple[np.ndarray, np.ndarray]:
+    def local_logits(self, document: FeaturizedDocument) -> tuple[np.ndarray, np.ndarray]:
         return document.places[:, None], margins_by_row(self.weights.sums(document.features[self]))
 
 
@@ -51,11 +51,11 @@ def _word_indicators(mentions: Mentions) -> list[np.ndarray]:
     lemmas = mentions.document.lemmas
     heads = [f"<{lemmas[head]}>" for head in mentions.head]
     bags = {
-        "word": ([[lemmas[place] for place in own] for own in mentions.content], _WORDS_READ),
+        "word": ([[lemmas[place] for place in places] for places in mentions.content], _WORDS_READ),
         "letters": ([[head[at : at + 4] for at in range(len(head) - 3)] for head in heads], 2 * _WORDS_READ),
     }
-    found = []
+    indicators = []
     for name, (texts, most) in bags.items():
-        padded = codes(text for own in texts for text in (own + [""] * most)[:most])
-        found.append((hashed({name: padded}, [name], BITS)[:, 0] * (padded != 0)).reshape(-1, most))
-    return found
+        padded = codes(text for bag in texts for text in (bag + [""] * most)[:most])
+        indicators.append((hashed({name: padded}, [name], BITS)[:, 0] * (padded != 0)).reshape(-1, most))
+    return indicators
