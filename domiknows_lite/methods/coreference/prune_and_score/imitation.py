@@ -18,8 +18,8 @@ from domiknows_lite.learning.training.seeding import forked_generators
 from domiknows_lite.methods.coreference.prune_and_score.actions import Actions
 from domiknows_lite.methods.coreference.prune_and_score.left_to_right import policy_of
 from domiknows_lite.methods.coreference.prune_and_score.policy import Policy, follow
-from domiknows_lite.methods.coreference.prune_and_score.rollouts import Walks
-from domiknows_lite.methods.coreference.ranking.base import Effort, Lists
+from domiknows_lite.methods.coreference.prune_and_score.rollouts import Rollouts
+from domiknows_lite.methods.coreference.ranking.base import Lists, RankerSettings
 from domiknows_lite.methods.search.beam import top_of_each
 from domiknows_lite.util.errors import InputError
 
@@ -56,51 +56,51 @@ class Imitation(NonGradientObjective):
         return self._inference
 
     def updater(self, examples: Sequence[Example], ilp: Ilp, epochs: int) -> Updater:
-        effort = Effort(epochs, self._hidden, self._trees)
+        settings = RankerSettings(epochs, self._hidden, self._trees)
         if self._phase == "all":
-            return _WholeFit(partial(self._fit_first, examples, effort))
-        return _WholeFit(partial(self._fit_second, examples, effort), epochs=int(bool(self._learner.second)))
+            return _WholeFit(partial(self._fit_first, examples, settings))
+        return _WholeFit(partial(self._fit_second, examples, settings), epochs=int(bool(self._learner.second)))
 
-    def _fit_first(self, examples: Sequence[Example], effort: Effort) -> float:
+    def _fit_first(self, examples: Sequence[Example], settings: RankerSettings) -> float:
         learner = self._learner
         learner.first_seed.fill_(torch.initial_seed() % 2**32)
-        lists = self._lists(examples, effort)
-        learner.handed_on = lists if learner.second else None
-        return learner.first.fit(lists, effort)
+        lists = self._lists(examples, settings)
+        learner.cached_lists = lists if learner.second else None
+        return learner.first.fit(lists, settings)
 
-    def _fit_second(self, examples: Sequence[Example], effort: Effort) -> float:
+    def _fit_second(self, examples: Sequence[Example], settings: RankerSettings) -> float:
         learner = self._learner
-        lists, learner.handed_on = learner.handed_on or self._lists_again(examples, effort), None
+        lists, learner.cached_lists = learner.cached_lists or self._lists_again(examples, settings), None
         first = learner.first.rank()
         assert first is not None and learner.second
         kept = lists.take(top_of_each(lists.owner, first(lists.features), learner.keep))
-        return learner.second.fit(replace(kept, plausible=np.ones_like(kept.good)), effort)
+        return learner.second.fit(replace(kept, plausible=np.ones_like(kept.good)), settings)
 
-    def _lists_again(self, examples: Sequence[Example], effort: Effort) -> Lists:
+    def _lists_again(self, examples: Sequence[Example], settings: RankerSettings) -> Lists:
         """A resumed run lacks the first stage's lists. They are made by its random draws, and use up none of these."""
         with forked_generators():
             np.random.seed(seed := int(self._learner.first_seed))
             torch.default_generator.manual_seed(seed)
-            return self._lists(examples, effort)
+            return self._lists(examples, settings)
 
-    def _lists(self, examples: Sequence[Example], effort: Effort) -> Lists:
+    def _lists(self, examples: Sequence[Example], settings: RankerSettings) -> Lists:
         """The actions on the way to the true chains and, with `own_mistakes`, on the way that a draft policy takes."""
-        walks = Walks(examples, self._learner.schema, self._learner.chain_relation)
-        golds = {number: gold for number in range(len(examples)) if (gold := walks.gold(number))[1].any()}
+        rollouts = Rollouts(examples, self._learner.schema, self._learner.chain_relation)
+        golds = {number: gold for number in range(len(examples)) if (gold := rollouts.gold(number))[1].any()}
         if not any(judged.sum() > 1 for _, judged in golds.values()):
             raise InputError("no training example has two labelled mentions")
 
         def along(number: int, clusters: np.ndarray) -> Lists:
-            return ranking_lists(walks.describer.along(number, clusters), clusters, *golds[number])
+            return ranking_lists(rollouts.featurizer.along(number, clusters), clusters, *golds[number])
 
         lists = Lists.joined([along(number, gold) for number, (gold, _) in golds.items()])
         if not self._own_mistakes:
             return lists
         draft = type(self._learner.first)()
-        draft.fit(lists, replace(effort, epochs=-(-effort.epochs // _DRAFT), trees=-(-effort.trees // _DRAFT)))
+        draft.fit(lists, replace(settings, epochs=-(-settings.epochs // _DRAFT), trees=-(-settings.trees // _DRAFT)))
         rank = draft.rank()
         assert rank is not None
-        taken = follow(Policy(rank), walks.describer).clusters
+        taken = follow(Policy(rank), rollouts.featurizer).clusters
         return Lists.joined(
             [lists, *(along(number, taken[number, : len(gold)]) for number, (gold, _) in golds.items())]
         )

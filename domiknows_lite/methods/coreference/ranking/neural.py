@@ -14,7 +14,7 @@ from domiknows_lite.grounding.arrays import offsets, ranges
 from domiknows_lite.learning.loop import Position, Updater, epochs_for, train_steps
 from domiknows_lite.learning.optimizers import adam
 from domiknows_lite.learning.schedules import linear
-from domiknows_lite.methods.coreference.ranking.base import Effort, Lists, Rank, Ranker
+from domiknows_lite.methods.coreference.ranking.base import Lists, Rank, Ranker, RankerSettings
 from domiknows_lite.methods.search.beam import top_of_each
 from domiknows_lite.util.errors import InputError
 
@@ -27,8 +27,8 @@ _ROWS_AT_ONCE = 8192
 
 
 class NeuralRanker(Ranker):
-    def _fitted(self, lists: Lists, effort: Effort) -> tuple[bytes, float]:
-        updater = _RankerUpdater(lists, effort)
+    def _fitted(self, lists: Lists, settings: RankerSettings) -> tuple[bytes, float]:
+        updater = _RankerUpdater(lists, settings)
         losses = [loss for _, loss in train_steps(updater, "ranking")]
         return save(updater.network.state_dict()), sum(losses[-updater.steps_per_epoch :])
 
@@ -47,11 +47,11 @@ class NeuralRanker(Ranker):
 class _RankerUpdater(Updater):
     """A batch is the numbers of some lists."""
 
-    def __init__(self, lists: Lists, effort: Effort) -> None:
-        self._lists, self.network = lists, _Network(lists.features.shape[1], effort.hidden)
+    def __init__(self, lists: Lists, settings: RankerSettings) -> None:
+        self._lists, self.network = lists, _Network(lists.features.shape[1], settings.hidden)
         self._optimizer = adam([{"params": list(self.network.parameters())}], _RATE, _DECAY)
         self.steps_per_epoch = -(-len(lists.counts) // _LISTS_A_STEP)
-        self.epochs = epochs_for(effort.epochs, _LEAST_STEPS, self.steps_per_epoch)
+        self.epochs = epochs_for(settings.epochs, _LEAST_STEPS, self.steps_per_epoch)
 
     def batches(self, epoch: int) -> list[np.ndarray]:
         return np.array_split(np.random.permutation(len(self._lists.counts)), self.steps_per_epoch)

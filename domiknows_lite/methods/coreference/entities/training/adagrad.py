@@ -41,7 +41,7 @@ class AveragedSteps:
             self._change(weights, places, values / (1 + self._penalty * self._rates(weights, places)) - values)
 
     def _rates(self, weights: Weights, places: np.ndarray) -> np.ndarray:
-        return weights.pace * self._rate / np.sqrt(1 + self._squares[weights][places])
+        return weights.rate_factor * self._rate / np.sqrt(1 + self._squares[weights][places])
 
     def _change(self, weights: Weights, places: np.ndarray, amounts: np.ndarray) -> None:
         weights.array.ravel()[places] += amounts

@@ -15,8 +15,8 @@ from domiknows_lite.learning.loop import Position, Updater
 from domiknows_lite.learning.network import InferenceMethod, Network
 from domiknows_lite.learning.objectives.base import NonGradientObjective
 from domiknows_lite.methods.coreference.entities.architectures.joint import Joint
-from domiknows_lite.methods.coreference.entities.architectures.model import Model
-from domiknows_lite.methods.coreference.entities.architectures.sequential import InTurn, first_output
+from domiknows_lite.methods.coreference.entities.architectures.model import LinearModel
+from domiknows_lite.methods.coreference.entities.architectures.sequential import SequentialArchitecture, first_output
 from domiknows_lite.methods.coreference.entities.inference.agreement import Agreement
 from domiknows_lite.methods.coreference.entities.inference.local_search import search
 from domiknows_lite.methods.coreference.entities.inference.potentials import (
@@ -28,7 +28,7 @@ from domiknows_lite.methods.coreference.entities.inference.potentials import (
     Potentials,
 )
 from domiknows_lite.methods.coreference.entities.training.adagrad import AveragedSteps
-from domiknows_lite.methods.coreference.entities.training.instances import Lesson
+from domiknows_lite.methods.coreference.entities.training.instances import TrainingInstance
 
 
 class _SubgradientUpdater(Updater):
@@ -65,14 +65,14 @@ class StructuredSvm(NonGradientObjective):
         self,
         network: Network,
         phase: str,
-        architecture: Joint | InTurn,
+        architecture: Joint | SequentialArchitecture,
         rate: float,
         penalty: float,
         dropout: float,
         width: int,
     ) -> None:
         super().__init__()
-        self._model, self._schema, self._phase = Model(network), network.schema, phase
+        self._model, self._schema, self._phase = LinearModel(network), network.schema, phase
         self._architecture, self._dropout, self._width = architecture, dropout, width
         self._steps, self._random = AveragedSteps(rate, penalty), np.random.default_rng(np.random.randint(2**31))
         self._outputs: dict[Example, np.ndarray] = {}
@@ -86,30 +86,40 @@ class StructuredSvm(NonGradientObjective):
     def updater(self, examples: Sequence[Example], ilp: Ilp, epochs: int) -> Updater:
         model, architecture = self._model, self._architecture
         agreement = architecture.agreement(ilp.constraints, model)
-        lessons = [Lesson.of(one, self._schema, model.vocabulary) for one in map(model.features, examples) if len(one)]
-        learn: Callable[[Lesson], float]
-        if isinstance(architecture, InTurn):
-            learn = partial(self._learn_in_turn, architecture, agreement)
+        instances = [
+            TrainingInstance.of(one, self._schema, model.concepts) for one in map(model.features, examples) if len(one)
+        ]
+        learn: Callable[[TrainingInstance], float]
+        if isinstance(architecture, SequentialArchitecture):
+            learn = partial(self._learn_sequentially, architecture, agreement)
         elif self._phase == "pruner":
             learn = partial(self._learn_to_prune, architecture)
-            for lesson in lessons if architecture.pruning == "sensitive" else ():
-                self._find_misleading(architecture, agreement, lesson)
+            for instance in instances if architecture.pruning == "sensitive" else ():
+                self._find_misleading(architecture, agreement, instance)
         else:
             learn = partial(self._learn_jointly, architecture, agreement)
             if architecture.pruning == "agnostic":
-                lessons = [own.with_edges(architecture.kept_edges(model, own.features)) for own in lessons]
+                instances = [
+                    instance.with_edges(architecture.kept_edges(model, instance.features)) for instance in instances
+                ]
         return _SubgradientUpdater(
-            lessons, lambda one: learn(one.thinned(self._dropout, self._random)), self._steps, self._random, epochs
+            instances,
+            lambda one: learn(one.with_dropout(self._dropout, self._random)),
+            self._steps,
+            self._random,
+            epochs,
         )
 
-    def _learn_jointly(self, architecture: Joint, agreement: Agreement, lesson: Lesson) -> float:
-        potentials = self._model.potentials(lesson.features)
-        rewarded = potentials.plus(lesson.costs(TASKS))
+    def _learn_jointly(self, architecture: Joint, agreement: Agreement, instance: TrainingInstance) -> float:
+        potentials = self._model.potentials(instance.features)
+        rewarded = potentials.plus(instance.costs(TASKS))
         rival = architecture.best(agreement.imposed_on(rewarded), self._width, self._random)
-        return self._separate(lesson, rewarded, _best_gold(potentials, lesson), rival, None, TASKS)
+        return self._separate(instance, rewarded, _best_gold(potentials, instance), rival, None, TASKS)
 
-    def _learn_in_turn(self, architecture: InTurn, agreement: Agreement, lesson: Lesson) -> float:
-        features, loss, order = lesson.features, 0.0, architecture.order(self._model)
+    def _learn_sequentially(
+        self, architecture: SequentialArchitecture, agreement: Agreement, instance: TrainingInstance
+    ) -> float:
+        features, loss, order = instance.features, 0.0, architecture.order(self._model)
         view = partial(architecture.view, self._model, features, agreement)
         turn, trained = partial(architecture.turn, width=self._width), order
         if self._phase != "tasks":
@@ -121,11 +131,11 @@ class StructuredSvm(NonGradientObjective):
         for task in trained:
             potentials, given = view(task), output.copy()
             if task != COREFERENCE:  # along a wrong edge the rules might forbid the gold labels
-                wrong = lesson.wrong[COREFERENCE][given[COREFERENCE]]
+                wrong = instance.wrong[COREFERENCE][given[COREFERENCE]]
                 given[COREFERENCE, wrong] = potentials.edges.loops[wrong]
-            rewarded = potentials.plus(lesson.costs([task]))
-            gold, rival = turn(potentials.plus(lesson.only_gold([task])), given, task), turn(rewarded, given, task)
-            loss += self._separate(lesson, rewarded, gold, rival, task, architecture.seen_by(task))
+            rewarded = potentials.plus(instance.costs([task]))
+            gold, rival = turn(potentials.plus(instance.only_gold([task])), given, task), turn(rewarded, given, task)
+            loss += self._separate(instance, rewarded, gold, rival, task, architecture.seen_by(task))
             if any(task in architecture.seen_by(other) for other in trained):
                 output = turn(potentials, output, task)
         self._outputs[features.document] = output
@@ -133,7 +143,7 @@ class StructuredSvm(NonGradientObjective):
 
     def _separate(
         self,
-        lesson: Lesson,
+        instance: TrainingInstance,
         rewarded: Potentials,
         gold: np.ndarray,
         rival: np.ndarray,
@@ -141,35 +151,35 @@ class StructuredSvm(NonGradientObjective):
         seen: Collection[int],
     ) -> float:
         if (loss := rewarded.score(rival) - rewarded.score(gold)) > 0:
-            self._steps.step(*(self._model.uses(lesson.features, own, task, seen) for own in (gold, rival)))
+            self._steps.step(*(self._model.uses(instance.features, output, task, seen) for output in (gold, rival)))
         return max(loss, 0.0)
 
-    def _find_misleading(self, architecture: Joint, agreement: Agreement, lesson: Lesson) -> None:
-        potentials, wrong = self._model.potentials(lesson.features), lesson.wrong[COREFERENCE]
+    def _find_misleading(self, architecture: Joint, agreement: Agreement, instance: TrainingInstance) -> None:
+        potentials, wrong = self._model.potentials(instance.features), instance.wrong[COREFERENCE]
         scores = potentials.edges_given(architecture.best(agreement.imposed_on(potentials), self._width, self._random))
         best_gold = scores[potentials.edges.best(scores + BARRED * wrong)]
-        self._misleading[lesson.features.document] = wrong & (scores + 1 > best_gold[potentials.edges.later])
+        self._misleading[instance.features.document] = wrong & (scores + 1 > best_gold[potentials.edges.later])
 
-    def _learn_to_prune(self, architecture: Joint, lesson: Lesson) -> float:
+    def _learn_to_prune(self, architecture: Joint, instance: TrainingInstance) -> float:
         """A right antecedent must outrank the wrong ones. One that would mislead must also rank too low to be kept."""
-        pairs, pruner, wrong = lesson.features.pairs, self._model.antecedents.pruner, lesson.wrong[COREFERENCE]
+        pairs, pruner, wrong = instance.features.pairs, self._model.antecedents.pruner, instance.wrong[COREFERENCE]
         edges, scores, contests = pairs.edges, pruner.sums(pairs.indicators)[:, 0], [(~wrong, wrong)]
-        if (misleading := self._misleading.get(lesson.features.document)) is not None:
+        if (misleading := self._misleading.get(instance.features.document)) is not None:
             kept = np.zeros(len(edges), bool)
-            kept[architecture.kept_edges(self._model, lesson.features)] = True
+            kept[architecture.kept_edges(self._model, instance.features)] = True
             contests.append((~kept & ~misleading, kept & misleading))
         # A mention with no edge on one side of a contest gets its loop there.
         ranked = np.where(edges.is_loop, BARRED / 2, scores)
-        above, below = np.hstack([[edges.best(ranked + BARRED * ~side) for side in own] for own in contests])
+        above, below = np.hstack([[edges.best(ranked + BARRED * ~side) for side in contest] for contest in contests])
         losses = (1 + scores[below] - scores[above]).clip(min=0) * ~(edges.is_loop[above] | edges.is_loop[below])
         self._steps.step(*([(pruner, pairs.indicators[side[losses > 0]], 0)] for side in (above, below)))
         return float(losses.sum())
 
 
-def _best_gold(potentials: Potentials, lesson: Lesson) -> np.ndarray:
+def _best_gold(potentials: Potentials, instance: TrainingInstance) -> np.ndarray:
     """The gold antecedents are latent, and so is whatever is unlabelled."""
-    potentials, labels = potentials.plus(lesson.only_gold(TASKS)), [lesson.labels(task) for task in LABEL_TASKS]
-    if any(own is None for own in labels):
+    potentials, labels = potentials.plus(instance.only_gold(TASKS)), [instance.labels(task) for task in LABEL_TASKS]
+    if any(gold is None for gold in labels):
         return search(potentials, 1)
     output = np.array([potentials.edges.loops, *labels])
     output[COREFERENCE] = potentials.edges.best(potentials.edges_given(output))
