@@ -57,3 +57,10 @@ def test_cbc_resumes_its_simplex_after_reading_the_clock(monkeypatch):
     problem = independent_set(0, nodes=30)
     by_cbc, by_highs = (Solver(name).solve_relaxation(problem, 10).values for name in ("cbc", "highs"))
     assert problem.gain @ by_cbc == pytest.approx(problem.gain @ by_highs)
+
+
+def test_a_warm_started_cbc_agrees_with_a_cold_one_and_keeps_to_the_time_limit():
+    problem, cold = independent_set(0, nodes=30), Solver("cbc")
+    result = cold.warm_started().solve(problem, 10)
+    assert result.proven and result.values.tolist() == cold.solve(problem, 10).values.tolist()
+    assert not cold.warm_started().solve(problem, 1e-9).proven

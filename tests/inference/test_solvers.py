@@ -60,9 +60,7 @@ def test_auto_falls_back_to_cbc_and_says_so_once(monkeypatch, caplog, trouble, s
 
 
 def test_an_answer_that_breaks_a_row_is_never_returned(monkeypatch, caplog):
-    monkeypatch.setattr(
-        Cbc, "solve", lambda _, problem, seconds: SolverResult(np.ones(len(problem), bool), proven=True)
-    )
+    monkeypatch.setattr(Cbc, "solve", lambda _, problem, *__: SolverResult(np.ones(len(problem), bool), proven=True))
     (result,) = infer(PETS, [pets(1)], "cbc", presolve=False)
     assert (result["status"], result["items"][0]["labels"]) == ("feasible", ["cat"])
     assert "breaks a constraint" in caplog.text

@@ -20,8 +20,14 @@ class Cbc:
 
         self._api = cy
 
-    def solve(self, problem: Problem, seconds: float) -> SolverResult:
+    def solve(self, problem: Problem, seconds: float, warm_start: bool) -> SolverResult:
         relaxation = self._relaxation(problem)
+        if warm_start:
+            # CBC's own first LP has no time limit, and can stall for minutes on a large, degenerate problem.
+            deadline = time.monotonic() + seconds
+            _dual_simplex(relaxation, seconds)
+            if (seconds := deadline - time.monotonic()) <= 0:
+                return UNKNOWN
         relaxation.copyInIntegerInformation(np.ones(len(problem), np.uint8))
         model = relaxation.getCbcModel()
         model.logLevel = 0
@@ -39,17 +45,9 @@ class Cbc:
         return SolverResult(values, False, -model.bestPossibleObjValue) if problem.allows(values) else UNKNOWN
 
     def solve_relaxation(self, problem: Problem, seconds: float) -> LpResult | None:
-        relaxation, deadline = self._relaxation(problem), time.monotonic() + seconds
-        # CyLP gives the simplex no time limit, so it is stopped now and then, and resumes from its basis.
-        relaxation.maxNumIteration = _PIVOTS_BETWEEN_CLOCK_READS
-        while time.monotonic() < deadline:
-            relaxation.dual()
-            if (status := relaxation.getStatusCode()) == _OPTIMAL:
-                values, duals = relaxation.primalVariableSolution, relaxation.dualConstraintSolution
-                return LpResult(np.array(values), -np.array(duals))
-            if status != _STOPPED:
-                break
-        return None
+        if not _dual_simplex(relaxation := self._relaxation(problem), seconds):
+            return None
+        return LpResult(np.array(relaxation.primalVariableSolution), -np.array(relaxation.dualConstraintSolution))
 
     def _relaxation(self, problem: Problem) -> Any:
         terms = problem.row.astype(np.int32), problem.column.astype(np.int32), problem.coefficient.astype(float)
@@ -60,3 +58,14 @@ class Cbc:
         limits = np.zeros(len(problem)), np.ones(len(problem))
         relaxation.loadProblem(matrix, *limits, -problem.gain, no_floor, problem.bound.astype(float))
         return relaxation
+
+
+def _dual_simplex(relaxation: Any, seconds: float) -> bool:
+    """Whether it reached the optimum. CyLP gives it no time limit, so it is stopped now and then, and resumed."""
+    deadline, usual, status = time.monotonic() + seconds, relaxation.maxNumIteration, _STOPPED
+    relaxation.maxNumIteration = _PIVOTS_BETWEEN_CLOCK_READS
+    while status == _STOPPED and time.monotonic() < deadline:
+        relaxation.dual()
+        status = relaxation.getStatusCode()
+    relaxation.maxNumIteration = usual
+    return status == _OPTIMAL

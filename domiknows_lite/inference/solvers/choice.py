@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import logging
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -28,7 +29,8 @@ _Result = TypeVar("_Result")
 
 
 class Backend(Protocol):
-    def solve(self, problem: Problem, seconds: float) -> SolverResult: ...
+    def solve(self, problem: Problem, seconds: float, warm_start: bool) -> SolverResult:
+        """`warm_start` matters only to a solver whose own root LP ignores the time limit."""
 
     def solve_relaxation(self, problem: Problem, seconds: float) -> LpResult | None: ...
 
@@ -45,6 +47,13 @@ class Solver:
         self._order = ["gurobi", "cbc"] if name == "auto" else [name]
         self._started: dict[str, Backend] = {}
         self._said: set[str] = set()
+        self._warm_start = False
+
+    def warm_started(self) -> Solver:
+        """The same solver, set to start each MIP from a basis of its LP relaxation that it finds within the limit."""
+        solver = copy.copy(self)
+        solver._warm_start = True
+        return solver
 
     def require(self) -> None:
         """Fail now, rather than hours into a run, if a solver that was asked for by name cannot start."""
@@ -57,7 +66,7 @@ class Solver:
     def solve(self, problem: Problem, seconds: float) -> SolverResult:
         """The best 0-1 values found in that time. The problem's terms must be in row order."""
         scaled, scale = _scaled(problem)
-        for name, answer in self._attempts(lambda backend: backend.solve(scaled, seconds)):
+        for name, answer in self._attempts(lambda backend: backend.solve(scaled, seconds, self._warm_start)):
             if answer.values is None or problem.allows(answer.values):
                 return replace(answer, upper_bound=answer.upper_bound / scale)
             self._say_once("wrong", f"{name} gave an answer that breaks a constraint; it was not used")

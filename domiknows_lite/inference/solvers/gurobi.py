@@ -25,7 +25,7 @@ class Gurobi:
         except gurobipy.GurobiError as error:
             raise SolverUnavailable(f"Gurobi has no valid licence ({error})") from None
 
-    def solve(self, problem: Problem, seconds: float) -> SolverResult:
+    def solve(self, problem: Problem, seconds: float, warm_start: bool) -> SolverResult:
         codes = self._api.GRB
         with self._optimized(problem, codes.BINARY, seconds) as (model, decisions, _):
             if model.Status in (codes.INFEASIBLE, codes.INF_OR_UNBD):

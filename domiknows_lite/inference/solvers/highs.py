@@ -18,7 +18,7 @@ class Highs:
 
         self._api = highspy
 
-    def solve(self, problem: Problem, seconds: float) -> SolverResult:
+    def solve(self, problem: Problem, seconds: float, warm_start: bool) -> SolverResult:
         api, model, columns = self._api, self._model(problem, seconds), len(problem)
         model.changeColsIntegrality(columns, np.arange(columns, dtype=np.int32), np.ones(columns, np.uint8))
         model.run()
