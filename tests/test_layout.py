@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,26 +15,6 @@ from toy_task import metrics_in, write_task
 from domiknows_lite.methods.registry import METHODS, REGISTRY
 
 PROGRAM = 'data train = jsonl("train.jsonl")\nlearn * with mlp(features)\ntrain with {}, epochs = 2\n'
-BUILTINS_OF_A_NEW_METHOD = """
-from domiknows_lite.program.builtin import Builtin
-from domiknows_lite.program.capabilities import DIFFERENTIABLE
-from domiknows_lite.program.registry import Extension
-from domiknows_lite.program.values import POSITIVE, Role
-
-CONSTANT = Builtin(Role.OBJECTIVE, f"{__package__}.loss:Constant", {"value": (POSITIVE, 1)}, trains=DIFFERENTIABLE)
-EXTENSION = Extension({"constant_loss": CONSTANT})
-"""
-LOSS_OF_A_NEW_METHOD = """
-from domiknows_lite.learning.objectives.base import Objective
-
-class Constant(Objective):
-    def __init__(self, value):
-        super().__init__()
-        self.value = value
-
-    def forward(self, step):
-        return 0 * step.logits.sum() + self.value * len(step.frame.examples)
-"""
 
 
 @pytest.fixture
@@ -62,8 +43,8 @@ def test_every_method_can_be_taken_out_and_another_put_in(copy):
         shutil.rmtree(copy / "methods" / name)
         replace_in(copy / "methods/registry.py", f'    "{name}",\n', "")
     (copy / "methods/toy").mkdir()
-    (copy / "methods/toy/builtins.py").write_text(BUILTINS_OF_A_NEW_METHOD)
-    (copy / "methods/toy/loss.py").write_text(LOSS_OF_A_NEW_METHOD)
+    for name, code in re.findall(r"```python (\S+)\n(.*?)```", (ROOT / "docs/development.md").read_text(), re.DOTALL):
+        (copy / name).write_text(code)
     replace_in(copy / "methods/registry.py", "METHODS = [\n", 'METHODS = [\n    "toy",\n')
     done = command("run", write_task(Path("."), PROGRAM.format("constant_loss(7)")), "--out", "out")
     assert done.returncode == 0, done.stderr

@@ -136,7 +136,10 @@ class Batch:
     def __init__(self, examples: Sequence[Example], device: torch.device, trained_on: bool = False) -> None:
         self.examples, self.device = examples, device
         self.trained_on = trained_on
-        """Whether these are training examples, scored for a later stage by learners that are held still."""
+        """True when frozen learners score their own training examples for a later stage.
+
+        `crossfit` then answers with the copy that never saw the example. Other learners can ignore it.
+        """
         self.items: list[Record] = [item for example in examples for item in example.items]
         self.item_starts = offsets([len(example.items) for example in examples])
         self._encoded: dict[Encoder, Encoded] = {}

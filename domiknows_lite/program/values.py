@@ -33,7 +33,11 @@ class Plain:
 
 @dataclass(frozen=True)
 class Concepts:
-    """A concept or, with `keys` and `values`, a table with concepts on one side."""
+    """The type of an argument that names concepts.
+
+    Without `keys` or `values` it is one concept. With `keys` it is a table from such keys to concepts, like `rename`.
+    With `values` it is a table from concepts to such values, like `weights`.
+    """
 
     keys: Plain | None = None
     values: Plain | None = None

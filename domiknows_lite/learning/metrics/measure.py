@@ -17,7 +17,7 @@ Figures = dict[str, dict[str, float]]
 
 @dataclass(slots=True)
 class Revised(Assignment):
-    """An answer that set out from the ILP's, and so is measured against it."""
+    """The answer of a search, with the ILP's answer to the same scores in `exact`, so that metrics can compare them."""
 
     exact: Assignment | None = None
 

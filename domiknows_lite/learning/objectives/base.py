@@ -27,6 +27,7 @@ class Step:
         self.scored, self.frame, self.logits = scored, scored.frame, scored.logits
         self.gold = Gold(scored.evidence)
         self.counted = self.gold.counted & scored.learned
+        """The mask of the atoms that a loss should sum over: a learner scores them, and their gold label is known."""
         self.progress = progress
         """From 0 at the start of the stage to 1 at its end."""
         self.ilp, self.time_limit = ilp, time_limit
