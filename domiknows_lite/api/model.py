@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import sys
+import weakref
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import cycle
-from os import PathLike, fspath
+from numbers import Integral
+from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
@@ -19,21 +24,47 @@ def load(
     folder: str | PathLike[str], *, solver: str | None = None, time_limit: float | None = None, device: str = "auto"
 ) -> Model:
     """The model in a run folder. If its program has `python(...)`, this runs the copy of that code in the folder."""
-    with naming_arguments():
-        return Model(Path(folder), solver=solver, time_limit=time_limit, device=device)
+    return Model(folder, solver=solver, time_limit=time_limit, device=device)
+
+
+def path_argument(name: str, value: Any) -> Path:
+    """With `~` expanded, as a shell would have done."""
+    if not isinstance(value, str | PathLike):
+        raise InputError(f"`{name}` is a path, not a {type(value).__name__}")
+    return Path(expanduser(value))
+
+
+@contextmanager
+def in_float32() -> Iterator[None]:
+    """Networks are built and run in 32 bits, whatever default the caller has given torch."""
+    if (torch := sys.modules.get("torch")) is None:
+        yield
+        return
+    default = torch.get_default_dtype()
+    torch.set_default_dtype(torch.float32)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(default)
 
 
 class Model:
     """Made by `run` and `load`. `folder` is its run folder, and `ontology` what its answers obey."""
 
     def __init__(
-        self, folder: Path, *, solver: str | None = None, time_limit: float | None = None, device: str = "auto"
+        self,
+        folder: str | PathLike[str],
+        *,
+        solver: str | None = None,
+        time_limit: float | None = None,
+        device: str = "auto",
     ) -> None:
         from domiknows_lite.runs.prediction import Predictor  # torch, which `run` must not wait for to report a mistake
 
-        self._predictor = Predictor(
-            folder, solver, None if time_limit is None else checked_time_limit(time_limit), device
-        )
+        with naming_arguments(), in_float32():
+            folder = path_argument("folder", folder)
+            seconds = None if time_limit is None else checked_time_limit(time_limit)
+            self._predictor = Predictor(folder, solver, seconds, device)
         self.folder, self.ontology = folder, self._predictor.network.schema.ontology
         self._metrics: dict[str, Any] | InputError
         try:
@@ -60,20 +91,24 @@ class Model:
         more than `batch_size` of them are read ahead.
         """
         with naming_arguments():
-            if not (batch_size is None or (isinstance(batch_size, int) and batch_size > 0)):
+            if not (batch_size is None or (isinstance(batch_size, Integral) and int(batch_size) > 0)):
                 raise InputError(f"`batch_size` is a whole number from 1 up, not {batch_size!r}")
             places = cycle(range(batch_size or 1))
             is_full = (lambda: next(places) + 1 == batch_size) if batch_size else bool
-            return _naming_arguments(self._predictor.predict(self._examples(records, reader), explain, is_full))
+            results: Any = self._predictor.predict(self._examples(records, reader), explain, is_full)
+        iterator = _one_by_one(results)
+        # Left to the interpreter's exit, the generators would be closed after their modules are torn down.
+        weakref.finalize(iterator, results.close)
+        return iterator
 
     def evaluate(self, records: Any, *, reader: str | None = None) -> dict[str, Any]:
         """Scores labelled records, given as to `predict`. The result has the scores of `metrics`, under their names."""
-        with naming_arguments():
+        with naming_arguments(), in_float32():
             return self._predictor.evaluate(self._examples(records, reader))
 
     def _examples(self, records: Any, reader: str | None) -> Iterator[Example]:
         if isinstance(records, PathLike):
-            return self._predictor.inputs.file(fspath(records), reader)
+            return self._predictor.inputs.file(expanduser(records), reader)
         if isinstance(records, str):
             hint = 'For a sentence write ["..."], and for a file Path("...").'
             raise InputError("text alone could be a sentence or the name of a file", hint=hint)
@@ -82,6 +117,11 @@ class Model:
         return self._predictor.inputs.records(records)
 
 
-def _naming_arguments(results: Iterator[Record]) -> Iterator[Record]:
-    with naming_arguments():
-        yield from results
+def _one_by_one(results: Iterator[Record]) -> Iterator[Record]:
+    """No context stays open between two results, while the caller's code runs."""
+    while True:
+        with naming_arguments(), in_float32():
+            result = next(results, None)
+        if result is None:
+            return
+        yield result

@@ -5,20 +5,24 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Callable, Mapping
+from itertools import chain
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from domiknows_lite.api.messages import naming_arguments
-from domiknows_lite.api.model import Model
+from domiknows_lite.api.model import Model, in_float32, path_argument
 from domiknows_lite.data.example import Example
-from domiknows_lite.data.records import plain, read_records
+from domiknows_lite.data.records import plain
+from domiknows_lite.data.rows import columns_left_out
 from domiknows_lite.inference.ilp import Ilp
 from domiknows_lite.inference.satisfiability import Satisfiability
 from domiknows_lite.ontology.text import value_text
+from domiknows_lite.program.capabilities import READS_FEATURES
 from domiknows_lite.program.plan import Plan
 from domiknows_lite.runs.folder import RunFolder, default_folder
+from domiknows_lite.runs.inputs import Inputs
 from domiknows_lite.runs.programs import open_plan
 from domiknows_lite.util.errors import InputError, Source, listing
 
@@ -50,24 +54,37 @@ def run(
     `data` is the folder to look for files in, or records by name, such as `{"train": records}`. `settings` replace
     `let`s. `on_epoch` is given each epoch's figures.
     """
-    with naming_arguments():
+    with naming_arguments(), in_float32():
         if (program is None) == (text is None):
             raise InputError("give either `program`, the path of a file, or `text`")
         if isinstance(program, str) and "\n" in program:
             raise InputError("`program` is the path of a file", hint="For the program itself, write text=...")
+        if not (text is None or isinstance(text, str)):
+            raise InputError("`text` is the program itself", hint="For the path of a file, write program=...")
+        if not (settings is None or isinstance(settings, Mapping)):
+            raise InputError("`settings` is a dict", hint='Write settings={"epochs": 3}.')
         if not (seed is None or isinstance(seed, Integral)):
             raise InputError(f"`seed` is a whole number, not {seed!r}")
         if not (on_epoch is None or callable(on_epoch)):
             raise InputError("`on_epoch` is a function, which is given each epoch's figures")
         if resume and overwrite:
             raise InputError("`resume` and `overwrite` cannot both be true")
-        folder = Path(data) if isinstance(data, str | PathLike) else None
+        folder = path_argument("data", data) if isinstance(data, str | PathLike) else None
+        if folder and (folder.is_file() or (folder.suffix and not folder.is_dir())):
+            hint = 'Name a file in a `data` statement, or write data={"train": pandas.read_csv(...)}.'
+            raise InputError("`data` is a folder, or records by name", Source(str(folder)), hint)
         records = {} if folder or data is None else _records_by_name(data)
         spelled = {name: _setting(name, plain(value)) for name, value in (settings or {}).items()}
-        plan = open_plan(program or _NAME_OF_TEXT, spelled, records, text)
-        examples = {name: _examples(name, given) for name, given in records.items()}
+        plan = open_plan(path_argument("program", program or _NAME_OF_TEXT), spelled, records, text)
+        examples = {name: _examples(plan, name, given) for name, given in records.items()}
+        if plan.has(READS_FEATURES) and (left_out := columns_left_out(chain(*examples.values()))):
+            log.warning(
+                f"these columns are not among the features: {listing((f'`{name}`' for name in left_out), 20)}. Only"
+                " numbers are. Convert them, as with pandas.to_numeric or pandas.get_dummies, or drop them."
+            )
         options: dict[str, Any] = {"resume": resume, "overwrite": overwrite, "device": device, "on_epoch": on_epoch}
-        path, _ = train(plan, Path(out) if out else None, int(seed or 0), solver, folder, examples, **options)
+        out = path_argument("out", out) if out else None
+        path, _ = train(plan, out, int(seed or 0), solver, folder, examples, **options)
         return Model(path, solver=solver, device=device)
 
 
@@ -135,14 +152,17 @@ def _records_by_name(data: Any) -> dict[str, Any]:
     return {"dev" if is_hub_style and name == "validation" else str(name): given for name, given in data.items()}
 
 
-def _examples(name: str, records: Any) -> list[Example]:
+def _examples(plan: Plan, name: str, records: Any) -> list[Example]:
     source = Source(f'data["{name}"]')
     try:
-        examples = list(read_records(records, f"{name} record"))
+        examples = list(Inputs(plan).data(records, name))
     except InputError as error:
         raise error.at(source) from None
     if not examples:
         raise InputError("there are no examples in it", source)
+    if name in ("dev", "test") and not any(example.has_labels() for example in examples):
+        hint = "Drop this split from `data`, and give it to the model's `predict`."
+        raise InputError("it has no labels, so it cannot be scored", source, hint)
     return examples
 
 

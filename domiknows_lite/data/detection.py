@@ -45,6 +45,8 @@ _JSON_KEY = re.compile(r'"(items|tokens|@context|@id|@graph)"\s*:', re.IGNORECAS
 _CHUNK_TAG = re.compile(r"O|[BIESLUM][-_]\S+", re.IGNORECASE)
 _SURE_CHUNK_TAG = re.compile(r"[Oo]|[BIS][-_][A-Za-z]\S+")
 """Unlike `e-mail` and `B-12`, which have the shape of a tag too."""
+_CELL_BREAK = re.compile(r"\t|[;|](?! )|(?<!\d),(?! )|,(?! |\d{3}\b)")
+_TITLE = re.compile(r"[A-Z]\S*(?: \S+){0,2}(?<![.!?])")
 
 
 def detect_reader(path: Path | str, expected: Collection[str] = (), labels: Collection[str] = ()) -> str | None:
@@ -121,6 +123,33 @@ def _sample(path: Path | str) -> list[str]:
         if size > _SAMPLE_CHARACTERS or content > _SAMPLE_LINES:
             break
     return lines
+
+
+def reader_of_start(path: Path | str, expected: Collection[str], labels: Collection[str]) -> str | None:
+    """As `detect_reader`, for the whole lines of an input that goes on. None if what follows may yet show a format."""
+    reader, lines = detect_reader(path, expected, labels), _sample(path)
+    if sum(not line.startswith(("#", "%")) for line in lines) > _SAMPLE_LINES:
+        return reader
+    content = [line.strip(" ") for line in lines if line.strip() and not line.lstrip().startswith(("#", "%"))]
+    if reader is None and content and content[0].startswith('{"') and content[0].endswith("}"):
+        return "jsonl"  # which says at once what the record lacks
+    known = {label.casefold() for label in labels}
+    if reader == "text" and all(_may_start_a_format(line, expected, known) for line in content):
+        return None
+    return reader
+
+
+def _may_start_a_format(line: str, expected: Collection[str], labels: Collection[str]) -> bool:
+    """Whether the line could be markup, a table's header or title, or a token with its tags."""
+    cells = [cell.strip(' "').lower() for cell in re.split("[,;|]", line)]
+    if not line.strip("[{ ") or line.startswith("<") or _CELL_BREAK.search(line) or {*cells} & {*USUAL_COLUMNS}:
+        return True
+    if "csv" in expected and (_TITLE.fullmatch(line) or (len(cells) > 1 and not any(" " in cell for cell in cells))):
+        return True
+    columns = line.split()[1:]
+    words = sum(cell != cell.upper() and cell.casefold() not in labels for cell in columns)
+    # One column of words may be lemmas.
+    return "conll" in expected and (words == 0 or (words == 1 < len(columns) and not line.endswith((".", "!", "?"))))
 
 
 def _json_reader(text: str, suffix: str) -> str | None:

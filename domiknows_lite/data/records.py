@@ -7,17 +7,16 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import date
-from functools import lru_cache
+from datetime import date, timedelta
+from decimal import Decimal
 from os import PathLike
 from typing import Any
 
-from domiknows_lite.data.declared import DeclaredExample
 from domiknows_lite.data.example import Example, Record
-from domiknows_lite.util.errors import InputError, Source, listing
+from domiknows_lite.data.rows import RowReader
+from domiknows_lite.util.errors import InputError, Source
 
-_LABEL_FIELDS = ("labels", "label", "class")
-_NOT_FEATURES = ("id", "text", *_LABEL_FIELDS)
+_TABLE_FORMATS = ("pandas", "arrow", "polars")
 
 
 def plain(value: Any) -> Any:
@@ -30,32 +29,53 @@ def plain(value: Any) -> Any:
         return sorted(map(plain, value), key=str)
     if isinstance(value, date):
         return value.isoformat()
+    if isinstance(value, timedelta | Decimal):
+        return float(value) if isinstance(value, Decimal) else str(value)
     if hasattr(value, "tolist"):
         return plain(value.tolist()) if getattr(value, "dtype", None) == "O" else value.tolist()
     return value
 
 
 def read_records(
-    records: Any, name: str = "record", of_sentence: Callable[[str, Source], Example] | None = None
+    records: Any,
+    name: str = "record",
+    of_sentence: Callable[[str, Source], Example] | None = None,
+    rows: RowReader | None = None,
 ) -> Iterator[Example]:
-    """Copies each record into an example, lazily. A record without `items` is a row: an example of one item.
+    """Copies each record into an example, lazily. A record without `items` is a row, which `rows` reads.
 
     Messages call them `name` and a number. With `of_sentence`, a record may also be text.
     """
-    if isinstance(records, str | bytes | PathLike | Mapping) or not isinstance(records, Iterable):
-        hint = "Put a single record or sentence in a list." if isinstance(records, str | dict) else ""
-        raise InputError(
-            f"expected a list of records, a DataFrame or a Dataset, not a {type(records).__name__}", hint=hint
-        )
+    if isinstance(records, str | bytes | PathLike | Mapping) or not isinstance(records, Iterable) or _is_row(records):
+        message = f"expected a list of records, a DataFrame or a Dataset, not a {type(records).__name__}"
+        raise InputError(message, hint=_how_to_give(records))
+    rows = rows or RowReader()
     if _is_a(records, "pandas", "DataFrame"):
-        return _examples(*_data_frame_rows(records), name, None)
+        return _examples(*_data_frame_rows(records), name, None, rows)
     if _is_a(records, "datasets", "Dataset") or _is_a(records, "datasets", "IterableDataset"):
-        return _examples(*_dataset_rows(records), name, None)
-    return _examples(map(plain, records), None, name, of_sentence)
+        return _examples(*_dataset_rows(records), name, None, rows)
+    return _examples(map(plain, records), None, name, of_sentence, rows)
 
 
 def _is_a(value: Any, module: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def _is_row(records: Any) -> bool:
+    """Whether this is a row of a DataFrame, which is indexed by the columns' names. A column has a name itself."""
+    if not _is_a(records, "pandas", "Series") or records.index.inferred_type != "string":
+        return False
+    return not isinstance(records.name, str) or any(key in records.index for key in ("text", "label", "items"))
+
+
+def _how_to_give(records: Any) -> str:
+    if _is_row(records):
+        return "For one row write frame.iloc[[0]], and for a Series of sentences list(series)."
+    if type(records).__name__.endswith("DatasetDict"):
+        return f'Choose one of its splits, as in data["{next(reversed(records), "test")}"].'
+    if isinstance(records, dict) and "items" not in records and {*map(type, records.values())} == {list}:
+        return "If these are columns, write pandas.DataFrame(columns), or dataset.select(range(4)) for dataset[:4]."
+    return "Put a single record or sentence in a list." if isinstance(records, str | dict) else ""
 
 
 def _examples(
@@ -63,44 +83,20 @@ def _examples(
     numeric: tuple[str, ...] | None,
     name: str,
     of_sentence: Callable[[str, Source], Example] | None,
+    rows: RowReader,
 ) -> Iterator[Example]:
     for number, record in enumerate(records, start=1):
         source = Source(f"{name} {number}")
         if of_sentence and isinstance(record, str):
             yield of_sentence(record, source)
-        elif isinstance(record, dict) and not any(str(key).casefold() in ("items", "item") for key in record):
-            yield _example_of_row(record, _numeric_fields(record) if numeric is None else numeric, source)
+        elif isinstance(record, dict) and not _has_items(record):
+            yield rows.example(record, numeric, source)
         else:
             yield Example(record, source)
 
 
-def _numeric_fields(row: Record) -> tuple[str, ...]:
-    return tuple(key for key, value in row.items() if value is None or isinstance(value, int | float))
-
-
-def _example_of_row(row: Record, numeric: tuple[str, ...], source: Source) -> Example:
-    """As `csv` reads a row. Without `features`, the numeric columns are the features."""
-    spelled = {str(key).casefold(): key for key in row}
-    if len(label_fields := [spelled[name] for name in _LABEL_FIELDS if name in spelled]) > 1:
-        raise InputError(f"the labels could be in {listing(f'`{key}`' for key in label_fields)}", source, "Drop one.")
-    item = {key: value for key, value in row.items() if key not in label_fields} | {"id": 0}
-    if "text" in spelled:
-        item["text"] = item.pop(spelled["text"])
-    if label_fields and (labels := row[label_fields[0]]) is not None:
-        item["labels"] = [str(label) for label in (labels if isinstance(labels, list) else [labels])]
-    columns = () if "features" in row else tuple(key for key in numeric if str(key).casefold() not in _NOT_FEATURES)
-    if columns:
-        item["features"] = [row.get(key) for key in columns]
-    if not item.keys() & {"features", "text", "scores", "known"}:
-        raise InputError("the example has no `items`", source, "A row of one item needs `text`, `features` or numbers.")
-    record = ({"id": row[spelled["id"]]} if "id" in spelled else {}) | {"items": [item]}
-    return DeclaredExample(record, source, _names(columns), {})
-
-
-@lru_cache(maxsize=64)
-def _names(columns: tuple[Any, ...]) -> tuple[str, ...]:
-    """One tuple for all the rows, since a model matches columns by name once for each tuple that it meets."""
-    return tuple(map(str, columns))
+def _has_items(record: Record) -> bool:
+    return any(str(key).casefold() in ("items", "item") for key in record)
 
 
 def _data_frame_rows(frame: Any) -> tuple[Iterator[Record], tuple[str, ...]]:
@@ -110,14 +106,18 @@ def _data_frame_rows(frame: Any) -> tuple[Iterator[Record], tuple[str, ...]]:
         raise InputError(f"the DataFrame has two columns named `{frame.columns[frame.columns.duplicated()][0]}`")
 
     def row_of(cells: tuple[Any, ...]) -> Record:
-        present = (pandas.isna(cell) is not True for cell in cells)
-        return {key: plain(cell) for key, cell, kept in zip(frame.columns, cells, present, strict=True) if kept}
+        values = (None if pandas.isna(cell) is True else plain(cell) for cell in cells)
+        return _record_of_table(dict(zip(frame.columns, values, strict=True)))
 
-    rows = map(row_of, frame.itertuples(index=False, name=None))
-    return map(_without_nulls, rows), tuple(frame.select_dtypes(["number", "bool"]).columns)
+    numeric = frame.select_dtypes(["number", "bool"], exclude="timedelta").columns
+    return map(row_of, frame.itertuples(index=False, name=None)), tuple(numeric)
 
 
 def _dataset_rows(dataset: Any) -> tuple[Iterator[Record], tuple[str, ...] | None]:
+    if not hasattr(dataset, "format"):  # it is streamed
+        dataset = dataset.with_format(None)
+    elif dataset.format["type"] in _TABLE_FORMATS:  # each row would come as a table
+        dataset = dataset.with_format(None, dataset.format["columns"])
     features = dataset.features or {}
     classes = {key: getattr(getattr(kind, "feature", kind), "names", None) for key, kind in features.items()}
 
@@ -127,11 +127,17 @@ def _dataset_rows(dataset: Any) -> tuple[Iterator[Record], tuple[str, ...] | Non
                 row[key] = [names[number] for number in value]
             elif names and value is not None:
                 row[key] = names[value] if value >= 0 else None  # -1 marks an unlabelled row
-        return _without_nulls(row)
+        return _record_of_table(row)
 
     kinds = {key: str(getattr(kind, "dtype", "")) for key, kind in features.items() if not classes[key]}
     numeric = tuple(key for key, kind in kinds.items() if kind.startswith(("int", "uint", "float", "bool")))
     return map(row_of, map(plain, dataset)), numeric if features else None
+
+
+def _record_of_table(cells: Record) -> Record:
+    """A row keeps its empty cells, which may be missing features."""
+    record: Record = _without_nulls(cells)
+    return record if _has_items(record) else {key: record.get(key) for key in cells if not _has_items({key: None})}
 
 
 def _without_nulls(value: Any) -> Any:

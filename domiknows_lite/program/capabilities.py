@@ -9,6 +9,7 @@ FILE = Capability("examples read from a file, or by the user's code")
 IN_MEMORY = Capability("records that are passed to `dk.run`")
 FOLDS = Capability("folds, over each of which the program runs once")
 LINE_BY_LINE = Capability("an example for each line, so that a pipe can be answered as it comes")
+NAMED_COLUMNS = Capability("a table, whose options name its columns")
 PLAIN_TEXT = Capability("examples made from plain text")
 GIVEN_MENTIONS = Capability("documents whose mentions are marked")
 GIVEN_ENTITIES = Capability("sentences whose entities are marked, unless `spans` is given")
@@ -17,6 +18,7 @@ UNMARKED_LABELS = Capability("columns that are told from labels by the `known_fe
 
 # Learning
 PRETRAINED = Capability("a pretrained encoder")
+READS_FEATURES = Capability("an encoder of the items' `features`")
 DIFFERENTIABLE = Capability("a learner that is trained by gradient descent", "Add a line such as: learn * with mlp")
 ITEM_SCORES = Capability("a learned concept about one item", "The default, macro_f1, also scores relations.")
 ALL_TUPLES = Capability("every tuple as a candidate")

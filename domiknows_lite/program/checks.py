@@ -75,7 +75,10 @@ def _learners_are_trained(plan: Plan, registry: Registry) -> None:
     learners = [learning.learner for learning in plan.learnings]
     for learner in learners:
         if not any(stage["objective"].builtin.trains in learner.builtin.gives for stage in plan.stages):
-            trainer = next(name for name, other in registry.builtins.items() if other.trains in learner.builtin.gives)
+            trainers = (name for name, other in registry.builtins.items() if other.trains in learner.builtin.gives)
+            if (trainer := next(trainers, None)) is None:
+                hint = "Its built-in must give a capability that an objective `trains`, such as DIFFERENTIABLE."
+                raise InputError(f"there is no objective that trains `{learner.name}`", learner.source, hint)
             message = f"`{plan.stages[0]['objective'].name}` does not train `{learner.name}`"
             raise InputError(message, learner.source, f"It is trained by `{trainer}`. Add: train with {trainer}")
     for stage in plan.stages:

@@ -47,6 +47,12 @@ def make_plan(
     if unused := next((name for name in in_memory if name not in binder.used), None):
         hint = did_you_mean(unused, {*EVALUATED, *data} - {unused}, "A run uses the data named train, dev and test.")
         raise InputError(f"the program does not use data named `{unused}`", hint=hint)
+    for name in (name for name in in_memory if name in data):
+        for other in {written.text for written in data[name].names} & binder.used - {*in_memory}:
+            plan.warnings.append(
+                f"{data[name].source}: the records replace only `{name}`. `{other}` still comes from this statement,"
+                " and may hold the same examples. Give records for both, or for a name that the statement divides."
+            )
     _bind_unused(lets, data, binder, plan, warn=not in_memory)
     plan.let_of = binder.let_of
     return plan

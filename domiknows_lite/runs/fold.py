@@ -35,7 +35,8 @@ class Fold:
         self.training = list(dict.fromkeys(example for examples in self.stage_data for example in examples))
         self._require_labels()
         if not number:
-            survey_scored_data(self.training, {name: self.sets[name] for name in ("dev", "test") if name in self.sets})
+            scored = {name: self.sets[name] for name in sorted(self.sets.keys() - {"train"})}
+            survey_scored_data(plan, self.training, scored)
         seed_everything(run.seed, number)
         self.assembly = Assembly(plan, run.code, run.files.locate, self.training)
         self.network = self.assembly.network().to(run.processes.device)

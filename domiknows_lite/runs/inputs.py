@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import logging
-import shutil
-import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from domiknows_lite.data.detection import detect_reader
+import numpy as np
+
+from domiknows_lite.data.declared import DeclaredExample
+from domiknows_lite.data.detection import detect_reader, reader_of_start
 from domiknows_lite.data.example import Example
+from domiknows_lite.data.options import folded
 from domiknows_lite.data.readers.text import example_of_sentence
 from domiknows_lite.data.records import read_records
+from domiknows_lite.data.rows import RowReader
 from domiknows_lite.learning.user_code import UserCode
 from domiknows_lite.methods.registry import REGISTRY
 from domiknows_lite.program import capabilities as can
@@ -24,29 +28,84 @@ from domiknows_lite.program.builtins.data import READER_OPTIONS, SELECTING_OPTIO
 from domiknows_lite.program.plan import Plan
 from domiknows_lite.runs.datasets import read, renamer
 from domiknows_lite.util.errors import InputError, Source, listing
-from domiknows_lite.util.files import STANDARD_INPUT, display_name, peek_standard_input
+from domiknows_lite.util.files import STANDARD_INPUT, display_name, is_piped, replaying, standard_input_bursts
 
 log = logging.getLogger(__name__)
 
 _STDIN = display_name(STANDARD_INPUT)
+_LINES_TO_GUESS_FROM, _MOST_BYTES_TO_GUESS_FROM = 200, 2**21
+GIVEN = "given"
+
+
+def spans_in(examples: Sequence[Example]) -> int | str | None:
+    """N if the items are all the spans of up to N tokens, `GIVEN` if they are chosen spans, and else None."""
+    spanned = [
+        (len(example.record["tokens"]), spans)
+        for example in examples
+        if isinstance(example.record.get("tokens"), list)
+        and (
+            spans := {
+                (i["start"], i["end"]) for i in example.items if type(i.get("start")) is type(i.get("end")) is int
+            }
+        )
+    ]
+    if all(spans == {(0, length)} for length, spans in spanned):
+        return None
+    width = max(end - start for _, spans in spanned for start, end in spans)
+    has_all = all(len(spans) >= sum(min(width, length - start) for start in range(length)) for length, spans in spanned)
+    return width if has_all and width > 0 else GIVEN
 
 
 class Inputs:
     """The other arguments come from a saved model. Without `code`, no user's reader is run."""
 
     def __init__(
-        self, plan: Plan, code: UserCode | None = None, one_item: bool = False, features: Sequence[str] = ()
+        self,
+        plan: Plan,
+        code: UserCode | None = None,
+        one_item: bool = False,
+        features: Sequence[str] = (),
+        spans: int | str | None = None,
     ) -> None:
-        self._plan, self._code, self._one_item, self._features = plan, code, one_item, features
-        self._readers = plan.giving(can.FILE)
+        self._plan, self._code, self._one_item, self._features = plan, code, one_item, tuple(features)
+        self._readers, self._spans = plan.giving(can.FILE), spans
         self._formats = {REGISTRY.first_name(spec.builtin) for spec in self._readers}
+        self._labels = [*plan.schema.ontology.names, *(label for spec in self._readers for label in spec["rename"])]
         self._records, self._text = (self._reader(REGISTRY.reader(name)) for name in ("jsonl", "text"))
         users = (spec for spec in self._readers if code and spec.gives(can.USER_CODE) and spec["path"])
         self._user_reader = next(users, None)
 
     def records(self, records: Any) -> Iterator[Example]:
-        """As a JSON Lines file of them would be read. Text among them is a sentence."""
-        return renamer(self._records, self._plan)(read_records(records, of_sentence=self._sentence))
+        """As a file of them would be read. Text is a sentence, and so is a row's if examples have several items."""
+        of_text = None if self._one_item or self._features else self._sentence
+        rows = self._row_reader(trained_features=self._features, of_text=of_text)
+        examples = read_records(records, of_sentence=self._sentence, rows=rows)
+        return self._in_training_order(renamer(self._records, self._plan)(examples))
+
+    def data(self, records: Any, name: str) -> Iterator[Example]:
+        """The records that a run is given as the data of this name."""
+        return renamer(self._records, self._plan)(read_records(records, f"{name} record", rows=self._row_reader()))
+
+    def _row_reader(self, **of_model: Any) -> RowReader:
+        table = next((spec.arguments for spec in self._readers if spec.gives(can.NAMED_COLUMNS)), {})
+        options: dict[str, Any] = {key: table.get(key) for key in ("text", "labels", "features", "id", "group")}
+        return RowReader(**options, **of_model)
+
+    def _in_training_order(self, examples: Iterable[Example]) -> Iterator[Example]:
+        """A result has no names for its features, so it can be read again only if they are in the model's order."""
+        names, order = None, None
+        for example in examples:
+            if isinstance(example, DeclaredExample):
+                if example.feature_names is not names:
+                    names, order = example.feature_names, _order(example.feature_names, self._features)
+                if order:
+                    example.feature_names = self._features
+                    for item in example.items:
+                        values = item["features"]
+                        item["features"] = (
+                            values[order] if isinstance(values, np.ndarray) else [values[n] for n in order]
+                        )
+            yield example
 
     def sentence(self, text: str) -> Iterator[Example]:
         return renamer(self._text, self._plan)([self._sentence(text, Source("the sentence"))])
@@ -64,20 +123,24 @@ class Inputs:
             yield from self._standard_input()
 
     def _standard_input(self) -> Iterator[Example]:
-        """A format with an example a line is read as it comes. Any other is first copied to a file, to its end."""
-        start = peek_standard_input()
+        """A pipe with an example on each line is read as it comes. All else is first copied to a file, to its end."""
         with tempfile.TemporaryDirectory() as folder:
             copy = Path(folder) / "stdin.txt"  # plain text, unless the content shows otherwise
-            copy.write_bytes(start[: start.rfind(b"\n") + 1])
-            name = None
-            with suppress(InputError):  # such as the start of a gzipped stream
-                name = "jsonl" if start.startswith(b"{") else b"\n" in start and self._detect(str(copy))
-            if name and not self._user_reader and (spec := self._reader(REGISTRY.reader(name))).gives(can.LINE_BY_LINE):
-                self._tell_guess(name, _STDIN)
-                yield from self._read(STANDARD_INPUT, spec)
-                return
+            start, bursts = b"", standard_input_bursts()
+            for piece, paused in bursts if is_piped(STANDARD_INPUT) and not self._user_reader else ():
+                start += piece
+                is_long = len(start) > _MOST_BYTES_TO_GUESS_FROM
+                if (paused or is_long or start.count(b"\n") > _LINES_TO_GUESS_FROM) and (
+                    spec := self._streamed(start, copy)
+                ):
+                    self._tell_guess(spec.name, _STDIN)
+                    with replaying(start):
+                        yield from self._read(STANDARD_INPUT, spec)
+                    return
+                if is_long:
+                    break
             with copy.open("wb") as file:
-                shutil.copyfileobj(sys.stdin.buffer, file)
+                file.writelines(chain([start], (piece for piece, _ in bursts)))
             try:
                 for example in self._read(str(copy), self._guess(str(copy), _STDIN)):
                     example.source = replace(example.source, file=_STDIN)
@@ -87,14 +150,19 @@ class Inputs:
                     error.message, error.source and replace(error.source, file=_STDIN), error.hint
                 ) from None
 
-    def _detect(self, path: str) -> str | None:
-        renamed = (label for spec in self._readers for label in spec["rename"])
-        return detect_reader(path, self._formats, [*self._plan.schema.ontology.names, *renamed])
+    def _streamed(self, start: bytes, copy: Path) -> Spec | None:
+        """The reader for a pipe that begins like this, if that is sure and it can answer line by line."""
+        copy.write_bytes(start[: start.rfind(b"\n") + 1])
+        with suppress(InputError):  # such as the start of a gzipped stream
+            if name := reader_of_start(copy, self._formats, self._labels):
+                spec = self._reader(REGISTRY.reader(name))
+                return spec if spec.gives(can.LINE_BY_LINE) else None
+        return None
 
     def _guess(self, path: str, shown: str) -> Spec:
         if self._user_reader:
             return self._user_reader
-        if (name := self._detect(path)) is None:
+        if (name := detect_reader(path, self._formats, self._labels)) is None:
             raise InputError("this is not data in a format that is known", Source(shown), "Name one with --reader.")
         self._tell_guess(name, shown)
         return self._reader(REGISTRY.reader(name))
@@ -114,7 +182,7 @@ class Inputs:
             self._check_finds_items(Source(display_name(path)))
         if spec.gives(can.UNMARKED_LABELS):
             spec = replace(spec, arguments=spec.arguments | {"known_features": list(self._features)})
-        yield from read(spec, path, self._plan, self._code or UserCode(lambda _: None))
+        yield from self._in_training_order(read(spec, path, self._plan, self._code or UserCode(lambda _: None)))
 
     def _reads_only(self, capability: Capability) -> bool:
         return bool(self._readers) and all(spec.gives(capability) for spec in self._readers)
@@ -131,6 +199,9 @@ class Inputs:
                 source,
                 "Give SpERT JSON with `entities`, or train with `spans`, as in `spert(..., spans = 8)`.",
             )
+        if self._spans == GIVEN:
+            hint = "Give a record with `tokens`, and with `start` and `end` on each of its `items`."
+            raise InputError("plain text marks no spans, and this model has not learned to find them", source, hint)
 
     def _reader(self, builtin: Builtin) -> Spec:
         """The program's call of that reader, or else a plain one that makes items of the same shape."""
@@ -140,6 +211,18 @@ class Inputs:
         for key, value in self._readers[0].arguments.items() if self._readers else ():
             if key in arguments and key in ("spans", *READER_OPTIONS):
                 arguments[key] = value
+        if isinstance(self._spans, int) and "spans" in arguments:
+            arguments["spans"] = arguments["spans"] or self._spans
         if can.PLAIN_TEXT in builtin.gives:
             arguments["whole"] = self._one_item
         return Spec(REGISTRY.first_name(builtin), builtin, arguments, Source(""))
+
+
+def _order(names: Sequence[str], wanted: Sequence[str]) -> list[int] | None:
+    """The place in `names` of each of `wanted`. None if none has to move, or if they are not the same names."""
+    for spelling in (str, folded):
+        places = {spelling(name): place for place, name in enumerate(names)}
+        if len(places) == len(names) == len(wanted) and places.keys() == set(map(spelling, wanted)):
+            order = [places[spelling(name)] for name in wanted]
+            return None if order == sorted(order) else order
+    return None

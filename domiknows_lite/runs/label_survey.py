@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
-from domiknows_lite.data.example import Example
+import numpy as np
+
+from domiknows_lite.data.declared import DeclaredExample
+from domiknows_lite.data.example import Example, Record
+from domiknows_lite.data.options import folded
 from domiknows_lite.grounding.batching import batches
 from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.evidence import Evidence
@@ -13,6 +17,8 @@ from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.inference.explain.wording import statement_text
 from domiknows_lite.inference.label_check import LabelViolation, broken_labels
+from domiknows_lite.program.capabilities import IN_MEMORY, READS_FEATURES
+from domiknows_lite.program.plan import Plan
 from domiknows_lite.util.errors import InputError, Source, counted
 
 log = logging.getLogger(__name__)
@@ -39,15 +45,39 @@ def survey_labels(constraints: Constraints, files: Iterable[list[Example]]) -> N
             )
 
 
-def survey_scored_data(training: Sequence[Example], scored: Mapping[str, Sequence[Example]]) -> None:
+def survey_scored_data(plan: Plan, training: Sequence[Example], scored: Mapping[str, Sequence[Example]]) -> None:
     """Warn of what would make the scores mean less than they seem to."""
-    earlier = {"train": {example.source for example in training}}
+    # An example of a file is known by its line. One in memory may be a copy of any other.
+    by_content, reads_features = plan.has(IN_MEMORY), plan.has(READS_FEATURES)
+
+    def identities(examples: Sequence[Example]) -> list[Hashable]:
+        return [_content(example, reads_features) if by_content else example.source for example in examples]
+
+    earlier = {"train": set(identities(training))} if scored else {}
     for name, examples in scored.items():
-        for other, places in earlier.items():
-            if shared := sum(example.source in places for example in examples):
+        these = identities(examples)
+        for other, those in earlier.items():
+            if shared := sum(identity in those for identity in these):
                 log.warning(f"`{name}` shares {counted(shared, 'example')} with `{other}`, which flatters its scores")
-        earlier[name] = {example.source for example in examples}
+        earlier[name] = set(these)
         if bare := [example for example in examples for item in example.items if item.get("labels") is None]:
             log.warning(
                 f"`{name}` has {counted(len(bare), 'item')} without `labels`, not scored, as at {bare[0].source}"
             )
+
+
+def _content(example: Example, reads_features: bool) -> int:
+    """A hash of what a model reads, which is the same for a row in memory and that row in a file."""
+    names = list(map(folded, example.feature_names)) if isinstance(example, DeclaredExample) else []
+    by_name = sorted(range(len(names)), key=names.__getitem__) or slice(None)
+
+    def of_item(item: Record) -> Hashable:
+        text, features = item.get("text"), item.get("features")
+        if features is not None and (reads_features or text is None):
+            try:
+                return str(text).strip(), np.asarray(features, np.float32)[by_name].tobytes()
+            except (TypeError, ValueError, OverflowError, IndexError):  # the encoder will say what is wrong
+                pass
+        return repr(item) if text is None else str(text).strip()
+
+    return hash((repr(example.record.get("tokens")), *map(of_item, example.items)))

@@ -36,7 +36,7 @@ class Predictor:
             saved = load_model(folder)
         self._folder, self._inference = folder, saved.plan.inference
         self.network, self.is_exact = saved.network.to(choose_device(device)), self._inference.gives(EXACT)
-        self.inputs = Inputs(saved.plan, saved.code, saved.one_item, saved.feature_names)
+        self.inputs = Inputs(saved.plan, saved.code, saved.one_item, saved.feature_names, saved.spans)
         self.ilp = saved.plan.make_ilp(solver)
         self.ilp.time_limit = time_limit or self.ilp.time_limit
 

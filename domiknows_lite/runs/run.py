@@ -34,8 +34,7 @@ class Run(RunContext):
             checkpoints, done = self.processes.broadcast((folder.path / CHECKPOINT, len(folder.folds)))
             for number, fold in self._trained_folds(first, checkpoints, done):
                 if not number:
-                    one_item = all(len(example.items) == 1 for example in fold.training)
-                    save_model(folder.path, fold.assembly, fold.network, self.files, self.code, one_item)
+                    save_model(folder.path, fold.assembly, fold.network, self.files, self.code, fold.training)
                     self._warn_unless_it_loads(folder.path)
                 folder.add_fold(fold.results())
             if folder.finished:

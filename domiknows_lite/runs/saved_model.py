@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from domiknows_lite.data.example import Example
 from domiknows_lite.language import syntax
 from domiknows_lite.language.declarations import build_ontology
 from domiknows_lite.language.loading import LoadedFile
@@ -22,6 +24,7 @@ from domiknows_lite.program.capabilities import IN_MEMORY
 from domiknows_lite.program.plan import Plan
 from domiknows_lite.program.planning import make_plan
 from domiknows_lite.runs.folder import FILES, MODEL, PROGRAM, STATE, WEIGHTS, read_json, write_json
+from domiknows_lite.runs.inputs import spans_in
 from domiknows_lite.util.errors import InputError, Source, placed
 from domiknows_lite.util.files import read_text, write_file
 
@@ -46,10 +49,12 @@ class SavedModel:
     one_item: bool
     """Whether each training example was a single item, so that a sentence is one item too."""
     feature_names: list[str]
+    spans: int | str | None
+    """What `spans_in` said of training data in memory, which has no reader to tell how to divide a sentence."""
 
 
 def save_model(
-    folder: Path, assembly: Assembly, network: Network, files: ProgramFiles, code: UserCode, one_item: bool
+    folder: Path, assembly: Assembly, network: Network, files: ProgramFiles, code: UserCode, training: Sequence[Example]
 ) -> None:
     plan, ontology = assembly.plan, assembly.schema.ontology
     copies = {
@@ -67,7 +72,8 @@ def save_model(
         "learned": [learning.concepts for learning in plan.learnings],
         "files": copies,
         "in_memory": [spec.name for spec in plan.giving(IN_MEMORY)],
-        "one_item": one_item,
+        "one_item": all(len(example.items) == 1 for example in training),
+        "spans": spans_in(training) if plan.has(IN_MEMORY) else None,
         "measurements": assembly.measurements,
     }
     write_json(folder / MODEL, description, None)
@@ -108,4 +114,4 @@ def load_model(folder: Path) -> SavedModel:
     with placed(Source(str(folder / WEIGHTS))):
         restore(network, read_tensors(folder / WEIGHTS)[0])
     named = (entry.get("feature_names") for entry in saved["measurements"] if isinstance(entry, dict))
-    return SavedModel(plan, network.eval(), code, saved["one_item"], next(filter(None, named), []))
+    return SavedModel(plan, network.eval(), code, saved["one_item"], next(filter(None, named), []), saved.get("spans"))

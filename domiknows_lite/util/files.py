@@ -10,7 +10,6 @@ import re
 import select
 import stat
 import sys
-import time
 import uuid
 import zlib
 from collections.abc import Callable, Iterator
@@ -23,7 +22,8 @@ from domiknows_lite.util.errors import InputError, Source
 MAX_LINE_CHARACTERS = 256 * 2**20
 MAX_TEXT_CHARACTERS = 512 * 2**20
 STANDARD_INPUT = "-"
-_SECONDS_FOR_A_BURST = 0.05
+_SECONDS_FOR_A_PAUSE = 0.05
+_READ_BYTES = 2**16
 
 _UNDECODED = re.compile("[\udc80-\udcff\0]")
 
@@ -74,7 +74,7 @@ def _decoded(raw: Any) -> io.TextIOWrapper:
     return io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape")
 
 
-def _is_piped(path: Path | str) -> bool:
+def is_piped(path: Path | str) -> bool:
     """Whether this is standard input, and a pipe or a terminal that `select` can watch."""
     try:
         piped = str(path) == STANDARD_INPUT and not stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
@@ -85,17 +85,52 @@ def _is_piped(path: Path | str) -> bool:
 
 def waiting(path: Path | str) -> Callable[[], bool]:
     """A test of whether a pipe has gone quiet, as when its writer waits for an answer before it sends more."""
-    return (lambda: not select.select([sys.stdin], [], [], 0)[0]) if _is_piped(path) else bool
+
+    def is_quiet() -> bool:
+        raw = getattr(sys.stdin.buffer, "raw", None)
+        return not (isinstance(raw, _Replay) and raw.has_lines()) and not select.select([sys.stdin], [], [], 0)[0]
+
+    return is_quiet if is_piped(path) else bool
 
 
-def peek_standard_input() -> bytes:
-    """What standard input holds so far, without using it up. It waits for the first bytes."""
+def standard_input_bursts() -> Iterator[tuple[bytes, bool]]:
+    """Standard input to its end, in pieces, each with whether the writer paused after it. A file never pauses."""
     if sys.stdin is None:
         raise InputError("standard input is closed")
-    if _is_piped(STANDARD_INPUT):
-        select.select([sys.stdin], [], [])
-        time.sleep(_SECONDS_FOR_A_BURST)  # a writer's first lines may come in several writes
-    return sys.stdin.buffer.peek()  # type: ignore[union-attr]
+    can_pause = is_piped(STANDARD_INPUT)
+    while piece := sys.stdin.buffer.read1(_READ_BYTES):  # type: ignore[union-attr]
+        yield piece, can_pause and not select.select([sys.stdin], [], [], _SECONDS_FOR_A_PAUSE)[0]
+
+
+class _Replay(io.RawIOBase):
+    """Bytes that were taken from a buffered stream, and then the rest of it."""
+
+    def __init__(self, start: bytes, rest: Any) -> None:
+        self._start, self._rest = io.BytesIO(start), rest
+        self._end_of_lines = len(start[: start.rfind(b"\n") + 1].rstrip())
+
+    def has_lines(self) -> bool:
+        return self._start.tell() < self._end_of_lines
+
+    def readable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return int(self._rest.fileno())
+
+    def readinto(self, buffer: Any) -> int:
+        return self._start.readinto(buffer) or self._rest.readinto1(buffer)
+
+
+@contextmanager
+def replaying(start: bytes) -> Iterator[None]:
+    """Inside the block, standard input begins again with `start`, which was read from it."""
+    original = sys.stdin
+    sys.stdin = io.TextIOWrapper(io.BufferedReader(_Replay(start, original.buffer)))
+    try:
+        yield
+    finally:
+        sys.stdin = original
 
 
 def read_text(path: Path | str, limit: int = MAX_TEXT_CHARACTERS) -> str:

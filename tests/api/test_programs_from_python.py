@@ -4,6 +4,10 @@ import copy
 import json
 import random
 import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from decimal import Decimal
 from itertools import count, islice
 from pathlib import Path
 
@@ -15,6 +19,8 @@ import torch
 from support import read_jsonl, write_jsonl
 
 import domiknows_lite as dk
+from domiknows_lite.api.messages import naming_arguments
+from domiknows_lite.methods.registry import REGISTRY
 
 PROGRAM = """partition thing: low, high
 concept above has-a top: high, bottom: low
@@ -192,6 +198,12 @@ def test_a_run_leaves_the_callers_random_numbers_alone():
         ({"data": "absent"}, "no data named `train`"),
         ({"settings": {"epoch": 1}}, 'settings["epoch"]: the program has no `let epoch`'),
         ({"settings": {"epochs": object()}}, "not a object"),
+        ({"data": {"train": [{"colour": "red"}]}}, "and this has `colour`"),
+        ({"data": {"train": [{"x": 1, "label": 0}]}}, 'frame["label"].map('),
+        ({"data": {"train": records(2), "test": [{"x": 1}]}}, "Drop this split"),
+        ({"data": "train.csv"}, "`data` is a folder"),
+        ({"text": Path("a.kb")}, "write program="),
+        ({"settings": ["epochs=1"]}, "`settings` is a dict"),
         ({"seed": "1"}, "whole number"),
         ({"device": "tpu"}, "auto, cpu or cuda"),
         ({"text": PROGRAM + "concept low is-a high"}, "can never hold"),
@@ -211,7 +223,148 @@ def test_mistakes_in_using_a_model_are_named(model):
         (lambda: model.predict([], batch_size=0), "from 1 up"),
         (lambda: list(model.predict([{"items": [{"id": 0}]}])), "record 1: item 0 has no `features`"),
         (lambda: model.evaluate([{"features": [1]}]), "has labels"),
+        (lambda: model.predict(datasets.DatasetDict(test=datasets.Dataset.from_dict({}))), "one of its splits"),
+        (lambda: model.predict({"text": ["a", "b"]}), "dataset.select"),
+        (lambda: model.predict(table(2).iloc[0]), "For one row"),
+        (lambda: dk.load(None), "`folder` is a path"),
         (lambda: dk.load("absent"), "no trained model here"),
     ]:
         with pytest.raises(dk.InputError, match=says):
             call()
+
+
+WORDS = ROWS.replace("features", "embedding(8)")
+TEXTS = [{"text": f"{size} {n}", "label": name} for n in range(4) for size, name in (("tiny", "low"), ("huge", "high"))]
+
+
+@pytest.mark.parametrize(("program", "frame"), [(ROWS, table(8)), (WORDS, pd.DataFrame(TEXTS).assign(stars=3))])
+def test_examples_that_are_trained_and_tested_on_are_known_by_their_content(caplog, program, frame):
+    frame[frame.columns[::-1]].to_csv("all.csv", index=False)
+    dk.run(text=program + '\ndata train, test = split(csv("all.csv"), 0.75)', data={"train": frame})
+    assert "the records replace only `train`" in caplog.text
+    assert "`test` shares 2 examples with `train`" in caplog.text
+    dk.run(text=program, data={"train": frame, "test": frame[:3].to_dict("records")})
+    assert "`test` shares 3 examples with `train`" in caplog.text
+    caplog.clear()
+    dk.run(text=program + "\ndata train, test = split(all, 0.75)", data={"all": frame})
+    assert not caplog.messages
+
+
+def test_columns_that_are_no_features_are_named_once(caplog):
+    frame = table(8).assign(colour=pd.Categorical(["red", "blue"] * 4), size=[1, "?"] * 4)
+    trained = dk.run(text=ROWS, data={"train": frame[:6], "test": frame[6:]})
+    (message,) = caplog.messages
+    assert "not among the features: `colour` and `size`." in message
+    with pytest.raises(dk.InputError, match='"1" in the feature column `x` is not a number'):
+        list(trained.predict(frame.assign(x="1")))
+    with pytest.raises(dk.InputError, match="this row lacks `x`"):
+        list(trained.predict(frame[["noise"]]))
+
+
+def test_results_can_be_given_to_predict_again():
+    trained = dk.run(text=ROWS, data={"train": table(20)[["x", "noise", "label"]]})
+    table(4).to_csv("new.csv", index=False)
+    for given in (table(4), Path("new.csv")):
+        results = list(trained.predict(given))
+        again = trained.predict(results)
+        assert [one["items"][0]["scores"] for one in again] == [one["items"][0]["scores"] for one in results]
+
+
+def test_a_sentence_is_divided_as_the_records_in_memory_were():
+    def trained_on(items, **fields):
+        items = [{"id": n, "labels": ["low"]} | item for n, item in enumerate(items)]
+        return dk.run(text=WORDS, data={"train": [{"items": items} | fields] * 2})
+
+    def texts(trained, record):
+        return [item["text"] for item in next(trained.predict([record]))["items"]]
+
+    spans = [{"start": start, "end": end} for start, end in ((0, 1), (1, 2), (0, 2))]
+    tagger = trained_on([{"text": "a"}, {"text": "b"}])
+    assert texts(tagger, {"text": "c d"}) == ["c", "d"]
+    assert next(tagger.predict(pd.DataFrame({"id": [7], "text": ["c d"]})))["id"] == 7
+    assert texts(trained_on(spans, tokens=["a", "b"]), {"text": "c d e"}) == ["c", "c d", "d", "d e", "e"]
+    given = trained_on(spans, tokens=["a", "b", "c"])
+    for sentence in ("c d", {"text": "c d"}):
+        with pytest.raises(dk.InputError, match="has not learned to find them"):
+            texts(given, sentence)
+
+
+def test_labels_may_be_in_any_case_or_whole_numbers_or_missing():
+    shouted = [row | {"label": row["label"].upper()} for row in TEXTS]
+    assert dk.run(text=WORDS, data={"train": shouted}).metrics["inferred"].keys() >= {"low", "high"}
+    frame = pd.DataFrame(TEXTS).assign(label=[0, 1, np.nan, 1] * 2)
+    trained = dk.run(text=WORDS.replace("low, high", "`0`, `1`"), data={"train": frame})
+    for given in (frame, frame.to_dict("records")):
+        read = [result["items"][0].get("input_labels") for result in trained.predict(given)]
+        assert read == [["0"], ["1"], None, ["1"]] * 2
+
+
+@pytest.mark.parametrize(
+    ("program", "options"),
+    [(WORDS, 'text = "review", labels = "topic"'), (ROWS, 'features = ["x", "noi*"], labels = ["low", "high"]')],
+)
+def test_rows_follow_the_options_of_the_programs_csv(program, options):
+    frame = table(8).rename(columns={"label": "topic"}).assign(review=[row["text"] for row in TEXTS], key=range(8))
+    frame = frame.assign(low=(frame.x < 0) * 1, high=(frame.x > 0) * 1)
+    frame.to_csv("a.csv", index=False)
+    trained = dk.run(text=f'{program}\ndata train = csv("a.csv", id = "key", {options})')
+    assert scores_of(trained.evaluate(frame)) == scores_of(trained.metrics)
+    assert [result["id"] for result in trained.predict(frame)] == list(range(8))
+
+
+def test_unusual_but_right_input_is_taken(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    frame = pd.DataFrame(TEXTS).assign(wait=pd.to_timedelta(range(8), "s"), price=Decimal("1.5"), raw=b"x")
+    dk.run(text=WORDS, data={"train": frame}, out="~/run")
+    assert not Path("~").exists()
+    dataset = datasets.Dataset.from_list(TEXTS)
+    for given in (dataset, dataset.to_iterable_dataset()):
+        assert len(list(dk.Model("~/run").predict(given.with_format("pandas"), batch_size=np.int64(2)))) == 8
+
+
+def test_the_callers_default_dtype_changes_nothing_and_is_kept():
+    wanted = list(dk.run(text=ROWS, data={"train": table(8)}).predict(table(2)))
+    torch.set_default_dtype(torch.float64)
+    try:
+        results = dk.run(text=ROWS, data={"train": table(8)}).predict(table(2))
+        assert next(results) == wanted[0]
+        assert torch.get_default_dtype() is torch.float64
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+@pytest.mark.slow
+def test_unread_results_are_closed_before_python_tears_its_modules_down(model):
+    code = f"""
+import atexit
+atexit.register(print, "exiting")
+import domiknows_lite as dk
+def given():
+    try:
+        yield from {records(3)}
+    finally:
+        print("closed")
+results = dk.load({str(model.folder)!r}).predict(given(), batch_size=1)
+next(results)"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.stdout.split(), done.stderr) == (["closed", "exiting"], "")
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("the program or its --set values changed", "the program or its `settings` changed"),
+        ("Give them to `infer --explain`.", "Give them to dk.infer(..., explain=True)."),
+        ("Run `check --set a=b`, or add --overwrite.", "Run `check --set a=b`, or add overwrite=True."),
+    ],
+)
+def test_flags_are_reworded_as_arguments(written, shown):
+    with pytest.raises(dk.InputError) as caught, naming_arguments():
+        raise dk.InputError(written)
+    assert str(caught.value) == shown
+
+
+def test_a_learner_that_no_objective_trains_is_refused(monkeypatch):
+    monkeypatch.setitem(REGISTRY.builtins, "mlp", replace(REGISTRY.builtins["mlp"], gives=()))
+    with pytest.raises(dk.InputError, match="there is no objective that trains `mlp`"):
+        dk.run(text=ROWS, data={"train": table(2)})

@@ -84,6 +84,6 @@ EXTENSION = Extension(
             trains=checks.LINEAR_TASK, phases=_phases_of_svm),
     },
     metrics={"conll_f1": checks.CHAINS, "all_tasks": checks.ARCHITECTURE},
-    checks=[checks.policy_fits, checks.task_learners_fit, checks.architectures_fit],
+    checks=[checks.policy_fits, checks.task_learners_fit, checks.architectures_fit, checks.all_tasks_is_measured],
 )
 # fmt: on

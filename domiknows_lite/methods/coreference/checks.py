@@ -87,6 +87,14 @@ def architectures_fit(plan: Plan) -> None:
             raise InputError(message, architecture.source, hint)
 
 
+def all_tasks_is_measured(plan: Plan) -> None:
+    """A stage's objective chooses what answers `dev`, and only an architecture answers all the tasks."""
+    for stage in plan.stages if "dev" in plan.data and plan.has(ARCHITECTURE) else ():
+        if stage["metric"] == "all_tasks" and stage["objective"].builtin.trains is not LINEAR_TASK:
+            message = f"`all_tasks` cannot score `dev` while `{stage['objective'].name}` trains"
+            raise InputError(message, stage.source, "Give this `metric` only to a stage of `structured_svm`.")
+
+
 def _weights_of(architecture: Spec) -> tuple[object, ...]:
     return architecture.builtin, architecture.arguments.get("order"), architecture.arguments.get("pruning")
 

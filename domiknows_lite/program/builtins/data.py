@@ -53,8 +53,8 @@ RECORDS = Builtin(Role.DATA, "", gives=(can.IN_MEMORY,))
 """Stands in for the `data` statement of its name."""
 
 # fmt: off
-_TABLE = _reader("csv:read_csv", labels=(NAMES, None), text=_TEXT, features=(NAMES, None), id=_TEXT, group=_TEXT,
-                 decimal=_TEXT, separator=_TEXT)
+_TABLE = _reader("csv:read_csv", can.NAMED_COLUMNS, labels=(NAMES, None), text=_TEXT, features=(NAMES, None), id=_TEXT,
+                 group=_TEXT, decimal=_TEXT, separator=_TEXT)
 
 DATA = Extension(
     builtins={

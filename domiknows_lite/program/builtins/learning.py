@@ -65,7 +65,7 @@ CONCATENATED = _encoder("layers:Concat")
 # fmt: off
 LEARNING = Extension(
     builtins={
-        "features": _encoder("features:Features", standardise=(SWITCH, True)),
+        "features": _encoder("features:Features", can.READS_FEATURES, standardise=(SWITCH, True)),
         "embedding": _encoder("embedding:Embedding", width=(WIDTH, 64), of=(TEXT, None), dropout=(DROPOUT, 0.2)),
         "transformer": _encoder("transformer:Transformer", can.PRETRAINED, model=(TEXT, REQUIRED),
                                 frozen=(SWITCH, True), layer=(whole(1, 1000), None), lr=(POSITIVE, 3e-5)),

@@ -274,3 +274,14 @@ def test_check_refuses_what_makes_no_sense(cli, old, new, message):
     Path("task.kb").write_text((ONTOLOGY + PROGRAM).replace(old, new))
     done = cli("check", "task.kb")
     assert (done.status, message in done.err) == (2, True), done.err
+
+
+@pytest.mark.parametrize(("data", "refused"), [('train, dev = split(jsonl("a"))', True), ('train = jsonl("a")', False)])
+def test_all_tasks_scores_dev_only_while_an_architecture_trains(cli, data, refused):
+    Path("a.kb").write_text(
+        f"concept mention\npartition mention: per, org\nconcept corefers has-a a: mention, b: mention\ndata {data}\n"
+        "learn corefers with antecedents\nlearn per, org with mlp\n"
+        "train with nll, metric = all_tasks\ntrain with structured_svm"
+    )
+    done = cli("check", "a.kb")
+    assert (bool(done.status), "cannot score `dev` while `nll` trains" in done.err) == (refused, refused)
