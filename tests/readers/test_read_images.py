@@ -184,9 +184,9 @@ def test_the_parts_are_the_published_split(data_folder):
     folder = data_folder / "weizmann_horses"
     pairs, _ = image_files.paired_pictures(folder / "weizmann_horse.tar.gz")
     found = [
-        [*(str(own.name).removeprefix("weizmann_horse/") for own in pair), name]
+        [*(str(one.name).removeprefix("weizmann_horse/") for one in pair), name]
         for name, part in PARTS.items()
-        for pair in pairs[images._span(part, len(pairs), None)]
+        for pair in pairs[images._part_slice(part, len(pairs), None)]
     ]
     assert found == [line.split("\t") for line in (folder / "splits.tsv").read_text().splitlines()[1:]]
     assert len(list(read_images(folder / "weizmann_horse.tar.gz", part=PARTS["valid"]))) == 20

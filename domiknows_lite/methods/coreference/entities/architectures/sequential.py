@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from domiknows_lite.methods.coreference.builtins import TASK_NAMES
 from domiknows_lite.methods.coreference.entities.architectures.base import Architecture, ArchitectureOutput
 from domiknows_lite.methods.coreference.entities.architectures.model import DocumentFeatures, LinearModel
 from domiknows_lite.methods.coreference.entities.inference.agreement import Agreement
@@ -14,7 +15,6 @@ from domiknows_lite.methods.coreference.entities.inference.local_search import s
 from domiknows_lite.methods.coreference.entities.inference.potentials import (
     COREFERENCE,
     LABEL_TASKS,
-    TASK_NAMES,
     TASKS,
     Labelling,
     Potentials,

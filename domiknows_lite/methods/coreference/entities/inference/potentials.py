@@ -14,7 +14,6 @@ import numpy as np
 from domiknows_lite.grounding.arrays import run_heads
 
 COREFERENCE, TYPES, LINKS = TASKS = range(3)
-TASK_NAMES = "coreference", "types", "links"
 LABEL_TASKS = TYPES, LINKS
 BARRED = -1e6
 """What a forbidden choice costs. It is finite so that a search can find its way out of a start that makes one."""

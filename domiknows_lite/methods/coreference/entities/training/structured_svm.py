@@ -14,6 +14,7 @@ from domiknows_lite.inference.ilp import Ilp
 from domiknows_lite.learning.loop import Position, Updater
 from domiknows_lite.learning.network import InferenceMethod, Network
 from domiknows_lite.learning.objectives.base import NonGradientObjective
+from domiknows_lite.methods.coreference.builtins import TASK_NAMES
 from domiknows_lite.methods.coreference.entities.architectures.joint import Joint
 from domiknows_lite.methods.coreference.entities.architectures.model import LinearModel
 from domiknows_lite.methods.coreference.entities.architectures.sequential import SequentialArchitecture, first_output
@@ -23,7 +24,6 @@ from domiknows_lite.methods.coreference.entities.inference.potentials import (
     BARRED,
     COREFERENCE,
     LABEL_TASKS,
-    TASK_NAMES,
     TASKS,
     Potentials,
 )
