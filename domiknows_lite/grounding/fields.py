@@ -40,6 +40,8 @@ def named_concepts(frame: Frame, key: str, shape: type) -> Iterator[NamedConcept
             fields = [field or empty for field in fields]
         if not any(fields):
             continue
+        if key == "scores" and frame.schema.choices:
+            fields = [_with_lists_named(frame, *entry, arity) for entry in zip(records, fields, strict=True)]
         owners = np.arange(len(fields)).repeat(np.fromiter(map(len, fields), np.intp, len(fields)))
         spellings = frame.schema.spellings.get(arity, {})
         try:
@@ -51,6 +53,23 @@ def named_concepts(frame: Frame, key: str, shape: type) -> Iterator[NamedConcept
         yield NamedConcepts(arity, owners, rows[owners], columns, records, fields)
 
 
+def _with_lists_named(frame: Frame, record: Record, scores: dict[str, Any], arity: int) -> dict[str, Any]:
+    """The scores, with a list under a choice's name replaced by an entry per member."""
+    choices = frame.schema.choices
+    for name in scores.keys() & choices.keys():
+        members, listed = choices[name].choice.members, scores[name]
+        if choices[name].arity != arity:
+            raise frame.error(record, *why_no_column(frame.schema, members[0], arity, "scores"))
+        if not isinstance(listed, list) or len(listed) != len(members):
+            given = counted(len(listed), "score") if isinstance(listed, list) else brief(listed)
+            message = f"the choice `{name}` takes a list of {len(members)} scores, one per member, not {given}"
+            raise frame.error(record, message)
+        if twice := scores.keys() & set(members):
+            raise frame.error(record, f"`{min(twice)}` has a score of its own, and one in the list of `{name}`")
+        scores = {key: score for key, score in scores.items() if key != name} | dict(zip(members, listed, strict=True))
+    return scores
+
+
 def why_no_column(schema: Schema, name: Any, arity: int, key: str) -> tuple[str, str]:
     """The message and the hint for a name that is no concept of this arity."""
     ontology = schema.ontology
@@ -60,6 +79,7 @@ def why_no_column(schema: Schema, name: Any, arity: int, key: str) -> tuple[str,
         parts = ontology.arity(ontology.resolve(name))
     except InputError as error:
         hint = did_you_mean(name, ontology.names, "Declare it, or map it to a concept with the reader's `rename`.")
-        return f"{error.message} (in `{key}`)", error.hint if "ambiguous" in error.message else hint
+        is_known = "ambiguous" in error.message or name in ontology.choice_named
+        return f"{error.message} (in `{key}`)", error.hint if is_known else hint
     about = [f"a tuple of {counted(number, 'item')}" if number else "one item" for number in (parts, arity)]
     return f"`{name}` (in `{key}`) is about {about[0]}, not {about[1]}", ""

@@ -108,6 +108,14 @@ class Frame:
             listed[arity] = records, rows
         return listed
 
+    @cached_property
+    def in_choice(self) -> np.ndarray:
+        """Whether each atom is a member of a choice. The gain of such an atom is its log-probability."""
+        members = np.zeros(self.size, bool)
+        for columns in self.schema.choices.values():
+            self.tables[columns.arity].view(members)[:, columns.members] = True
+        return members
+
     def error(self, entry: Record, message: str, hint: str = "") -> InputError:
         """An error about an item or a tuple, placed at its example."""
         example = next(example for example in self.examples if any(record is entry for record in example.entries()))

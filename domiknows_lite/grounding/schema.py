@@ -6,14 +6,24 @@ import logging
 from collections import defaultdict
 from functools import cached_property
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from domiknows_lite.grounding.arrays import Ragged
 from domiknows_lite.ontology.graph import ConstraintGraph
-from domiknows_lite.ontology.model import Cover, Disjoint, Ontology
+from domiknows_lite.ontology.model import Choice, Cover, Disjoint, Ontology
 
 log = logging.getLogger(__name__)
+
+
+class ChoiceColumns(NamedTuple):
+    """Where a choice lies: the table of this `arity`, its concept's column, and those of its members in order."""
+
+    choice: Choice
+    arity: int
+    parent: int
+    members: np.ndarray
 
 
 class Schema:
@@ -63,6 +73,14 @@ class Schema:
             names = [name for name in self.names[0] if graph.exclusive(kind, name) and not graph.implies(kind, name)]
             self._excluded[kind] = self.columns(names)
         return self._excluded[kind]
+
+    @cached_property
+    def choices(self) -> dict[str, ChoiceColumns]:
+        arity = self.ontology.arity
+        return {
+            one.name: ChoiceColumns(one, arity(one.parent), self.column[one.parent], self.columns(one.members))
+            for one in self.ontology.choices
+        }
 
     @cached_property
     def exclusive_covers(self) -> list[Cover]:

@@ -27,6 +27,10 @@ def read_probabilities(frame: Frame) -> np.ndarray:
         some_scored = np.logical_or.reduceat(~missing, partitions.starts[:-1], axis=1)
         rows, members = (missing & some_scored.repeat(partitions.counts, axis=1)).nonzero()
         table[rows, partitions.values[members]] = 0
+    for columns in frame.schema.choices.values():
+        table = frame.tables[columns.arity].view(probabilities)
+        totals = table[:, columns.members].sum(axis=1, keepdims=True)
+        table[:, columns.members] /= np.where(totals > 0, totals, 1)
     return probabilities
 
 
@@ -53,7 +57,7 @@ class Scores:
     """The probabilities of a frame's atoms, NaN where there is none, and the objective that they give.
 
     `if_true` and `if_false` are the log-probabilities of each value. `gains` is their difference, the log-odds, or an
-    infinity where the evidence fixes the atom.
+    infinity where the evidence fixes the atom. A member of a choice adds nothing where it is false.
     """
 
     def __init__(self, evidence: Evidence, probabilities: np.ndarray) -> None:
@@ -62,6 +66,8 @@ class Scores:
         clipped = np.clip([probabilities, 1 - probabilities], LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
         clipped[:, np.isnan(probabilities)] = 1
         self.if_true, self.if_false = np.log(clipped)
+        if self.frame.schema.choices:
+            self.if_false[self.frame.in_choice] = 0
         self.gains = evidence.impose(self.if_true - self.if_false)
 
     def log_likelihoods(self, labels: np.ndarray) -> np.ndarray:

@@ -5,22 +5,24 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from domiknows_lite.language import syntax
-from domiknows_lite.ontology.formulas import with_concepts
+from domiknows_lite.language.rules import RuleBuilder
 from domiknows_lite.ontology.model import (
     MAX_CONCEPTS,
     THING,
+    Acyclic,
     Axiom,
+    Choice,
     Concept,
-    Cover,
     Disjoint,
     HasA,
     IsA,
     Ontology,
-    Rule,
+    partition_axioms,
 )
-from domiknows_lite.util.errors import InputError, counted, did_you_mean
+from domiknows_lite.util.errors import InputError, Source, counted, did_you_mean
 
 MAX_PARTS = 8
 
@@ -29,15 +31,57 @@ def build_ontology(statements: Sequence[syntax.Statement], imported: Ontology) -
     """`imported` plus the concepts and axioms of the statements, with names resolved and arities checked."""
     named = Ontology(_declare(statements, imported), ())
     shaped = Ontology(_with_parts(statements, named, imported), ())
-    axioms = [axiom for statement in statements for axiom in _axioms(statement, shaped)]
-    return Ontology(shaped.concepts, (*imported.axioms, *axioms), imported.skipped)
+    by_statement = [list(_axioms(statement, shaped)) for statement in statements]
+    _refuse_name_clashes(statements, shaped)
+    choices = (*imported.choices, *_choices(statements, shaped))
+    structure = Ontology(shaped.concepts, (*imported.axioms, *chain(*by_statement)), (), choices)
+    builder = RuleBuilder(
+        structure, [statement for statement in statements if isinstance(statement, syntax.NamedValue)]
+    )
+    for statement, axioms in zip(statements, by_statement, strict=True):
+        if isinstance(statement, syntax.Rule):
+            axioms += builder.rules(statement, _source(statement))
+        elif isinstance(statement, syntax.NamedValue):
+            axioms.append(builder.value(statement, _source(statement)))
+    return Ontology(shaped.concepts, (*imported.axioms, *chain(*by_statement)), imported.skipped, choices)
+
+
+def _source(statement: syntax.Statement) -> Source:
+    return replace(statement.source, text=statement.text) if "\n" in statement.text else statement.source
+
+
+def _refuse_name_clashes(statements: Sequence[syntax.Statement], ontology: Ontology) -> None:
+    """A choice or a value has a name of its own, since a rule and a record use it where a concept could stand."""
+    first: dict[str, Source] = {}
+    for name in (one.name for one in statements if isinstance(one, syntax.Choice | syntax.NamedValue)):
+        if name.text in first:
+            raise InputError(f"`{name.text}` is already defined, at {first[name.text]}", name.source)
+        if name.text in ontology.names:
+            raise InputError(f"`{name.text}` is a concept, so this needs another name", name.source)
+        if name.text in ("true", "false"):
+            raise InputError(f"`{name.text}` is a constant, and cannot be defined", name.source)
+        first[name.text] = name.source
+
+
+def _choices(statements: Sequence[syntax.Statement], ontology: Ontology) -> Iterator[Choice]:
+    choice_of: dict[str, str] = {}
+    for statement in (one for one in statements if isinstance(one, syntax.Choice)):
+        members = tuple(_resolve(member, ontology) for member in statement.members)
+        for written, member in zip(statement.members, members, strict=True):
+            if member == THING:
+                raise InputError("every item is a `thing`, so it cannot be chosen", written.source)
+            if (other := choice_of.setdefault(member, statement.name.text)) != statement.name.text:
+                message = f"`{written.text}` is a member of `{other}` already, and a concept has one score"
+                raise InputError(message, written.source)
+        parent = _resolve(statement.parent, ontology)
+        yield Choice(statement.name.text, parent, members, statement.numbers, _source(statement))
 
 
 def _declare(statements: Sequence[syntax.Statement], imported: Ontology) -> tuple[Concept, ...]:
     concepts = {concept.name: concept for concept in imported.concepts}
     for statement in statements:
         match statement:
-            case syntax.Concept(names=names) | syntax.Partition(members=names):
+            case syntax.Concept(names=names) | syntax.Partition(members=names) | syntax.Choice(members=names):
                 for name in names:
                     if name.text not in imported.names:
                         concepts.setdefault(name.text, Concept(name.text, source=name.source))
@@ -76,13 +120,14 @@ def _is_a_pairs(statement: syntax.Statement) -> list[tuple[syntax.Name, syntax.N
     match statement:
         case syntax.Concept(names=names, parents=parents):
             return [(name, parent) for name in names for parent in parents]
-        case syntax.Partition(parent=parent, members=members):
+        case syntax.Partition(parent=parent, members=members) | syntax.Choice(parent=parent, members=members):
             return [(member, parent) for member in members]
     return []
 
 
 def _axioms(statement: syntax.Statement, ontology: Ontology) -> Iterator[Axiom]:
-    source = replace(statement.source, text=statement.text) if "\n" in statement.text else statement.source
+    """What a statement says of concepts. Rules and values come later, when all of this is known."""
+    source = _source(statement)
     for child, parent in _is_a_pairs(statement):
         names = _resolve_same_arity([child, parent], ontology)
         _refuse_reordered_parts(parent, *(ontology.by_name[name] for name in names))
@@ -98,18 +143,16 @@ def _axioms(statement: syntax.Statement, ontology: Ontology) -> Iterator[Axiom]:
             if len(members) < 2:
                 raise InputError("`disjoint` needs at least two concepts", members[0].source)
             yield Disjoint(_distinct(members, ontology), source)
-        case syntax.Partition(parent=parent, members=members):
+        case syntax.Partition(parent=parent, members=members) | syntax.Choice(parent=parent, members=members):
             whole, *distinct = _distinct([parent, *members], ontology)
-            if len(distinct) > 1:
-                yield Disjoint(tuple(distinct), source)
-            yield Cover(whole, tuple(distinct), source)
-        case syntax.Rule():
-            for name, given in statement.atoms:
-                wanted = ontology.by_name[_resolve(name, ontology)].parts or ("item",)
-                if given != len(wanted):
-                    message = f"`{name.text}` takes {counted(len(wanted), 'variable')}, not {given}"
-                    raise InputError(message, name.source, f"It reads {name.text}({', '.join(wanted)}).")
-            yield Rule(with_concepts(statement.formula, ontology.resolve), source, statement.name, statement.weight)
+            yield from partition_axioms(whole, tuple(distinct), source)[len(distinct) :]  # the is-a are made above
+        case syntax.Acyclic(names=relations):
+            for name in relations:
+                if ontology.arity(arcs := _resolve(name, ontology)) != 2:
+                    raise InputError(
+                        f"`acyclic` takes a relation of two parts, and {_shape(arcs, ontology)}", name.source
+                    )
+                yield Acyclic(arcs, source)
 
 
 def _position(relation: Concept, part: syntax.Name, place: int, stated: Sequence[syntax.Part]) -> int:

@@ -17,13 +17,28 @@ from domiknows_lite.ontology.text import RESERVED_WORDS
 from domiknows_lite.util.errors import InputError, Source, did_you_mean
 from domiknows_lite.util.files import bundled_root
 
-_STATEMENTS = ("import", "concept", "disjoint", "partition", "rule", "let", "data", "learn", "infer", "train")
+_STATEMENTS = (
+    "import",
+    "concept",
+    "disjoint",
+    "partition",
+    "choice",
+    "acyclic",
+    "rule",
+    "value",
+    "let",
+    "data",
+    "learn",
+    "infer",
+    "train",
+)
 _TERMINAL_WORDS = {
     "NAME": "a name",
     "QUOTED": "a name",
     "NUMBER": "a number",
     "STRING": 'text in "quotes"',
     "COMPARE": "a comparison",
+    "_FOR": "`for`",
     "NL": "the end of the line",
     "$END": "the end",
 }

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import json
 import math
+from functools import partial
 from typing import Any
 
 from lark import Token, Tree
 
 from domiknows_lite.language import syntax
-from domiknows_lite.ontology import formulas as f
-from domiknows_lite.ontology.model import MAX_NESTING
-from domiknows_lite.util.errors import InputError, Source
+from domiknows_lite.ontology.model import MAX_CONCEPTS, MAX_NESTING
+from domiknows_lite.util.errors import InputError, Source, counted, did_you_mean
 
 MAX_WEIGHT = 1e6
-
-_TRUTHS = {"true": True, "false": False}
 
 
 class StatementBuilder:
@@ -24,7 +22,6 @@ class StatementBuilder:
     def __init__(self, text: str, file: str) -> None:
         self.text, self.file = text, file
         self.lines = text.split("\n")
-        self._atoms: list[tuple[syntax.Name, int]] = []
 
     def source(self, node: Tree | Token) -> Source:
         while isinstance(node, Tree):
@@ -49,10 +46,16 @@ class StatementBuilder:
                 return syntax.Disjoint(*where, self._names(names))
             case "partition", [parent, members]:
                 return syntax.Partition(*where, self._name(parent), self._names(members))
-            case "rule", [name, formula, weight]:
-                self._atoms = []
-                built = self._formula(formula, 0)
-                return syntax.Rule(*where, name and self._name(name).text, built, self._weight(weight), (*self._atoms,))
+            case "choice", [name, parent, members]:
+                name = self._name(name)
+                parent = self._name(parent) if parent else syntax.Name("thing", name.source)
+                return syntax.Choice(*where, name, parent, *self._members(name.text, _children(members)))
+            case "acyclic", [names]:
+                return syntax.Acyclic(*where, self._names(names))
+            case "rule", [*headers, formula, weight]:
+                return syntax.Rule(*where, *self._headers(headers), self._expression(formula, 0), self._weight(weight))
+            case "named_value", [name, term]:
+                return syntax.NamedValue(*where, self._name(name), self._expression(term, 0))
             case "let", [name, value]:
                 return syntax.Let(*where, self.value(value), self._name(name))
             case "data", [names, value]:
@@ -104,68 +107,80 @@ class StatementBuilder:
         name, star = _children(tree)
         return syntax.Target(self._name(name), below=star is not None)
 
-    def _formula(self, tree: Tree, depth: int) -> f.Formula:
+    def _members(self, choice: str, members: list[Any]) -> tuple[tuple[syntax.Name, ...], tuple[int, ...] | None]:
+        """A choice's members and, if they are written as numbers, those numbers."""
+        if odd := next((m for m in members if isinstance(m, Token) != isinstance(members[0], Token)), None):
+            hint = "A number that is meant as a name goes in backticks."
+            raise InputError("a choice is among names or among whole numbers, not both", self.source(odd), hint)
+        if isinstance(members[0], Token):
+            return tuple(map(self._name, members)), None
+        numbers: list[tuple[int, Source]] = []
+        for member in members:
+            ends = [self._whole(end) for end in (_children(member) if member.data == "range" else [member])]
+            if ends[0] > ends[-1]:
+                raise InputError("a range goes from its smaller number to its larger", self.source(member))
+            if len(numbers) + ends[-1] - ends[0] >= MAX_CONCEPTS:
+                raise InputError(f"an ontology may have {MAX_CONCEPTS:,} concepts", self.source(member))
+            source = self.source(member)
+            numbers += [(number, source) for number in range(ends[0], ends[-1] + 1)]
+        return tuple(syntax.Name(f"{choice}={n}", source) for n, source in numbers), tuple(n for n, _ in numbers)
+
+    def _whole(self, tree: Tree) -> int:
+        if (number := self._number(tree)) != int(number) or abs(number) > 2**53:
+            raise InputError("a choice's numbers are whole, and at most 2^53", self.source(tree))
+        return int(number)
+
+    def _headers(self, headers: list[Any]) -> tuple[str | None, tuple[syntax.Loop, ...]]:
+        """A rule's name, and its loops."""
+        names = [self._name(header) for header in headers if isinstance(header, Token)]
+        if names[1:]:
+            raise InputError("this rule has a name already", names[1].source)
+        loops = (self._loop(*header.children) for header in headers if isinstance(header, Tree))
+        return names[0].text if names else None, tuple(loops)
+
+    def _loop(self, variables: Any, values: Any) -> syntax.Loop:
+        names, (first, *entries) = self._names(variables), _children(values)
+        if values.data == "below":
+            if len(names) > 1:
+                hint = "Several names take a list of lists, as in: for b, i in [[B_PER, I_PER], [B_LOC, I_LOC]]"
+                raise InputError(f"`{first}.*` gives one concept at a time", self.source(first), hint)
+            return syntax.Loop(names, (), self._name(first))
+        if not entries:
+            raise InputError("this list is empty, so there would be no rule", self.source(first))
+        rows = [
+            tuple(map(self._name, [entry] if isinstance(entry, Token) else entry.children[1:])) for entry in entries
+        ]
+        for entry, row in zip(entries, rows, strict=True):
+            if len(row) != len(names):
+                message = f"the loop has {counted(len(names), 'name')}, and this gives {counted(len(row), 'concept')}"
+                raise InputError(message, self.source(entry))
+        return syntax.Loop(names, tuple(rows), None)
+
+    def _expression(self, tree: Tree, depth: int) -> syntax.Expression:
         if depth > MAX_NESTING:
             raise self.too_deep(tree)
-        children = _children(tree)
-        match tree.data:
-            case "atom":
-                name, variables = self._name(children[0]), tuple(v.text for v in self._names(children[1]))
-                self._atoms.append((name, len(variables)))
-                return f.Atom(name.text, variables)
-            case "comparison":
-                return self._comparison(*children)
-            case "exists" | "forall" | "count":
-                return self._quantified(tree, self._formula(children[1], depth + 1))
-        operands = tuple(self._formula(child, depth + 1) for child in children)
-        match tree.data:
-            case "negation":
-                return f.Not(*operands)
-            case "implies":
-                return f.Implies(*operands)
-            case "iff":
-                return f.Iff(*operands)
-        return f.And(operands) if tree.data == "conjunction" else f.Or(operands)
-
-    def _quantified(self, tree: Tree, body: f.Formula) -> f.Formula:
-        children = _children(tree)
-        names = self._names(children[0])
-        variables = tuple(name.text for name in names)
-        for place, name in enumerate(names):
-            if name.text in variables[:place]:
-                raise InputError(f"the variable `{name.text}` is named twice", name.source)
-        if tree.data != "count":
-            return (f.Exists if tree.data == "exists" else f.ForAll)(variables, body)
-        bound = self._number(children[3])
-        if bound != int(bound) or abs(bound) > 2**53:
-            raise InputError("a count is compared with a whole number below 2^53", self.source(children[3]))
-        return f.Count(variables, body, str(children[2]), int(bound))
-
-    def _comparison(self, left: Tree, operator: Token, right: Tree) -> f.Comparison:
-        terms = [self._term(left), self._term(right)]
-        for place, term in enumerate(terms):
-            if isinstance(term, f.Item) and not isinstance(terms[1 - place], f.Item):
-                if term.variable not in _TRUTHS:
-                    raise InputError(
-                        f"`{term.variable}` is an item, which can only be compared with another item",
-                        self.source((left, right)[place]),
-                        f'For an attribute write {term.variable}.name, and for text "{term.variable}".',
-                    )
-                terms[place] = f.Constant(_TRUTHS[term.variable])
-        return f.Comparison(terms[0], str(operator), terms[1])
-
-    def _term(self, tree: Tree) -> f.Term:
-        children = _children(tree)
-        match tree.data:
-            case "item":
-                return f.Item(self._name(children[0]).text)
-            case "number":
-                return f.Constant(self._number(tree))
+        kind, children = str(tree.data), _children(tree)
+        make = partial(syntax.Expression, kind, self.source(tree))
+        match kind:
+            case "constant":
+                return make(constant=self._number(Tree("number", [None, *children])))
             case "string":
-                return f.Constant(self._string(children[0]).value)
-        variable, name, sign, amount = children
-        offset = 0 if amount is None else self._number(Tree("number", [sign if sign == "-" else None, amount]))
-        return f.Attribute(self._name(variable).text, self._name(name).text, offset)
+                return make(constant=self._string(children[0]).value)
+            case "bare_name":
+                return make(name=self._name(children[0]))
+            case "attribute":
+                return make(name=self._name(children[1]), variables=(self._name(children[0]),))
+            case "application":
+                return make(name=self._name(children[0]), variables=self._names(children[1]))
+        if kind == "sum" and (word := children[0]) != "sum":
+            hint = did_you_mean(word, ("sum", "count"), "Only `sum` and `count` take `variables:`.")
+            raise InputError(f"`{word}` cannot range over variables", self.source(word), hint)
+        branches = [child for child in children if isinstance(child, Tree)]
+        variables = self._names(branches.pop(0)) if kind in ("exists", "forall", "count", "sum") else ()
+        signs = tuple(str(child) for child in children if isinstance(child, Token))
+        operators = ("+", *signs) if kind == "addition" else signs if kind == "comparison" else ()
+        operands = tuple(self._expression(branch, depth + (kind != "comparison")) for branch in branches)
+        return make(operands, variables=variables, operators=operators)
 
     def _weight(self, tree: Tree | None) -> float | None:
         if tree is None:

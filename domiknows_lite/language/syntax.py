@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from domiknows_lite.ontology.formulas import Formula
 from domiknows_lite.util.errors import Source
 
 
@@ -81,12 +80,55 @@ class Partition(Statement):
 
 
 @dataclass(frozen=True, slots=True)
+class Choice(Statement):
+    name: Name
+    parent: Name
+    members: tuple[Name, ...]
+    numbers: tuple[int, ...] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Acyclic(Statement):
+    names: tuple[Name, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Expression:
+    """A formula or a term. `kind` is the name of its rule in the grammar."""
+
+    kind: str
+    source: Source
+    operands: tuple[Expression, ...] = ()
+    name: Name | None = None
+    """What is applied, the attribute that is read, or the bare name."""
+    variables: tuple[Name, ...] = ()
+    """Those that it binds, is applied to, or reads an attribute of."""
+    operators: tuple[str, ...] = ()
+    """A comparison's sign, or the sign before each operand of an addition."""
+    constant: int | float | str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Loop:
+    """`for a, b in ...`: a concept per name in each of `rows` or, with `below`, each concept under that one."""
+
+    names: tuple[Name, ...]
+    rows: tuple[tuple[Name, ...], ...]
+    below: Name | None
+
+
+@dataclass(frozen=True, slots=True)
 class Rule(Statement):
     name: str | None
-    formula: Formula
+    loops: tuple[Loop, ...]
+    formula: Expression
     weight: float | None
-    atoms: tuple[tuple[Name, int], ...]
-    """Each concept that the formula uses, with the number of variables that it is given."""
+
+
+@dataclass(frozen=True, slots=True)
+class NamedValue(Statement):
+    name: Name
+    term: Expression
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,9 @@
-"""First-order formulas over the items of one example."""
+"""First-order formulas and arithmetic terms over the items of one example."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,54 @@ class Constant:
     value: float | str | bool
 
 
-Term = Item | Attribute | Constant
+@dataclass(frozen=True, slots=True)
+class ExampleField:
+    """A field of the example's record, as in `example.budget`. With `key`, that entry of the field's object."""
+
+    name: str
+    key: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Chosen:
+    """The member of a choice that holds of these variables, as in `digit(x)`."""
+
+    choice: str
+    variables: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ValueName:
+    """The term that a `value` statement gives this name."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Sum:
+    """The total of `term` over the assignments to `variables` that satisfy `condition`. `count` is a sum of ones."""
+
+    variables: tuple[str, ...]
+    term: Term
+    condition: Formula | None
+
+
+@dataclass(frozen=True, slots=True)
+class Addition:
+    """Each operand is added or, where its sign is -1, subtracted."""
+
+    operands: tuple[Term, ...]
+    signs: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Product:
+    operands: tuple[Term, ...]
+
+
+SimpleTerm = Item | Attribute | Constant | ExampleField
+"""A term that is read straight from the record."""
+Term = SimpleTerm | Chosen | ValueName | Sum | Addition | Product
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,50 +144,36 @@ class Count:
 Formula = Atom | Comparison | Not | And | Or | Implies | Iff | Exists | ForAll | Count
 
 
-def children(formula: Formula) -> tuple[Formula, ...]:
-    match formula:
+Expression = Formula | Term
+
+
+def children(expression: Expression) -> tuple[Expression, ...]:
+    match expression:
         case Not(operand) | Exists(_, operand) | ForAll(_, operand) | Count(_, operand):
             return (operand,)
-        case And(operands) | Or(operands):
+        case And(operands) | Or(operands) | Addition(operands) | Product(operands):
             return operands
-        case Implies(left, right) | Iff(left, right):
+        case Implies(left, right) | Iff(left, right) | Comparison(left, _, right):
             return (left, right)
+        case Sum(_, term, condition):
+            return (term,) if condition is None else (term, condition)
     return ()
 
 
-def walk(formula: Formula) -> Iterator[Formula]:
-    """The formula and all of its subformulas, in pre-order."""
-    yield formula
-    for child in children(formula):
+def walk(expression: Expression) -> Iterator[Expression]:
+    """The expression and all the formulas and terms inside it, in pre-order. A value's name is not opened up."""
+    yield expression
+    for child in children(expression):
         yield from walk(child)
 
 
-def free_variables(formula: Formula) -> tuple[str, ...]:
-    """The variables that no quantifier binds, in order of first use."""
-    match formula:
-        case Atom(_, variables):
-            free = list(variables)
-        case Comparison(left, _, right):
-            free = [term.variable for term in (left, right) if not isinstance(term, Constant)]
-        case Exists(bound, body) | ForAll(bound, body) | Count(bound, body):
-            free = [variable for variable in free_variables(body) if variable not in bound]
-        case _:
-            free = [variable for child in children(formula) for variable in free_variables(child)]
-    return tuple(dict.fromkeys(free))
-
-
-def with_concepts(formula: Formula, rename: Callable[[str], str]) -> Formula:
-    """The same formula with each atom's concept renamed."""
-    inner = tuple(with_concepts(child, rename) for child in children(formula))
-    match formula:
-        case Atom(concept, variables):
-            return Atom(rename(concept), variables)
-        case And() | Or():
-            return type(formula)(inner)
-        case Not():
-            return Not(*inner)
-        case Implies() | Iff():
-            return type(formula)(*inner)
-        case Exists() | ForAll() | Count():
-            return replace(formula, body=inner[0])
-    return formula
+def free_variables(expression: Expression) -> tuple[str, ...]:
+    """The variables that no quantifier or sum binds, in order of first use."""
+    match expression:
+        case Atom(_, variables) | Chosen(_, variables):
+            return tuple(dict.fromkeys(variables))
+        case Item(variable) | Attribute(variable):
+            return (variable,)
+    bound = expression.variables if isinstance(expression, Exists | ForAll | Count | Sum) else ()
+    used = (variable for child in children(expression) for variable in free_variables(child))
+    return tuple(dict.fromkeys(variable for variable in used if variable not in bound))

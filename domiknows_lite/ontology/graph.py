@@ -88,6 +88,11 @@ class ConstraintGraph:
         """The concepts strictly below this one."""
         return [other for other in self.names if other != name and self.implies(other, name)]
 
+    def under(self, names: tuple[str, ...]) -> list[str]:
+        """These concepts, and all that are below any of them."""
+        wanted = self._bits(names)
+        return [name for name in self.names if self._implied[name] & wanted]
+
     def implies(self, name: str, other: str) -> bool:
         """Whether `other` is the concept `name` or one of its ancestors."""
         return bool(self._implied[name] >> self._bit_of[other] & 1)

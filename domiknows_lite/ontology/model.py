@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from domiknows_lite.ontology.formulas import Formula
+from domiknows_lite.ontology.formulas import Atom, Chosen, Expression, Formula, Term, ValueName, walk
 from domiknows_lite.util.errors import InputError, Source, did_you_mean
 
 THING = "thing"
@@ -77,7 +78,42 @@ class Rule:
     weight: float | None = None
 
 
-Axiom = IsA | HasA | Disjoint | Cover | Rule
+@dataclass(frozen=True, slots=True)
+class Acyclic:
+    """The true tuples of a relation with two parts hold no directed cycle."""
+
+    relation: str
+    source: Source = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    """A named term about the whole example. As an axiom: it equals what the example's `known` says, if that does."""
+
+    name: str
+    term: Term
+    source: Source = field(compare=False)
+
+
+Axiom = IsA | HasA | Disjoint | Cover | Rule | Acyclic | Value
+
+
+def partition_axioms(parent: str, members: tuple[str, ...], source: Source) -> list[Axiom]:
+    """What a `partition` or a `choice` states."""
+    disjoint: list[Axiom] = [Disjoint(members, source)] * (len(members) > 1)
+    return [*(IsA(member, parent, source) for member in members), *disjoint, Cover(parent, members, source)]
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """A partition of `parent` whose members are scored together, by one softmax. Its axioms stand among the others."""
+
+    name: str
+    parent: str
+    members: tuple[str, ...]
+    numbers: tuple[int, ...] | None
+    """Each member's number, in a choice among whole numbers."""
+    source: Source = field(compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +132,40 @@ class Ontology:
     concepts: tuple[Concept, ...]
     axioms: tuple[Axiom, ...]
     skipped: tuple[Skipped, ...] = ()
+    choices: tuple[Choice, ...] = ()
+
+    @cached_property
+    def choice_named(self) -> dict[str, Choice]:
+        return {choice.name: choice for choice in self.choices}
+
+    @cached_property
+    def choice_of(self) -> dict[str, Choice]:
+        """The choice that each member belongs to."""
+        return {member: choice for choice in self.choices for member in choice.members}
+
+    @cached_property
+    def values(self) -> dict[str, Value]:
+        return {axiom.name: axiom for axiom in self.axioms if isinstance(axiom, Value)}
+
+    def expanded(self, expression: Expression) -> Iterator[Expression]:
+        """All that is inside an expression and, once each, inside the values that it names."""
+        waiting, seen = [expression], set()
+        for outer in waiting:
+            for inner in walk(outer):
+                yield inner
+                if isinstance(inner, ValueName) and inner.name not in seen:
+                    seen.add(inner.name)
+                    waiting.append(self.values[inner.name].term)
+
+    def concepts_in(self, expression: Expression) -> set[str]:
+        """The concepts whose decisions an expression depends on."""
+        names: set[str] = set()
+        for inner in self.expanded(expression):
+            if isinstance(inner, Atom):
+                names.add(inner.concept)
+            elif isinstance(inner, Chosen):
+                names.update(self.choice_named[inner.choice].members)
+        return names
 
     @cached_property
     def by_name(self) -> dict[str, Concept]:
@@ -112,6 +182,9 @@ class Ontology:
         """The concept name that a name or label refers to. An unknown or ambiguous one is an error at `source`."""
         if spelling in self.names:
             return self.names[spelling]
+        if choice := self.choice_named.get(spelling):
+            hint = f"Name one of its members, such as `{choice.members[0]}`."
+            raise InputError(f"`{spelling}` is a choice, and a concept is needed here", source, hint)
         meanings = [c.name for c in self.concepts if c.label == spelling or c.name.endswith(f":{spelling}")]
         if len(meanings) > 1:
             raise InputError(f"`{spelling}` is ambiguous", source, f"Write `{'` or `'.join(meanings)}`.")

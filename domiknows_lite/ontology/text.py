@@ -7,7 +7,20 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from domiknows_lite.ontology import formulas as f
-from domiknows_lite.ontology.model import THING, Axiom, Cover, Disjoint, HasA, IsA, Ontology, Rule
+from domiknows_lite.ontology.model import (
+    THING,
+    Acyclic,
+    Axiom,
+    Choice,
+    Cover,
+    Disjoint,
+    HasA,
+    IsA,
+    Ontology,
+    Rule,
+    Value,
+    partition_axioms,
+)
 
 RESERVED_WORDS = frozenset({"not", "and", "or", "exists", "forall", "count"})
 
@@ -38,7 +51,7 @@ def formula_text(formula: f.Formula, spell: Speller = quoted, context: int = _QU
         case f.Atom(concept, variables):
             return f"{spell(concept)}({_names(variables)})"
         case f.Comparison(left, operator, right):
-            return f"{_term_text(left)} {operator} {_term_text(right)}"
+            return f"{term_text(left, spell)} {operator} {term_text(right, spell)}"
         case f.Count(variables, body, operator, bound):
             return f"count({_names(variables)}: {formula_text(body, spell)}) {operator} {bound}"
         case f.Not(operand):
@@ -58,14 +71,44 @@ def formula_text(formula: f.Formula, spell: Speller = quoted, context: int = _QU
     return f"({text})" if level < context else text
 
 
-def _term_text(term: f.Term) -> str:
+def term_text(term: f.Term, spell: Speller = quoted) -> str:
+    def operand(inner: f.Term, bracketed: tuple[type, ...]) -> str:
+        is_loose = isinstance(inner, bracketed) or (isinstance(inner, f.Attribute) and inner.offset)
+        return f"({term_text(inner, spell)})" if is_loose else term_text(inner, spell)
+
     match term:
-        case f.Item(variable):
-            return quoted(variable)
+        case f.Item(name) | f.ValueName(name):
+            return quoted(name)
         case f.Attribute(variable, name, offset):
             shift = f" {'+' if offset > 0 else '-'} {value_text(abs(offset))}" if offset else ""
             return f"{quoted(variable)}.{quoted(name)}{shift}"
+        case f.ExampleField(name):
+            return f"example.{quoted(name)}"
+        case f.Chosen(choice, variables):
+            return f"{quoted(choice)}({_names(variables)})"
+        case f.Sum(variables, f.Constant(1), condition) if condition is not None:
+            return f"count({_names(variables)}: {formula_text(condition, spell)})"
+        case f.Sum(variables, inner, condition):
+            where = "" if condition is None else f" if {formula_text(condition, spell)}"
+            return f"sum({_names(variables)}: {term_text(inner, spell)}{where})"
+        case f.Addition(operands, signs):
+            pieces = (
+                f"{'+' if sign > 0 else '-'} {operand(one, (f.Addition,))}"
+                for one, sign in zip(operands, signs, strict=True)
+            )
+            text = " ".join(pieces)
+            return text[2:] if signs[0] > 0 else f"-{text[2:]}"
+        case f.Product(operands):
+            return " * ".join(operand(inner, (f.Addition, f.Product)) for inner in operands)
     return value_text(term.value)
+
+
+def choice_text(choice: Choice, spell: Speller = quoted) -> str:
+    members, numbers = _names(choice.members, spell), choice.numbers
+    if numbers:
+        is_range = len(numbers) > 2 and numbers == tuple(range(numbers[0], numbers[0] + len(numbers)))
+        members = f"{numbers[0]}..{numbers[-1]}" if is_range else ", ".join(map(str, numbers))
+    return f"choice {quoted(choice.name)}{f' of {spell(choice.parent)}' if choice.parent != THING else ''}: {members}"
 
 
 def _names(names: Iterable[str], spell: Speller = quoted, separator: str = ", ") -> str:
@@ -94,6 +137,10 @@ def axiom_text(axiom: Axiom, ontology: Ontology) -> str:
             return f"disjoint {_names(concepts, spell)}"
         case Cover(parent, members):
             return f"every {spell(parent)} is one of {_names(members, spell)}"
+        case Acyclic(relation):
+            return f"acyclic {spell(relation)}"
+        case Value(name, term):
+            return f"value {quoted(name)} = {term_text(term, spell)}"
     return rule_text(axiom, spell)
 
 
@@ -110,13 +157,17 @@ def ontology_text(ontology: Ontology) -> str:
     """A `.kb` file with the same meaning."""
     remaining = dict.fromkeys(ontology.axioms)
     stated, lines = set(remaining), []
+    for choice in ontology.choices:
+        lines.append(choice_text(choice))
+        for axiom in partition_axioms(choice.parent, choice.members, choice.source):
+            remaining.pop(axiom, None)
     for cover in [axiom for axiom in remaining if isinstance(axiom, Cover)]:
-        others: list[Axiom] = [IsA(member, cover.parent, cover.source) for member in cover.members]
-        others += [Disjoint(cover.members, cover.source)] * (len(cover.members) > 1)
-        if cover.members and all(other in stated for other in others):
+        partition = partition_axioms(cover.parent, cover.members, cover.source)
+        if cover.members and stated.issuperset(partition):
             lines.append(f"partition {quoted(cover.parent)}: {_names(cover.members)}")
-            for covered in (cover, *others):
-                remaining.pop(covered, None)
+            for axiom in partition:
+                remaining.pop(axiom, None)
+
     parents: dict[str, list[str]] = defaultdict(list)
     ranges: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
     for axiom in remaining:
@@ -131,8 +182,13 @@ def ontology_text(ontology: Ontology) -> str:
                 lines.append(rule_text(cover_as_rule(axiom, ontology)))
             case Rule():
                 lines.append(rule_text(axiom))
+            case Acyclic(relation):
+                lines.append(f"acyclic {quoted(relation)}")
+            case Value(name, term):
+                lines.append(f"value {quoted(name)} = {term_text(term)}")
     declarations = []
     for name, concept in ontology.by_name.items():
+        # Members are declared too, so that the concepts keep their order, by which a saved model knows them.
         if name == THING and not parents[name]:
             continue
         line = f"concept {quoted(name)}" + (f" is-a {_names(parents[name])}" if parents[name] else "")

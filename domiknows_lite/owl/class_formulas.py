@@ -7,6 +7,7 @@ than the axiom does.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
+from typing import cast
 
 from domiknows_lite.ontology import formulas as f
 from domiknows_lite.owl import terms as t
@@ -42,7 +43,7 @@ def _joined(kind: type[f.And | f.Or], claims: Iterable[Claim], neutral: bool) ->
     operands: list[f.Formula] = []
     for claim in list(claims):  # All are worked out, so that every reason to skip is noted.
         if not isinstance(claim, bool):
-            operands += f.children(claim) if isinstance(claim, kind) else [claim]
+            operands += cast(tuple[f.Formula, ...], f.children(claim)) if isinstance(claim, kind) else [claim]
         elif claim != neutral:
             return claim
     return kind(tuple(operands)) if len(operands) > 1 else operands[0] if operands else neutral

@@ -10,6 +10,7 @@ from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.language import syntax
 from domiknows_lite.language.loading import LoadedFile
 from domiknows_lite.language.parsing import parse_value
+from domiknows_lite.language.rules import concepts_below
 from domiknows_lite.ontology.model import THING
 from domiknows_lite.program.binding import Binder
 from domiknows_lite.program.builtin import Spec, calls_in
@@ -131,30 +132,36 @@ def _stages(statement: syntax.Train, binder: Binder) -> list[Spec]:
 def _learnings(statement: syntax.Learn, binder: Binder, plan: Plan) -> list[Learning]:
     """A learner per arity. `*` and `tag.*` leave alone what another statement names outright."""
     ontology = plan.schema.ontology
-    outright = {
-        ontology.resolve(target.name.text, target.name.source)
-        for other in plan.file.program
-        if isinstance(other, syntax.Learn)
-        for target in other.targets
-        if target.name and not target.below
-    }
+    targets = (target for other in plan.file.program if isinstance(other, syntax.Learn) for target in other.targets)
+    outright = {name for target in targets if not target.below for name in _concepts(target, plan)}
     taken = {name: learning for learning in plan.learnings for name in learning.concepts}
     concepts: dict[str, None] = {}
     for target in statement.targets:
         source = target.name.source if target.name else statement.source
-        name = ontology.resolve(target.name.text, source) if target.name else None
-        found = [concept.name for concept in ontology.concepts]
-        if name:
-            found = plan.schema.graph.descendants(name) if target.below else [name]
-        found = [concept for concept in found if concept != THING and not (target.below and concept in outright)]
-        if not found:
+        named = [name for name in _concepts(target, plan) if name != THING and not (target.below and name in outright)]
+        if not named:
             raise InputError("there is no concept to learn here", source)
-        if twice := next((concept for concept in found if concept in taken), None):
+        if twice := next((name for name in named if name in taken), None):
             raise InputError(f"`{twice}` already has a learner, from line {taken[twice].learner.source.line}", source)
-        concepts |= dict.fromkeys(found)
+        concepts |= dict.fromkeys(named)
+    for choice in (choice for choice in ontology.choices if not concepts.keys().isdisjoint(choice.members)):
+        if left_out := [member for member in choice.members if member not in concepts]:
+            message = f"the members of `{choice.name}` share one softmax, and this leaves out `{left_out[0]}`"
+            raise InputError(message, statement.source, f"Write: learn {choice.name} with ...")
     learner = binder.bind(statement.value, Role.LEARNER, "`learn ... with`")
     arities = sorted({ontology.arity(name) for name in concepts})
     learnings = [Learning(tuple(c for c in concepts if ontology.arity(c) == n), n, learner) for n in arities]
     if arities == [0] and (candidates := learnings[0].candidates) and not candidates.gives(ALL_TUPLES):
         raise InputError("`candidates` chooses tuples, and these concepts are about one item", candidates.source)
     return learnings
+
+
+def _concepts(target: syntax.Target, plan: Plan) -> Sequence[str]:
+    ontology = plan.schema.ontology
+    if target.name is None:
+        return [concept.name for concept in ontology.concepts]
+    if target.below:
+        return concepts_below(target.name, plan.schema.graph)
+    if choice := ontology.choice_named.get(target.name.text):
+        return choice.members
+    return [ontology.resolve(target.name.text, target.name.source)]

@@ -118,7 +118,6 @@ def test_the_graph_finds_what_can_never_hold():
         ("rule chases(x)", 6, "takes 2 variables, not 1"),
         ("rule x.pos == NN", 15, 'for text "NN"'),
         ("rule cat(x) weight -1", 20, "a weight is between"),
-        ("rule count(x: cat(x)) <= 1.5", 26, "whole number"),
         ("rule " + "not " * 60 + "cat(x)", None, "nested more than 50 deep"),
         ("rule " + "(" * 100_000, None, "nested more than 50 deep"),
         ("let x = f(1\nconcept c", 10, "never closed"),
