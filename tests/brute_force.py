@@ -5,10 +5,13 @@ It shares no code with grounding or inference, so it is the truth that they are 
 
 import math
 import operator
+from fractions import Fraction
 from itertools import permutations, product
 
+import networkx as nx
+
 from domiknows_lite.ontology import formulas as f
-from domiknows_lite.ontology.model import Cover, Disjoint, HasA, IsA
+from domiknows_lite.ontology.model import Acyclic, Cover, Disjoint, HasA, IsA, Value
 
 COMPARE = {
     "==": operator.eq,
@@ -20,9 +23,13 @@ COMPARE = {
 }
 
 
+def exact(value):
+    return Fraction(repr(value)) if isinstance(value, float) else value
+
+
 class BruteForce:
     def __init__(self, ontology, record):
-        self.ontology = ontology
+        self.ontology, self.record = ontology, record
         self.items = {item["id"]: item for item in record["items"]}
         self.rows = [(0, (item["id"],), item) for item in record["items"]]
         self.rows += [(len(entry["of"]), tuple(entry["of"]), entry) for entry in record.get("tuples", [])]
@@ -38,6 +45,11 @@ class BruteForce:
                     and set(axiom.members) & set(entry.get("scores", {}))
                 ):
                     scores = dict.fromkeys(axiom.members, 0) | scores
+            for choice in ontology.choices:
+                scores |= dict(zip(choice.members, scores.pop(choice.name, ()), strict=False))
+                if set(choice.members) & set(scores):
+                    total = sum(scores.get(member, 0) for member in choice.members) or 1
+                    scores |= {member: scores.get(member, 0) / total for member in choice.members}
             self.known |= {(name, *of): value for name, value in entry.get("known", {}).items()}
             for name in ontology.by_name:
                 if ontology.arity(name) == arity and name not in kinds and not self.clash(kinds, self.ancestors(name)):
@@ -63,7 +75,7 @@ class BruteForce:
             case f.Atom(concept, variables):
                 return (concept, *(scope[v] for v in variables)) in true
             case f.Comparison(left, sign, right):
-                values = [self.term(term, scope) for term in (left, right)]
+                values = [self.term(term, true, scope) for term in (left, right)]
                 return None not in values and COMPARE[sign](*values)
             case f.Not(operand):
                 return not self.holds(operand, true, scope)
@@ -81,13 +93,40 @@ class BruteForce:
             return COMPARE[formula.operator](sum(truths), formula.bound)
         return any(truths) if isinstance(formula, f.Exists) else all(truths)
 
-    def term(self, term, scope):
-        if isinstance(term, f.Item):
-            return list(self.items).index(scope[term.variable])
-        if isinstance(term, f.Constant):
-            return term.value
-        value = self.items[scope[term.variable]].get(term.name)
-        return value + term.offset if term.offset and value is not None else value
+    def term(self, term, true, scope):
+        """None where it is undefined. Numbers are exact fractions, read from their decimal digits."""
+        match term:
+            case f.Item(variable):
+                return list(self.items).index(scope[variable])
+            case f.Constant(value):
+                return exact(value)
+            case f.Attribute(variable, name, offset):
+                value = exact(self.items[scope[variable]].get(name))
+                return value + exact(offset) if offset and value is not None else value
+            case f.ExampleField(name):
+                return exact(self.record.get(name))
+            case f.ValueName(name):
+                return self.term(self.ontology.values[name].term, true, {})
+            case f.Chosen(name, variables):
+                choice, of = self.ontology.choice_named[name], [scope[v] for v in variables]
+                options = zip(choice.members, choice.numbers or choice.members, strict=True)
+                return next((value for member, value in options if (member, *of) in true), None)
+            case f.Sum(variables, inner, condition):
+                scopes = (
+                    scope | dict(zip(variables, c, strict=True)) for c in product(self.items, repeat=len(variables))
+                )
+                return sum(
+                    self.term(inner, true, s) or 0 for s in scopes if not condition or self.holds(condition, true, s)
+                )
+        values = [self.term(operand, true, scope) for operand in term.operands]
+        if None in values:
+            return None
+        return math.prod(values) if isinstance(term, f.Product) else sum(map(operator.mul, values, term.signs))
+
+    def values(self, chosen):
+        return {
+            name: self.term(value.term, set(chosen) | self.given, {}) for name, value in self.ontology.values.items()
+        }
 
     def times_broken(self, axiom, true):
         rows = {of for _, of, _ in self.rows}
@@ -100,6 +139,11 @@ class BruteForce:
                 return sum((parent, *of) in true and not any((m, *of) in true for m in members) for of in rows)
             case HasA(relation, place, concepts):
                 return sum((relation, *of) in true and not any((c, of[place]) in true for c in concepts) for of in rows)
+            case Acyclic(relation):
+                return not nx.is_directed_acyclic_graph(nx.DiGraph([atom[1:] for atom in true if atom[0] == relation]))
+            case Value(name, term):
+                known = self.record.get("known", {}).get(name)
+                return known is not None and self.term(term, true, {}) != exact(known)
         free = f.free_variables(axiom.formula)
         scopes = (dict(zip(free, chosen, strict=True)) for chosen in permutations(self.items, len(free)))
         return sum(not self.holds(axiom.formula, true, scope) for scope in scopes)
@@ -115,12 +159,19 @@ class BruteForce:
                 if getattr(axiom, "weight", None) is None:
                     return -math.inf
                 total -= times * axiom.weight
-        chances = (p if atom in true else 1 - p for atom, p in self.scores.items())
+        chances = (
+            p if atom in true else 1 - p
+            for atom, p in self.scores.items()
+            if atom in true or atom[0] not in self.ontology.choice_of
+        )
         return total + sum(math.log(min(max(chance, 1e-9), 1 - 1e-9)) for chance in chances)
 
-    def best(self):
+    def labellings(self):
         masks = product((False, True), repeat=len(self.decisions))
-        return max(self.objective({a for a, on in zip(self.decisions, mask, strict=True) if on}) for mask in masks)
+        return ({atom for atom, on in zip(self.decisions, mask, strict=True) if on} for mask in masks)
+
+    def best(self):
+        return max(map(self.objective, self.labellings()))
 
 
 def true_atoms(result):

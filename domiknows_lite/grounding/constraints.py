@@ -4,22 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from domiknows_lite.grounding.arithmetic import Arithmetic, TooLarge
 from domiknows_lite.grounding.arrays import sorted_set
 from domiknows_lite.grounding.attributes import Attributes
+from domiknows_lite.grounding.compiling import compile_rule, compile_value, value_rule
+from domiknows_lite.grounding.cycles import Arcs, add_ordering_rows
 from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.grounding.ground_formulas import GroundRule, ground
+from domiknows_lite.grounding.groundings import MAX_GROUNDINGS, Groundings, TooManyGroundings
 from domiknows_lite.grounding.linearising import Lineariser
-from domiknows_lite.grounding.matching import MAX_GROUNDINGS, Groundings, Interpretation, TooManyGroundings
-from domiknows_lite.grounding.normal_form import CompiledRule, compile_rule
+from domiknows_lite.grounding.matching import Interpretation
+from domiknows_lite.grounding.normal_form import CompiledRule
 from domiknows_lite.grounding.rows import Rows, stacked
 from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.grounding.templates import Templates, templates_of, tightened
 from domiknows_lite.ontology import formulas as f
-from domiknows_lite.ontology.model import Axiom, Rule
-from domiknows_lite.util.errors import InputError
+from domiknows_lite.ontology.model import Acyclic, Axiom, Rule, Value
+from domiknows_lite.util.errors import InputError, Source
 
 
 class GroundingTooLarge(InputError):
@@ -39,15 +45,24 @@ class Constraints:
         self.templates = Templates(templates, schema)
         # Tightening uses the whole ontology's graph, so it would be unsound for a subset of the axioms.
         self.tight_templates = Templates(tightened(templates, schema), schema) if axioms is None else self.templates
-        rules = [(number, axiom) for number, axiom in enumerate(self.axioms) if isinstance(axiom, Rule)]
-        self.rules = [
-            piece for number, rule in rules if rule.weight != 0 for piece in compile_rule(rule, number, schema)
-        ]
-        self.comparisons = [
-            node for _, rule in rules for node in f.walk(rule.formula) if isinstance(node, f.Comparison)
-        ]
+        rules = {
+            n: value_rule(a, "known") if isinstance(a, Value) else a
+            for n, a in enumerate(self.axioms)
+            if isinstance(a, Rule | Value)
+        }
+        self.rules = [piece for n, rule in rules.items() if rule.weight != 0 for piece in compile_rule(rule, n, schema)]
+        self.acyclic = {n: axiom.relation for n, axiom in enumerate(self.axioms) if isinstance(axiom, Acyclic)}
+        """By axiom, the relation that may hold no cycle."""
+        self.values = {a.name: (a, *compile_value(a, schema)) for a in self.axioms if isinstance(a, Value)}
+        inside = (inner for rule in rules.values() for inner in schema.ontology.expanded(rule.formula))
+        self.simple_terms = list(dict.fromkeys(term for term in inside if isinstance(term, f.SimpleTerm)))
         self.weights = np.array([getattr(axiom, "weight", None) or np.inf for axiom in self.axioms])
         """What breaking each axiom once costs: infinite if it is hard."""
+
+    @cached_property
+    def on_gold_values(self) -> Constraints:
+        """The rules that each value equals its gold answer."""
+        return Constraints(self.schema, [value_rule(value, "values") for value, *_ in self.values.values()])
 
 
 def _without_repeats(axioms: Sequence[Axiom]) -> list[Axiom]:
@@ -58,6 +73,16 @@ def _without_repeats(axioms: Sequence[Axiom]) -> list[Axiom]:
     return list(first.values())
 
 
+@dataclass(frozen=True)
+class GroundProblem:
+    """All that the constraints say of a frame, given its evidence, over the frame's own atoms and no others."""
+
+    structure: Rows
+    """The is-a, has-a, disjoint and cover axioms, each of whose groundings is one row as it stands."""
+    rules: list[GroundRule]
+    acyclic: list[Arcs]
+
+
 class Grounder:
     """Applies `Constraints` to one `Frame`: finds what given labels violate, and builds the rows of the ILP."""
 
@@ -65,15 +90,15 @@ class Grounder:
         self.constraints, self.frame = constraints, frame
 
     @cached_property
-    def _attributes(self) -> Attributes:
-        return Attributes(self.frame, self.constraints.comparisons)
+    def _arithmetic(self) -> Arithmetic:
+        return Arithmetic(self.frame, Attributes(self.frame, self.constraints.simple_terms))
 
     def interpretation(self, surely: np.ndarray, possibly: np.ndarray) -> Interpretation:
-        return Interpretation(self.frame, self._attributes, surely, possibly)
+        return Interpretation(self.frame, self._arithmetic, surely, possibly)
 
     def failing(self, rule: CompiledRule, interpretation: Interpretation, examples: np.ndarray) -> Groundings:
         """The groundings of a rule, in these examples, that may fail in this interpretation."""
-        with self._within_limit(rule, examples):
+        with self._within_limits(rule.rule, examples):
             return interpretation.matches(rule.fails, rule.variables, Groundings.of(examples, {}))
 
     def violations(self, labels: np.ndarray, examples: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
@@ -90,35 +115,80 @@ class Grounder:
             for rule in self.constraints.rules:
                 where.append(self.failing(rule, interpretation, examples).example)
                 axioms.append(np.full(len(where[-1]), rule.axiom))
+        for arcs in self.arcs(labels):
+            where.append(np.array([part.example[0] for part in arcs.cyclic_parts()], np.intp))
+            axioms.append(np.full(len(where[-1]), arcs.axiom))
         return np.concatenate(where), np.concatenate(axioms)
 
-    def rule_rows(self, interpretation: Interpretation, groundings: Sequence[Groundings]) -> tuple[Rows, np.ndarray]:
-        """The rows of these groundings of each rule, and the gains of the helper atoms that they bring."""
-        lineariser = Lineariser(interpretation)
-        for rule, of_rule in zip(self.constraints.rules, groundings, strict=True):
-            with self._within_limit(rule, of_rule.example):
-                lineariser.add(rule, of_rule)
-        return stacked(lineariser.rows), np.concatenate([np.empty(0), *lineariser.helper_gains])
+    def arcs(self, labels: np.ndarray) -> list[Arcs]:
+        """The true atoms of each acyclic relation."""
+        return [Arcs.of(self.frame, axiom, relation, labels) for axiom, relation in self.constraints.acyclic.items()]
 
-    def all_rows(self, gains: np.ndarray) -> tuple[Rows, np.ndarray]:
-        """The whole ILP, with no presolve: its rows, and the gains of its helper atoms."""
+    def values(self, labels: np.ndarray) -> dict[str, np.ndarray]:
+        """Each value of these labels, by example. It is NaN where it uses a field that the example lacks."""
+        found, examples = {}, Groundings.of(np.arange(len(self.frame.examples)), {})
+        for name, (value, defined, total) in self.constraints.values.items():
+            interpretation = self.interpretation(labels, labels)
+            with self._within_limits(value, examples.example):
+                numbers = self._arithmetic.value(total, examples, interpretation)
+                found[name] = np.where(interpretation.may_hold(defined, examples), numbers, np.nan)
+        return found
+
+    def ground_rules(self, interpretation: Interpretation, groundings: Sequence[Groundings]) -> list[GroundRule]:
+        """The formulas of these groundings of each rule."""
+        found = []
+        for rule, of_rule in zip(self.constraints.rules, groundings, strict=True):
+            with self._within_limits(rule.rule, of_rule.example):
+                formula = ground(rule.holds, of_rule, interpretation)
+            found.append(GroundRule(formula, of_rule.example, rule.axiom, rule.rule.weight))
+        return found
+
+    def ground_problem(self, gains: np.ndarray) -> GroundProblem:
+        """Every grounding that may fail, where an infinite gain is evidence."""
         interpretation = self.interpretation(gains == np.inf, gains > -np.inf)
         examples = np.arange(len(self.frame.examples))
         groundings = [self.failing(rule, interpretation, examples) for rule in self.constraints.rules]
-        rows, helpers = self.rule_rows(interpretation, groundings)
-        template_rows = self.constraints.templates.ground(self.frame, interpretation.possibly.nonzero()[0])
-        return stacked([template_rows, rows]), helpers
+        structure = self.constraints.templates.ground(self.frame, interpretation.possibly.nonzero()[0])
+        return GroundProblem(
+            structure, self.ground_rules(interpretation, groundings), self.arcs(interpretation.possibly)
+        )
+
+    def rule_rows(self, interpretation: Interpretation, groundings: Sequence[Groundings]) -> tuple[Rows, np.ndarray]:
+        """The rows of these groundings of each rule, and the gains of the helper atoms that they bring."""
+        return self._linearised(self.ground_rules(interpretation, groundings), [])
+
+    def all_rows(self, gains: np.ndarray, acyclic: bool = True) -> tuple[Rows, np.ndarray]:
+        """The whole ILP, with no presolve: its rows, and the gains of its helper atoms.
+
+        Without `acyclic` it lacks the rows against cycles, which grow with the cube of the items.
+        """
+        problem = self.ground_problem(gains)
+        rows, helpers = self._linearised(problem.rules, problem.acyclic if acyclic else [])
+        return stacked([problem.structure, rows]), helpers
+
+    def _linearised(self, rules: list[GroundRule], acyclic: list[Arcs]) -> tuple[Rows, np.ndarray]:
+        lineariser = Lineariser(self.frame.size)
+        for rule in rules:
+            lineariser.add(rule)
+        for arcs in acyclic:
+            with self._within_limits(self.constraints.axioms[arcs.axiom], arcs.example):
+                add_ordering_rows(arcs, lineariser)
+        return lineariser.result()
 
     @contextmanager
-    def _within_limit(self, rule: CompiledRule, examples: np.ndarray) -> Iterator[None]:
+    def _within_limits(self, axiom: Axiom, examples: np.ndarray) -> Iterator[None]:
+        name = f"`{axiom.name}`" if isinstance(axiom, Rule | Value) and axiom.name else ""
         try:
             yield
         except TooManyGroundings as error:
             example = max((self.frame.examples[n] for n in sorted_set(examples)), key=lambda e: len(e.items))
-            name = f"rule `{rule.rule.name}`" if rule.rule.name else "this rule"
             raise GroundingTooLarge(
-                f"{name} has at least {error.size:,} groundings on"
+                f"{f'rule {name}' if name else 'this rule'} has at least {error.size:,} groundings on"
                 f" the {len(example.items):,} items of {example.source}, and the limit is {MAX_GROUNDINGS:,}",
-                rule.rule.source,
+                axiom.source,
                 "Use fewer variables, tie them together with relations, or split the example.",
             ) from None
+        except TooLarge as error:
+            where = Source(axiom.source.file, axiom.source.line)
+            message = f"a sum or a product of {name or 'the rule'} at {where} may pass 2^53, the limit of exact numbers"
+            raise self.frame.examples[error.example].error(message, "Use a larger unit.") from None

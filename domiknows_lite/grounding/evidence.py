@@ -10,6 +10,7 @@ from domiknows_lite.data.example import brief
 from domiknows_lite.grounding.arrays import NO_INDICES
 from domiknows_lite.grounding.fields import named_concepts, why_no_column
 from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.grounding.values import known_values
 from domiknows_lite.ontology.model import THING
 
 
@@ -24,6 +25,8 @@ class Evidence:
         self.frame = frame
         self._read_kinds()
         self._read_known()
+        for example in frame.examples if frame.schema.ontology.values else ():
+            known_values(example, frame.schema.ontology)  # checked here; a rule for each value imposes it
 
     def _read_kinds(self) -> None:
         schema, items, (records, rows) = self.frame.schema, self.frame.items, self.frame.listed[0]

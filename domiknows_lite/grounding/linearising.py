@@ -1,115 +1,166 @@
 """Ground formulas as linear rows.
 
-A literal is coded as twice its atom, plus one if it is negated. A part of a formula that is no literal gets a helper
-atom, an auxiliary variable that implies it. Helper atoms are numbered after the frame's atoms.
+A part of a formula that is no literal gets a helper atom, an auxiliary variable that implies it. Helper atoms are
+numbered after the frame's atoms.
 """
 
 from __future__ import annotations
 
 import numpy as np
 
-from domiknows_lite.grounding.arrays import numbered
-from domiknows_lite.grounding.matching import Groundings, Interpretation
-from domiknows_lite.grounding.normal_form import (
-    All,
-    Any,
-    Cardinality,
-    CompiledRule,
-    Literal,
-    Node,
-    Test,
-    conjuncts,
-    joined,
-    negated,
+from domiknows_lite.grounding.arrays import NO_INDICES, numbered, ranges
+from domiknows_lite.grounding.ground_formulas import (
+    AtLeast,
+    Conjunction,
+    Disjunction,
+    Every,
+    GroundFormula,
+    GroundRule,
+    Literals,
+    Some,
 )
-from domiknows_lite.grounding.rows import Rows
+from domiknows_lite.grounding.rows import Rows, stacked
 
-_Terms = tuple[np.ndarray, np.ndarray]
-"""The grounding that each literal belongs to, and the literals."""
+LARGEST_COEFFICIENT = 100_000
+"""A solver's tolerance times this is still far below 1. A row with a larger one is added up digit by digit."""
+_BASE = 10
 
 
 class Lineariser:
-    """Collects the `rows` of the groundings that are added, and the gains of the helper atoms in them."""
+    """Collects the rows of the formulas that are added, and the gains of the helper atoms in them."""
 
-    def __init__(self, interpretation: Interpretation) -> None:
-        self._interpretation = interpretation
-        self._axiom = -1
-        self._next_atom = interpretation.frame.size
-        self.rows: list[Rows] = []
-        self.helper_gains: list[np.ndarray] = []
+    def __init__(self, atoms: int) -> None:
+        self._axiom, self._next_atom = -1, atoms
+        self._rows: list[Rows] = []
+        self._helper_gains = [np.empty(0)]
 
-    def add(self, rule: CompiledRule, groundings: Groundings) -> None:
+    def result(self) -> tuple[Rows, np.ndarray]:
+        return stacked(self._rows), np.concatenate(self._helper_gains)
+
+    def add(self, rule: GroundRule) -> None:
         self._axiom = rule.axiom
-        weight = rule.rule.weight
-        self._require(rule.holds, groundings, [] if weight is None else [self._helpers(len(groundings), -weight)])
+        broken = [] if rule.weight is None else [self.helpers(len(rule.example), -rule.weight)]
+        self._require(rule.formula, rule.example, broken)
 
-    def _helpers(self, count: int, gain: float = 0.0) -> np.ndarray:
-        self.helper_gains.append(np.full(count, gain))
+    def helpers(self, count: int, gain: float = 0.0) -> np.ndarray:
+        """The literals of some new helper atoms."""
+        self._helper_gains.append(np.full(count, gain))
         self._next_atom += count
         return 2 * np.arange(self._next_atom - count, self._next_atom)
 
-    def _require(self, node: Node, groundings: Groundings, unless: list[np.ndarray]) -> None:
-        """Make the node true of each grounding where none of the `unless` literals is."""
-        if not len(groundings):
+    def _require(self, formula: GroundFormula, example: np.ndarray, unless: list[np.ndarray]) -> None:
+        """Make each formula true where none of its `unless` literals is."""
+        if not len(example):
             return
-        match node:
-            case All(children):
+        match formula:
+            case Conjunction(children):
                 for child in children:
-                    self._require(child, groundings, unless)
-            case Cardinality(at_most=True, bound=0):
-                matches, body = self._range_of(node, groundings)
-                self._require(negated(body), matches, [literals[matches.origin] for literals in unless])
-            case Cardinality(at_most=at_most, bound=bound):
-                matches, body = self._range_of(node, groundings)
-                sizes = np.bincount(matches.origin, minlength=len(groundings))
-                literals = self._literal(negated(body) if at_most else body, matches)
-                needed = np.clip(sizes - bound if at_most else bound, 0, sizes + 1)
-                self._emit(groundings, [(matches.origin, literals)], needed, unless)
+                    self._require(child, example, unless)
+            case Every(owner, body):
+                self._require(body, example[owner], [literals[owner] for literals in unless])
+            case AtLeast(terms, bound):
+                literals = [self._literals(term.body, example[term.owner]) for term in terms]
+                owner, weights = (np.concatenate([NO_INDICES, *(term[place] for term in terms)]) for place in (0, 2))
+                self._at_least(example, owner, np.concatenate([NO_INDICES, *literals]), weights, bound, unless)
             case _:
-                self._require_any(node.children if isinstance(node, Any) else (node,), groundings, unless)
+                self._require_any(formula.children if isinstance(formula, Disjunction) else (formula,), example, unless)
 
-    def _require_any(self, options: tuple[Node, ...], groundings: Groundings, unless: list[np.ndarray]) -> None:
-        compound = [option for option in options if not isinstance(option, Literal | Test)]
-        unless = unless + [
-            self._literal(option, groundings) for option in options if isinstance(option, Literal | Test)
-        ]
-        if len(compound) == 1:
-            self._require(compound[0], groundings, unless)
+    def _require_any(self, options: tuple[GroundFormula, ...], example: np.ndarray, unless: list[np.ndarray]) -> None:
+        compound = [option for option in options if not isinstance(option, Literals)]
+        unless = unless + [option.codes for option in options if isinstance(option, Literals)]
+        if len(compound) == 1 and not isinstance(compound[0], Some):
+            self._require(compound[0], example, unless)
             return
-        terms = []
+        owners, literals = [NO_INDICES], [NO_INDICES]
         for option in compound:
-            if isinstance(option, Cardinality) and not option.at_most and option.bound == 1:
-                matches, body = self._range_of(option, groundings)
-                terms.append((matches.origin, self._literal(body, matches)))
+            if isinstance(option, Some):
+                owners.append(option.owner)
+                literals.append(self._literals(option.body, example[option.owner]))
             else:
-                unless.append(self._literal(option, groundings))
-        self._emit(groundings, terms, np.ones(len(groundings)), unless)
+                unless.append(self._literals(option, example))
+        owner = np.concatenate(owners)
+        self._emit(example, owner, np.concatenate(literals), np.ones(len(owner)), np.ones(len(example)), unless)
 
-    def _range_of(self, cardinality: Cardinality, groundings: Groundings) -> tuple[Groundings, Node]:
-        """The groundings that a count ranges over, and its body less the comparisons, which all of those satisfy."""
-        matches = self._interpretation.matches(cardinality.body, cardinality.variables, groundings)
-        return matches, joined(All, [child for child in conjuncts(cardinality.body) if not isinstance(child, Test)])
-
-    def _literal(self, node: Node, groundings: Groundings) -> np.ndarray:
-        """For each grounding, a literal that implies the node."""
-        if isinstance(node, Literal):
-            return 2 * self._interpretation.atoms(node, groundings) + (not node.positive)
-        if isinstance(node, Test) or (isinstance(node, All | Any) and not node.children):
-            return 2 * self._interpretation.frame.absent + self._interpretation.may_hold(node, groundings)
-        helpers = self._helpers(len(groundings))
-        self._require(node, groundings, [helpers + 1])
+    def _literals(self, formula: GroundFormula, example: np.ndarray) -> np.ndarray:
+        """For each formula, a literal that implies it."""
+        if isinstance(formula, Literals):
+            return formula.codes
+        helpers = self.helpers(len(example))
+        self._require(formula, example, [helpers + 1])
         return helpers
 
-    def _emit(self, groundings: Groundings, terms: list[_Terms], needed: np.ndarray, unless: list[np.ndarray]) -> None:
-        """One row per grounding: at least `needed` of its literals hold, and an `unless` counts for all of them."""
-        count = len(groundings)
-        owners = np.concatenate([np.empty(0, int), *(owner for owner, _ in terms), *[np.arange(count)] * len(unless)])
-        atoms, negative = np.divmod(np.concatenate([owners[:0], *(literals for _, literals in terms), *unless]), 2)
-        weights = np.concatenate([np.ones(len(owners) - count * len(unless)), *[needed] * len(unless)])
-        bounds = np.bincount(owners, weights * negative, count) - needed
+    def _at_least(
+        self,
+        example: np.ndarray,
+        owner: np.ndarray,
+        literals: np.ndarray,
+        weights: np.ndarray,
+        bound: np.ndarray,
+        unless: list[np.ndarray],
+    ) -> None:
+        """Makes the numbers as small as they can be, and takes apart the rows where they are still too large."""
+        count = len(example)
+        if (weights == 1).all():
+            self._emit(example, owner, literals, weights, np.minimum(bound, len(weights) + 1), unless)
+            return
+        total, divisor, largest = np.zeros((3, count), np.int64)
+        np.add.at(total, owner, weights)
+        np.gcd.at(divisor, owner, weights)
+        divisor = np.maximum(divisor, 1)
+        bound = -(-np.minimum(bound, total + 1) // divisor)
+        weights = np.minimum(weights // divisor[owner], bound[owner])
+        np.maximum.at(largest, owner, weights)
+        is_large = (bound if unless else largest) > LARGEST_COEFFICIENT
+        for rows, emit in ((~is_large, self._emit), (is_large, self._emit_by_digits)):
+            if rows.any():
+                kept, place = rows[owner], rows.cumsum() - 1
+                exceptions = [codes[rows] for codes in unless]
+                emit(example[rows], place[owner[kept]], literals[kept], weights[kept], bound[rows], exceptions)
+
+    def _emit_by_digits(
+        self,
+        example: np.ndarray,
+        owner: np.ndarray,
+        literals: np.ndarray,
+        weights: np.ndarray,
+        bound: np.ndarray,
+        unless: list[np.ndarray],
+    ) -> None:
+        """Long addition: the last digits must cover a carry, which is made of helper bits, and the rest the bound.
+
+        The bound is first rounded up to a multiple of the base, and the same amount is added to the last digits.
+        """
+        count, largest = len(example), int(weights.max(initial=0))
+        while largest >= _BASE:
+            padding, digits = -bound % _BASE, weights % _BASE
+            most = (np.bincount(owner, digits, count).astype(np.int64) + padding) // _BASE
+            bit_owner, exponent = ranges(np.zeros(count, np.intp), np.frexp(most)[1].astype(np.intp))
+            bits, values = self.helpers(len(bit_owner)), 2**exponent
+            owner = np.concatenate([owner, bit_owner])
+            needed = _BASE * np.bincount(bit_owner, values, count) - padding
+            self._emit(example, owner, np.append(literals, bits + 1), np.append(digits, _BASE * values), needed, [])
+            literals, weights = np.append(literals, bits), np.append(weights // _BASE, values)
+            bound, largest = -(-bound // _BASE), largest // _BASE
+        self._emit(example, owner, literals, weights, bound, unless)
+
+    def _emit(
+        self,
+        example: np.ndarray,
+        owner: np.ndarray,
+        literals: np.ndarray,
+        weights: np.ndarray,
+        bound: np.ndarray,
+        unless: list[np.ndarray],
+    ) -> None:
+        """One row per formula: the weights of its true literals reach `bound`, as any of its `unless` does alone."""
+        count = len(example)
+        owner = np.concatenate([owner, *[np.arange(count)] * len(unless)])
+        atoms, negative = np.divmod(np.concatenate([literals, *unless]), 2)
+        weights = np.concatenate([weights, *[bound] * len(unless)]).astype(float)
+        bounds = np.bincount(owner, weights * negative, count) - bound.astype(float)
         # An atom can occur twice in a grounding, and a row holds it once.
-        keys, places = numbered(owners * self._next_atom + atoms)
+        keys, places = numbered(owner * self._next_atom + atoms)
         coefficients = np.bincount(places, np.where(negative, weights, -weights), len(keys)).astype(float)
-        owners, atoms = np.divmod(keys[coefficients != 0], self._next_atom)
+        owner, atoms = np.divmod(keys[coefficients != 0], self._next_atom)
         coefficients = coefficients[coefficients != 0]
-        self.rows.append(Rows(owners, atoms, coefficients, bounds, groundings.example, np.full(count, self._axiom)))
+        self._rows.append(Rows(owner, atoms, coefficients, bounds, example, np.full(count, self._axiom)))

@@ -3,46 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
 
 import numpy as np
 
 from domiknows_lite.data.example import row_keys
-from domiknows_lite.grounding.arrays import numbered, ranges
-from domiknows_lite.grounding.attributes import Attributes
+from domiknows_lite.grounding.arithmetic import Arithmetic
+from domiknows_lite.grounding.arrays import numbered
 from domiknows_lite.grounding.frame import Frame
-from domiknows_lite.grounding.normal_form import All, Any, Cardinality, Literal, Node, Test, conjuncts
+from domiknows_lite.grounding.groundings import Groundings, expand, join, refuse_past_limit
+from domiknows_lite.grounding.normal_form import All, Any, Cardinality, Linear, Literal, Node, Test, conjuncts
 from domiknows_lite.ontology import formulas as f
-
-MAX_GROUNDINGS = 10_000_000
-"""Of one rule on one example, at any step of its join."""
-
-
-class TooManyGroundings(Exception):
-    def __init__(self, size: int) -> None:
-        self.size = size
-
-
-@dataclass(slots=True)
-class Groundings:
-    """Items for some variables, a grounding per index. `origin` says which earlier grounding each one extends."""
-
-    example: np.ndarray
-    items: dict[str, np.ndarray]
-    origin: np.ndarray
-
-    @staticmethod
-    def of(example: np.ndarray, items: dict[str, np.ndarray]) -> Groundings:
-        return Groundings(example, items, np.arange(len(example)))
-
-    def __len__(self) -> int:
-        return len(self.example)
-
-    def take(self, which: np.ndarray) -> Groundings:
-        return Groundings(self.example[which], {v: items[which] for v, items in self.items.items()}, self.origin[which])
-
-    def table(self, variables: Collection[str]) -> np.ndarray:
-        return np.stack([self.items[variable] for variable in variables], axis=1)
 
 
 class Interpretation:
@@ -52,8 +22,12 @@ class Interpretation:
     bounds of a problem, it finds the groundings that need rows. With the two swapped, "may hold" means "must hold".
     """
 
-    def __init__(self, frame: Frame, attributes: Attributes, surely: np.ndarray, possibly: np.ndarray) -> None:
-        self.frame, self.attributes, self.surely, self.possibly = frame, attributes, surely, possibly
+    def __init__(self, frame: Frame, arithmetic: Arithmetic, surely: np.ndarray, possibly: np.ndarray) -> None:
+        self.frame, self.surely, self.possibly = frame, surely, possibly
+        self.arithmetic, self.attributes = arithmetic, arithmetic.attributes
+
+    def with_bounds(self, surely: np.ndarray, possibly: np.ndarray) -> Interpretation:
+        return Interpretation(self.frame, self.arithmetic, surely, possibly)
 
     def atoms(self, literal: Literal, groundings: Groundings) -> np.ndarray:
         """The literal's atom in each grounding, or the frame's `absent` where its tuple is no candidate."""
@@ -68,14 +42,13 @@ class Interpretation:
                 atoms = self.atoms(node, groundings)
                 return self.possibly[atoms] if node.positive else ~self.surely[atoms]
             case Test(comparison, positive):
-                return np.broadcast_to(
-                    self.attributes.compare(comparison, groundings.items) == positive, len(groundings)
-                )
+                truth = self.attributes.compare(comparison, groundings.items, groundings.example)
+                return np.broadcast_to(truth == positive, len(groundings))
+            case Linear():
+                return self.arithmetic.least_difference(node, groundings, self) <= -node.strict
             case Cardinality(variables, body, bound, at_most):
                 # Under an upper limit only what surely holds counts, which is what "may hold" with the bounds swapped.
-                interpretation = (
-                    Interpretation(self.frame, self.attributes, self.possibly, self.surely) if at_most else self
-                )
+                interpretation = self.with_bounds(self.possibly, self.surely) if at_most else self
                 counts = np.bincount(
                     interpretation.matches(body, variables, groundings).origin, minlength=len(groundings)
                 )
@@ -109,6 +82,8 @@ class Interpretation:
         """Bind more variables by the most selective join. A conjunct that the join ensures leaves `unchecked`."""
         bound = set(partial.items)
         positives = [child for child in unchecked if isinstance(child, Literal) and child.positive]
+        if self.possibly[self.frame.absent]:  # a relation may then hold on tuples that no table lists
+            positives = [literal for literal in positives if not literal.arity]
         linked = [literal for literal in positives if literal.free & bound]
         for child in unchecked if not linked else ():
             if (
@@ -127,9 +102,7 @@ class Interpretation:
                 return self._union(partial, child, [variable for variable in unbound if variable in child.free])
         starts = self.frame.items.starts
         first = starts[partial.example]
-        return _expand(
-            partial, first, starts[partial.example + 1] - first, {unbound[0]: self.frame.items.members[:, 0]}
-        )
+        return expand(partial, first, starts[partial.example + 1] - first, {unbound[0]: self.frame.items.members[:, 0]})
 
     def _join_atoms(self, partial: Groundings, literal: Literal) -> Groundings:
         table = self.frame.tables[literal.arity]
@@ -144,7 +117,7 @@ class Interpretation:
             keys = row_keys(partial.table(shared), base), row_keys(members[:, [place[v] for v in shared]], base)
         else:
             keys = partial.example, table.example[rows]
-        return _join(partial, *keys, {v: members[:, place[v]] for v in place if v not in partial.items})
+        return join(partial, *keys, {v: members[:, place[v]] for v in place if v not in partial.items})
 
     def _join_equal(self, partial: Groundings, comparison: f.Comparison) -> Groundings | None:
         """Match `x.index == y.index + 1` by sorting, so that a chain grounds in time near its length."""
@@ -154,15 +127,18 @@ class Interpretation:
             assert isinstance(known, f.Attribute) and isinstance(new, f.Attribute)
             if known.variable in partial.items:
                 everything = {new.variable: self.frame.items.members[:, 0]}
-                values = [self.attributes.term(known, partial.items)[1], self.attributes.term(new, everything)[1]]
+                values = [
+                    self.attributes.term(side, items, partial.example)[1]
+                    for side, items in ((known, partial.items), (new, everything))
+                ]
                 distinct, ranks = numbered(np.nan_to_num(np.concatenate(values)))
                 keys = np.concatenate([partial.example, self.frame.items.example]) * len(distinct) + ranks
-                return _join(partial, keys[: len(partial)], keys[len(partial) :], everything)
+                return join(partial, keys[: len(partial)], keys[len(partial) :], everything)
         return None
 
     def _union(self, partial: Groundings, options: Any, variables: list[str]) -> Groundings:
         pieces = [self.matches(child, variables, partial) for child in options.children]
-        _refuse_past_limit(sum(map(len, pieces)))
+        refuse_past_limit(sum(map(len, pieces)))
         table = np.concatenate([np.column_stack([piece.origin, piece.table(variables)]) for piece in pieces])
         table = table[np.unique(row_keys(table, max(len(partial), self.frame.items.rows)), return_index=True)[1]]
         union = partial.take(table[:, 0])
@@ -172,22 +148,3 @@ class Interpretation:
 
 def _starts_a_join(node: Node) -> bool:
     return any(isinstance(c, Literal) and c.positive for c in (node.children if isinstance(node, All) else [node]))
-
-
-def _join(partial: Groundings, keys: np.ndarray, others: np.ndarray, items: dict[str, np.ndarray]) -> Groundings:
-    order = others.argsort(kind="stable")
-    first, last = (others[order].searchsorted(keys, side) for side in ("left", "right"))
-    return _expand(partial, first, last - first, {variable: column[order] for variable, column in items.items()})
-
-
-def _expand(partial: Groundings, first: np.ndarray, counts: np.ndarray, items: dict[str, np.ndarray]) -> Groundings:
-    _refuse_past_limit(int(counts.sum()))
-    owners, places = ranges(first, counts)
-    extended = partial.take(owners)
-    extended.items.update({variable: column[places] for variable, column in items.items()})
-    return extended
-
-
-def _refuse_past_limit(size: int) -> None:
-    if size > MAX_GROUNDINGS:
-        raise TooManyGroundings(size)

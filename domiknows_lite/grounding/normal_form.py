@@ -1,22 +1,16 @@
 """Rules compiled, once per program, to negation normal form: only atoms and comparisons are negated.
 
-Each node lists its `free` variables. `exists`, `forall` and `count` all become a `Cardinality`.
+Each node lists its `free` variables. `exists`, `forall` and `count` all become a `Cardinality`, and a
+comparison with arithmetic in it becomes one or two `Linear`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations, count
 
-from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.ontology import formulas as f
 from domiknows_lite.ontology.model import Rule
-from domiknows_lite.util.errors import InputError
-
-MAX_FORMULA_SIZE = 100_000
-"""Atoms and connectives in one rule, once each `<->` and `==` is written out in both directions."""
-MAX_VARIABLES = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +56,48 @@ class Cardinality:
     free: frozenset[str]
 
 
-Node = Literal | Test | All | Any | Cardinality
+@dataclass(frozen=True, slots=True)
+class NumberedMembers:
+    """A choice among numbers, applied to variables: the literal of its concept, and each member's column and number."""
+
+    parent: Literal
+    columns: tuple[int, ...]
+    numbers: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Summand:
+    """The product of `factors`, added for each value of the variables that makes `guard` true.
+
+    No factor depends on a decision. With `members`, the product is also multiplied by the chosen number.
+    """
+
+    variables: tuple[str, ...]
+    guard: Node
+    factors: tuple[f.Attribute | f.ExampleField | f.Constant | Total, ...]
+    members: NumberedMembers | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Total:
+    """A term, written out as a sum of products."""
+
+    summands: tuple[Summand, ...]
+    free: frozenset[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Linear:
+    """`left <= right` or, if `strict`, `left < right`."""
+
+    left: Total
+    right: Total
+    strict: bool
+    free: frozenset[str]
+
+
+Node = Literal | Test | All | Any | Cardinality | Linear
+TRUE = All((), frozenset())
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +121,8 @@ def negated(node: Node) -> Node:
             return Any(tuple(map(negated, children)), node.free)
         case Any(children):
             return All(tuple(map(negated, children)), node.free)
+        case Linear(left, right, strict):
+            return Linear(right, left, not strict, node.free)
     return replace(node, bound=node.bound + (1 if node.at_most else -1), at_most=not node.at_most)
 
 
@@ -99,92 +136,27 @@ def conjuncts(node: Node) -> tuple[Node, ...]:
     return node.children if isinstance(node, All) else (node,)
 
 
-def compile_rule(rule: Rule, axiom: int, schema: Schema) -> Iterator[CompiledRule]:
-    """The rule in normal form, a hard one split into its conjuncts. `axiom` is its number among the axioms."""
-    if (size := _size(rule.formula)) > MAX_FORMULA_SIZE:
-        message = f"written out, this rule has {size:,} terms, and the limit is {MAX_FORMULA_SIZE:,}"
-        raise InputError(message, rule.source, "Each nested `<->` doubles it. Name an inner part with a concept.")
-    free = f.free_variables(rule.formula)
-    node = _Compiler(schema).node(rule.formula, {variable: variable for variable in free})
-    if len(free) + _depth(node) > MAX_VARIABLES:
-        raise InputError(f"a rule may have {MAX_VARIABLES} variables in scope at once", rule.source)
-    distinct: list[Node] = [
-        Test(f.Comparison(f.Item(a), "!=", f.Item(b)), True, frozenset((a, b))) for a, b in combinations(free, 2)
-    ]
-    # A soft rule is paid for once per grounding, so only a hard one may be taken apart.
-    for variables, holds in _conjunctive_parts(free, node) if rule.weight is None else [(free, node)]:
-        fails = joined(All, [negated(holds), *distinct])
-        yield CompiledRule(rule, axiom, variables, holds, fails, len(variables) + _depth(holds))
-
-
-def _conjunctive_parts(variables: tuple[str, ...], node: Node) -> Iterator[tuple[tuple[str, ...], Node]]:
-    """Open up leading `and` and `forall`, so that each part is found by a join and grounded only where it fails."""
-    if isinstance(node, All):
-        for child in node.children:
-            yield from _conjunctive_parts(variables, child)
-    elif isinstance(node, Cardinality) and node.at_most and node.bound == 0:
-        yield from _conjunctive_parts((*variables, *node.variables), negated(node.body))
-    else:
-        yield variables, node
-
-
-def _size(formula: f.Formula) -> int:
-    twice = isinstance(formula, f.Iff) or (isinstance(formula, f.Count) and formula.operator in ("==", "!="))
-    return 1 + (1 + twice) * sum(map(_size, f.children(formula)))
-
-
-def _depth(node: Node) -> int:
+def subnodes(node: Node) -> Iterator[Node]:
+    """The node and all the formulas inside it."""
+    yield node
     match node:
         case All(children) | Any(children):
-            return max(map(_depth, children), default=0)
-        case Cardinality(variables, body):
-            return len(variables) + _depth(body)
-    return 0
+            inner = children
+        case Cardinality(_, body):
+            inner = (body,)
+        case Linear(left, right):
+            inner = tuple(
+                part
+                for s in left.summands + right.summands
+                for part in (s.guard, s.members and s.members.parent)
+                if part
+            )
+        case _:
+            inner = ()
+    for child in inner:
+        yield from subnodes(child)
 
 
-class _Compiler:
-    def __init__(self, schema: Schema) -> None:
-        self._schema = schema
-        self._serial = count()
-
-    def node(self, formula: f.Formula, scope: Mapping[str, str]) -> Node:
-        match formula:
-            case f.Atom(concept, variables):
-                arguments = tuple(scope[variable] for variable in variables)
-                place = self._schema.ontology.arity(concept), self._schema.column[concept]
-                return Literal(*place, arguments, True, frozenset(arguments))
-            case f.Comparison(left, operator, right):
-                a, b = (
-                    t if isinstance(t, f.Constant) else replace(t, variable=scope[t.variable]) for t in (left, right)
-                )
-                comparison = f.Comparison(a, operator, b)
-                return Test(comparison, True, frozenset(f.free_variables(comparison)))
-            case f.Exists() | f.ForAll() | f.Count():
-                return self._cardinality(formula, scope)
-        parts = [self.node(child, scope) for child in f.children(formula)]
-        match formula:
-            case f.Not():
-                return negated(parts[0])
-            case f.Implies():
-                return joined(Any, [negated(parts[0]), parts[1]])
-            case f.Iff():
-                return joined(All, [joined(Any, [negated(a), b]) for a, b in (parts, parts[::-1])])
-        return joined(All if isinstance(formula, f.And) else Any, parts)
-
-    def _cardinality(self, formula: f.Exists | f.ForAll | f.Count, scope: Mapping[str, str]) -> Node:
-        # No name in a file holds a line end, so these cannot meet an outer variable of the same name.
-        renamed = {variable: f"{variable}\n{next(self._serial)}" for variable in formula.variables}
-        body = self.node(formula.body, {**scope, **renamed})
-
-        def cardinality(bound: int, at_most: bool, counted: Node = body) -> Node:
-            return Cardinality(tuple(renamed.values()), counted, bound, at_most, body.free - set(renamed.values()))
-
-        if isinstance(formula, f.Exists):
-            return cardinality(1, at_most=False)
-        if isinstance(formula, f.ForAll):
-            return cardinality(0, True, negated(body))
-        bound = formula.bound
-        if formula.operator in ("==", "!="):
-            exactly = joined(All, [cardinality(bound, at_most=True), cardinality(bound, at_most=False)])
-            return exactly if formula.operator == "==" else negated(exactly)
-        return cardinality(bound + {"<": -1, ">": 1}.get(formula.operator, 0), at_most=formula.operator[0] == "<")
+def is_static(node: Node) -> bool:
+    """Whether the record alone makes it true or false, whatever the decisions."""
+    return not any(isinstance(inner, Literal) for inner in subnodes(node))

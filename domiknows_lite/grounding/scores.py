@@ -34,6 +34,34 @@ def read_probabilities(frame: Frame) -> np.ndarray:
     return probabilities
 
 
+def local_margins(frame: Frame, gains: np.ndarray) -> np.ndarray:
+    """How far each atom's own score leans towards true: its log-odds, or a member's lead over the best other one."""
+    margins = gains.copy()
+    for columns in frame.schema.choices.values():
+        members = frame.tables[columns.arity].view(gains)[:, columns.members]
+        ranked = np.sort(np.pad(members, ((0, 0), (1, 0)), constant_values=-np.inf), axis=1)
+        rivals = np.where(members == ranked[:, -1:], ranked[:, -2:-1], ranked[:, -1:])
+        leads = np.where(np.isinf(members), 0, members) - rivals.clip(-2 * LARGEST_LOGIT, 2 * LARGEST_LOGIT)
+        frame.tables[columns.arity].view(margins)[:, columns.members] = np.where(np.isinf(members), members, leads)
+    return margins
+
+
+def local_labels(frame: Frame, gains: np.ndarray, concepts: np.ndarray | None = None) -> np.ndarray:
+    """What the scores say without inference: true above a half, and a choice's likeliest member where its concept is.
+
+    With `concepts`, those labels say where each choice's concept holds.
+    """
+    labels, schema = gains > 0, frame.schema
+    for columns in sorted(schema.choices.values(), key=lambda one: len(schema.ancestors(one.choice.parent))):
+        table = frame.tables[columns.arity]
+        members = table.view(gains)[:, columns.members]
+        best = np.arange(members.shape[1]) == members.argmax(axis=1)[:, None]
+        is_scored = ((members != 0) & np.isfinite(members)).any(axis=1) | (np.isfinite(members).sum(axis=1) == 1)
+        applies = table.view(labels if concepts is None else concepts)[:, columns.parent] & is_scored
+        table.view(labels)[:, columns.members] = (best & applies[:, None]) | (members == np.inf)
+    return labels
+
+
 def _checked(frame: Frame, named: NamedConcepts) -> np.ndarray:
     scores = list(chain.from_iterable(map(dict.values, named.fields)))
     if set(map(type, scores)) <= {float, int}:

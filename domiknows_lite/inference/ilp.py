@@ -14,6 +14,8 @@ from domiknows_lite.grounding.constraints import Constraints, Grounder, Groundin
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.rows import Rows, stacked
 from domiknows_lite.inference.passes import solve_batch
+from domiknows_lite.inference.presolve.choices import ChoiceReduction
+from domiknows_lite.inference.presolve.cycle_cuts import CycleCuts
 from domiknows_lite.inference.presolve.lazy_rules import LazyRules
 from domiknows_lite.inference.presolve.taxonomy import Taxonomy
 from domiknows_lite.inference.problem import PartialSolution, Problem
@@ -57,7 +59,7 @@ class Ilp:
         self, constraints: Constraints, solver: Solver, time_limit: float = DEFAULT_TIME_LIMIT, presolve: bool = True
     ) -> None:
         self.constraints, self.solver, self.time_limit, self.presolve = constraints, solver, time_limit, presolve
-        self._taxonomy = Taxonomy(constraints)
+        self._taxonomy, self._choices = Taxonomy(constraints), ChoiceReduction(constraints)
 
     def decode(self, frame: Frame, gains: np.ndarray, time_limit: float | None = None) -> Assignment:
         """The best labels of each example of the frame.
@@ -101,21 +103,26 @@ class Ilp:
         pending = sorted_set(grounder.violations(solution.labels)[0])
         if not len(pending):
             return solution
-        rules = LazyRules(grounder, gains, solution.labels, pending)
+        gains = self._choices.reduced(grounder.frame, gains)
+        rules, cuts = LazyRules(grounder, gains, solution.labels, pending), CycleCuts(grounder, gains)
         while len(pending):
             started, budget = time.monotonic(), seconds.sum()
             solution.unproven[pending], solution.gap[pending] = False, 0
-            problem = self._relaxation(grounder.frame, gains, pending, *rules.rows(), solution)
+            rule_rows, helper_gains = rules.rows()
+            rows = stacked([rule_rows, *cuts.rows(pending)])
+            problem = self._relaxation(grounder.frame, gains, pending, rows, helper_gains, solution)
             solve_batch(problem, solution, self.solver, seconds, presolve=True)
             pending = pending[~(solution.infeasible | solution.unanswered)[pending]]
-            pending, penalty = rules.add_failing(solution.labels, pending)
+            penalty = rules.add_failing(solution.labels, pending)
+            penalty[cuts.add_failing(solution.labels, pending, rule_rows)] = np.inf
+            pending, penalty = penalty.nonzero()[0], penalty[penalty > 0]
             seconds[pending] -= (time.monotonic() - started - (budget - seconds.sum())) / max(len(pending), 1)
             if (late := seconds[pending] <= 0).any():
                 solution.unproven[pending[late]] = True
                 solution.unanswered[pending[late]] = np.isinf(penalty[late])
                 solution.gap[pending[late]] += penalty[late]
                 pending = pending[~late]
-                rules.keep(pending)
+            rules.keep(pending)
         return solution
 
     def _relaxation(

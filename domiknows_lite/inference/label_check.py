@@ -14,8 +14,9 @@ from domiknows_lite.grounding.constraints import Constraints, Grounder, Groundin
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.grounding.values import gold_values
 from domiknows_lite.inference.explain.wording import atom_text, item_text
-from domiknows_lite.util.errors import Source
+from domiknows_lite.util.errors import Source, listing
 
 
 @dataclass(frozen=True)
@@ -30,14 +31,18 @@ class LabelViolation:
 def broken_labels(constraints: Constraints, gold: Gold) -> list[LabelViolation]:
     """The violations of hard constraints, by example, that remain whatever the unlabelled decisions may be."""
     examples = gold.frame.examples
+    for example in examples:
+        gold_values(example, constraints.schema.ontology)
 
     def attempt(numbers: range) -> list[LabelViolation]:
         batch = examples[numbers.start : numbers.stop]
         part = gold if len(batch) == len(examples) else Gold(Evidence(Frame(constraints.schema, batch)))
-        by_example = sorted(_violations(constraints, part), key=lambda violation: violation[0])
-        return [
-            LabelViolation(batch[number], constraints.axioms[axiom].source, text) for number, axiom, text in by_example
+        found = [
+            (number, checked.axioms[axiom].source, text)
+            for checked in (constraints, *[constraints.on_gold_values] * bool(constraints.values))
+            for number, axiom, text in _violations(checked, part)
         ]
+        return [LabelViolation(batch[number], *rest) for number, *rest in sorted(found, key=lambda one: one[0])]  # type: ignore[arg-type]
 
     return list(chain.from_iterable(halve_and_retry(attempt, range(len(examples)), GroundingTooLarge)))
 
@@ -55,6 +60,9 @@ def _violations(constraints: Constraints, gold: Gold) -> Iterator[tuple[int, int
     for row, texts in terms.items():
         yield rows.example[row], rows.axiom[row], " and ".join(texts)
     grounder, items = Grounder(constraints, frame), frame.listed[0][0]
+    for arcs in grounder.arcs(surely):
+        for cycle in (part.short_cycles()[0] for part in arcs.cyclic_parts()):
+            yield cycle.example[0], arcs.axiom, listing(atom_text(frame, atom) for atom in cycle.atoms)
     # Where an item has no labels, its unlisted tuples are unknown, which a frame of listed tuples cannot say.
     whole = [not e.record.get("unknown") and all(i.get("labels") is not None for i in e.items) for e in frame.examples]
     for complete in set(whole):

@@ -12,6 +12,7 @@ from domiknows_lite.grounding.constraints import Grounder
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.scores import Scores, read_probabilities
+from domiknows_lite.grounding.values import as_json
 from domiknows_lite.inference.explain.conflicts import facts_of, find_conflict
 from domiknows_lite.inference.explain.explanations import explain
 from domiknows_lite.inference.ilp import Assignment, Ilp, Status
@@ -44,17 +45,20 @@ def write_results(ilp: Ilp, scores: Scores, assignment: Assignment, explained: b
     frame = scores.frame
     objectives = scores.log_likelihoods(assignment.labels) - _penalties(ilp, frame, assignment)
     _write_labels(scores.evidence, assignment.labels & frame.spread(assignment.answered))
+    values = Grounder(ilp.constraints, frame).values(assignment.labels)
     outcomes = zip(
         frame.examples, assignment.status.tolist(), objectives.tolist(), assignment.gap.tolist(), strict=True
     )
     for number, (example, status, objective, gap) in enumerate(outcomes):
         record = example.record
-        for name in _RESULT_FIELDS:
+        for name in (*_RESULT_FIELDS, "values") if values else _RESULT_FIELDS:
             if name in record:
                 record[f"input_{name}"] = record.pop(name)
         record["status"] = STATUS_NAMES[status]
         if status <= Status.FEASIBLE:
             record["objective"] = objective
+            if values:
+                record["values"] = {name: as_json(float(numbers[number])) for name, numbers in values.items()}
             if status == Status.FEASIBLE and not np.isnan(gap):
                 record["gap"] = gap
             if explained:

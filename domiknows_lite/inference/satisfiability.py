@@ -11,7 +11,7 @@ from domiknows_lite.data.example import Example
 from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
-from domiknows_lite.grounding.normal_form import All, Any, Literal, Node, Test
+from domiknows_lite.grounding.normal_form import All, Any, Linear, Literal, Node, Test
 from domiknows_lite.inference.explain.conflicts import Fact, find_conflict
 from domiknows_lite.inference.ilp import Ilp, Status
 from domiknows_lite.inference.solvers.choice import Solver
@@ -94,4 +94,6 @@ def _preserved_under_substructure(node: Node, true: bool) -> bool:
             return isinstance(comparison.left, f.Item) and comparison.operator in ("==", "!=")
         case All(children) | Any(children):
             return all(_preserved_under_substructure(child, true) for child in children)
+        case Linear():
+            return False
     return node.at_most == true and _preserved_under_substructure(node.body, False)

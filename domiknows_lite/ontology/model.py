@@ -157,6 +157,19 @@ class Ontology:
                     seen.add(inner.name)
                     waiting.append(self.values[inner.name].term)
 
+    def concepts_of(self, axiom: Axiom) -> set[str]:
+        """The concepts that an axiom speaks of."""
+        match axiom:
+            case IsA(child, parent):
+                return {child, parent}
+            case HasA(concept, _, concepts) | Cover(concept, concepts):
+                return {concept, *concepts}
+            case Disjoint(concepts):
+                return set(concepts)
+            case Acyclic(relation):
+                return {relation}
+        return self.concepts_in(axiom.formula if isinstance(axiom, Rule) else axiom.term)
+
     def concepts_in(self, expression: Expression) -> set[str]:
         """The concepts whose decisions an expression depends on."""
         names: set[str] = set()
@@ -164,7 +177,7 @@ class Ontology:
             if isinstance(inner, Atom):
                 names.add(inner.concept)
             elif isinstance(inner, Chosen):
-                names.update(self.choice_named[inner.choice].members)
+                names.update(self.choice_named[inner.choice].members, [self.choice_named[inner.choice].parent])
         return names
 
     @cached_property

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from support import ROOT, examples_of, ilp_of, infer
 
-from domiknows_lite.grounding import matching
+from domiknows_lite.grounding import groundings
 from domiknows_lite.inference.results import scores_of
 from domiknows_lite.language.loading import load_ontology
 from domiknows_lite.util.errors import InputError
@@ -98,7 +98,7 @@ def test_a_batch_past_the_ground_limit_is_answered_in_parts(monkeypatch):
     records = [
         {"items": [{"id": n, "scores": {"a": 0.9 if n == best else 0.7}} for n in range(6)]} for best in range(5)
     ]
-    monkeypatch.setattr(matching, "MAX_GROUNDINGS", 40)
+    monkeypatch.setattr(groundings, "MAX_GROUNDINGS", 40)
     assert [[item["id"] for item in r["items"] if item["labels"]] for r in infer(text, records)] == [
         [n] for n in range(5)
     ]

@@ -14,6 +14,7 @@ from domiknows_lite.data.example import Record
 from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.grounding.values import known_values
 from domiknows_lite.inference.explain.wording import atom_record, atom_text, statement_records
 from domiknows_lite.inference.ilp import Ilp, Status
 from domiknows_lite.util.errors import Source
@@ -42,7 +43,16 @@ class Conflict:
     facts: list[Fact]
 
     def records(self, frame: Frame) -> list[Record]:
-        return statement_records(self.statements) + [fact.record(frame) for fact in self.facts]
+        return statement_records(self.statements) + [fact.record(frame) for fact in self.facts] + self.values(frame)
+
+    def values(self, frame: Frame) -> list[Record]:
+        """The example's evidence on the values among the statements."""
+        ontology = frame.schema.ontology
+        return [
+            {"name": name, "value": number, "text": f"{name} = {number} is given by `known`"}
+            for name, number in known_values(frame.examples[0], ontology).items()
+            if ontology.values[name].source in self.statements
+        ]
 
 
 def facts_of(evidence: Evidence) -> list[Fact]:

@@ -10,7 +10,7 @@ import numpy as np
 from domiknows_lite.data.example import Record
 from domiknows_lite.grounding.constraints import Grounder
 from domiknows_lite.grounding.evidence import Evidence
-from domiknows_lite.grounding.scores import Scores
+from domiknows_lite.grounding.scores import Scores, local_labels, local_margins
 from domiknows_lite.inference.explain.conflicts import Fact, facts_of, find_conflict
 from domiknows_lite.inference.explain.wording import atom_record, atom_text, statement_records, statement_text
 from domiknows_lite.inference.ilp import Ilp, Status
@@ -28,11 +28,12 @@ def explain(ilp: Ilp, scores: Scores, labels: np.ndarray, number: int) -> list[R
 class _Explainer:
     def __init__(self, ilp: Ilp, scores: Scores, labels: np.ndarray) -> None:
         self.ilp, self.scores, self.labels, self.frame = ilp, scores, labels, scores.frame
+        self._margins = local_margins(self.frame, scores.gains)
         self.violated = self._violations(labels)
         self._blocking: dict[int, list[Source]] = {}
 
     def records(self) -> list[Record]:
-        preferred = self.scores.if_true > self.scores.if_false
+        preferred = local_labels(self.frame, self.scores.if_true - self.scores.if_false, self.labels)
         changed = (self.labels != preferred) & (np.isfinite(self.scores.gains) | ~np.isnan(self.scores.probabilities))
         atoms = changed.nonzero()[0].tolist()
         return [self._record(atom, *other) for atom, other in zip(atoms, self._alternatives(atoms), strict=True)]
@@ -81,7 +82,7 @@ class _Explainer:
             [] if status == Status.UNKNOWN else [a for a in (other != self.labels).nonzero()[0].tolist() if a != atom]
         )
         statements = list(dict.fromkeys(source for a in (atom, *moved) for source in self._blocking_statements(a)))
-        gains = self.scores.gains
+        gains = self._margins
         stronger = sorted(
             (a for a in moved if gains[a] and (gains[a] > 0) == self.labels[a]), key=lambda a: -abs(gains[a])
         )
@@ -105,7 +106,9 @@ class _Explainer:
     def _forced(self, atom: int, opening: str) -> Record:
         supposed = Fact(atom, not self.labels[atom], "scores")
         conflict = find_conflict(self.ilp, self.frame, [supposed, *facts_of(self.scores.evidence)])
-        evidence = [fact.record(self.frame) for fact in conflict.facts if fact is not supposed]
+        evidence = [fact.record(self.frame) for fact in conflict.facts if fact is not supposed] + conflict.values(
+            self.frame
+        )
         text = f"{opening}. Nothing else is possible under {listing(map(statement_text, conflict.statements), 4)}"
         given = "items and candidate tuples" if len(self.frame.tables) > 1 else "items"
         text += (

@@ -6,7 +6,7 @@ import numpy as np
 
 from domiknows_lite.data.example import row_keys
 from domiknows_lite.grounding.constraints import Grounder
-from domiknows_lite.grounding.matching import Groundings
+from domiknows_lite.grounding.groundings import Groundings
 from domiknows_lite.grounding.normal_form import CompiledRule
 from domiknows_lite.grounding.rows import Rows, stacked
 
@@ -25,7 +25,7 @@ class LazyRules:
             self._bounds = grounder.interpretation(gains == np.inf, gains > -np.inf)
             for rule in self._rules:
                 self._groundings.append(grounder.failing(rule, self._bounds, pending[~self._is_big(rule, pending)]))
-            self._add(labels, pending)
+            self.add_failing(labels, pending)
 
     def _is_big(self, rule: CompiledRule, examples: np.ndarray) -> np.ndarray:
         return self._log_sizes[examples] * rule.degree > np.log(MOST_EAGER_TERMS)
@@ -33,21 +33,15 @@ class LazyRules:
     def rows(self) -> tuple[Rows, np.ndarray]:
         return self._grounder.rule_rows(self._bounds, self._groundings) if self._rules else (stacked([]), np.empty(0))
 
-    def add_failing(self, labels: np.ndarray, examples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Add the groundings that these labels violate and that the relaxation lacked; forget the other examples.
-
-        Returns the examples that have such groundings, and their total weight in each: infinite if one is hard.
-        """
-        penalty = self._add(labels, examples)
-        pending = penalty.nonzero()[0]
-        self.keep(pending)
-        return pending, penalty[pending]
-
     def keep(self, examples: np.ndarray) -> None:
         """Forget the groundings of all other examples."""
         self._groundings = [of_rule.take(np.isin(of_rule.example, examples)) for of_rule in self._groundings]
 
-    def _add(self, labels: np.ndarray, examples: np.ndarray) -> np.ndarray:
+    def add_failing(self, labels: np.ndarray, examples: np.ndarray) -> np.ndarray:
+        """Add the groundings that these labels violate in these examples, and that the relaxation lacked.
+
+        Returns their total weight in each example of the frame: infinite if one is hard.
+        """
         frame = self._grounder.frame
         penalty = np.zeros(len(frame.examples))
         for place, (rule, old) in enumerate(zip(self._rules, self._groundings, strict=True)):

@@ -9,13 +9,15 @@ import torch
 from torch import Tensor
 
 from domiknows_lite.grounding.constraints import Constraints, Grounder
-from domiknows_lite.grounding.matching import Groundings, Interpretation
-from domiknows_lite.grounding.normal_form import All, Cardinality, Literal, Node, Test
+from domiknows_lite.grounding.ground_formulas import AtLeast, Conjunction, Every, GroundFormula, Literals, Some
+from domiknows_lite.grounding.rows import stacked
 from domiknows_lite.learning.objectives.base import Step
 from domiknows_lite.learning.objectives.nll import Nll
 
 _NEGLIGIBLE = 0.02
 """A probability this near to 0 or 1 is taken as settled when the groundings to look at are chosen."""
+_LIKELY_ARC = 0.25
+"""Cycles are looked for among the arcs above this. One with two arcs below it is never violated."""
 
 
 class PrimalDual(Nll):
@@ -52,33 +54,43 @@ def violations_by_axiom(step: Step) -> Tensor:
     settled = gains > 0 if (scored | np.isinf(gains)).all() else step.inferred.labels
     chances = torch.where(step.tensor(scored) > 0, step.logits.sigmoid(), step.tensor(settled))
     values = chances.detach().cpu().numpy()
-    rows = constraints.templates.ground(frame, (values > _NEGLIGIBLE).nonzero()[0])
+    grounder, everyone = Grounder(constraints, frame), np.arange(len(frame.examples))
+    cycles = (row for arcs in grounder.arcs(values > _LIKELY_ARC) for row in arcs.cycle_rows())
+    rows = stacked([constraints.templates.ground(frame, (values > _NEGLIGIBLE).nonzero()[0]), *cycles])
     terms = step.tensor(rows.coefficient) * chances[step.indices(rows.atom)]
     excess = step.tensor(-rows.bound).index_add(0, step.indices(rows.row), terms).relu()
     totals = [chances.new_zeros(len(constraints.axioms)).index_add(0, step.indices(rows.axiom), excess)]
-    grounder, everyone = Grounder(constraints, frame), np.arange(len(frame.examples))
-    for rule in constraints.rules:
-        interpretation = grounder.interpretation(values >= 1 - _NEGLIGIBLE, values > _NEGLIGIBLE)
-        total = _violation(
-            rule.holds, grounder.failing(rule, interpretation, everyone), interpretation, chances, step
-        ).sum()
+
+    interpretation = grounder.interpretation(values >= 1 - _NEGLIGIBLE, values > _NEGLIGIBLE)
+    failing = [grounder.failing(rule, interpretation, everyone) for rule in constraints.rules]
+    for rule in grounder.ground_rules(interpretation, failing):
+        total = _violation(rule.formula, len(rule.example), chances, step).sum()
         totals.append(total * step.tensor(np.arange(len(constraints.axioms)) == rule.axiom))
     return torch.stack(totals).sum(0)
 
 
-def _violation(
-    node: Node, groundings: Groundings, interpretation: Interpretation, chances: Tensor, step: Step
-) -> Tensor:
-    match node:
-        case Literal():
-            chance = chances[step.indices(interpretation.atoms(node, groundings))]
-            return 1 - chance if node.positive else chance
-        case Test():
-            return step.tensor(~interpretation.may_hold(node, groundings))
-        case Cardinality(variables, body, bound, at_most):
-            found = interpretation.matches(body, variables, groundings)
-            truths = (1 - _violation(body, found, interpretation, chances, step)).relu()
-            count = chances.new_zeros(len(groundings)).index_add(0, step.indices(found.origin), truths)
-            return (count - bound if at_most else bound - count).relu()
-    parts = torch.stack([_violation(child, groundings, interpretation, chances, step) for child in node.children])
-    return parts.sum(0) if isinstance(node, All) else (1 - (1 - parts).relu().sum(0)).relu()
+def _violation(formula: GroundFormula, count: int, chances: Tensor, step: Step) -> Tensor:
+    """How far each of `count` formulas is from true. A sum's shortfall is in units of its largest term."""
+
+    def truths(body: GroundFormula, owner: np.ndarray) -> Tensor:
+        return (1 - _violation(body, len(owner), chances, step)).relu()
+
+    def totals(owner: np.ndarray, amounts: Tensor) -> Tensor:
+        return chances.new_zeros(count).index_add(0, step.indices(owner), amounts)
+
+    match formula:
+        case Literals(codes):
+            chance = chances[step.indices(codes // 2)]
+            return torch.where(step.tensor(codes % 2) > 0, chance, 1 - chance)
+        case Every(owner, body):
+            return totals(owner, 1 - truths(body, owner))
+        case Some(owner, body):
+            return (1 - totals(owner, truths(body, owner))).relu()
+        case AtLeast(terms, bound):
+            unit = np.ones(count)
+            for term in terms:
+                np.maximum.at(unit, term.owner, term.weights)
+            reached = (totals(o, truths(body, o) * step.tensor(weights / unit[o])) for o, body, weights in terms)
+            return (step.tensor(bound / unit) - sum(reached)).relu()
+    parts = torch.stack([_violation(child, count, chances, step) for child in formula.children])
+    return parts.sum(0) if isinstance(formula, Conjunction) else (1 - (1 - parts).relu().sum(0)).relu()

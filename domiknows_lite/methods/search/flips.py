@@ -37,7 +37,7 @@ class FlipSpace:
         branching: int | None = None,
     ) -> None:
         self._constraints, self._layout, self._gains = constraints, layout, gains[layout.atoms]
-        rows, helpers = Grounder(constraints, layout.frame).all_rows(gains)
+        rows, helpers = Grounder(constraints, layout.frame).all_rows(gains, acyclic=False)
         self._movable = ((movable | _in_rows_with_helpers(rows, len(gains))) & np.isfinite(gains))[layout.atoms]
         most = int(self._movable.sum(axis=1).max(initial=0))
         self._choices = min(branching or most, most)
@@ -55,8 +55,9 @@ class FlipSpace:
         self._repairer = Repairer(layout, rows, self._gains)
         self.memory_per_state = max(most_moves, (layout.places + self._repairer.most_rows) // 8, 1)
         """About how much memory a state's successors take, counted in moves."""
-        # The rows of a nested formula need helper atoms, which states lack. Such a rule is checked, not repaired.
-        self._checks_rules = bool((helpers == 0).any())
+        # The rows of a nested formula need helper atoms, which states lack. Such a rule is checked, not repaired,
+        # and so is `acyclic`.
+        self._checks_rules = bool((helpers == 0).any() or constraints.acyclic)
         self._has_soft_rules = bool((helpers != 0).any())
 
     def moves(self, states: States) -> Moves:
