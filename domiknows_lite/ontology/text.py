@@ -188,8 +188,7 @@ def ontology_text(ontology: Ontology) -> str:
                 lines.append(f"value {quoted(name)} = {term_text(term)}")
     declarations = []
     for name, concept in ontology.by_name.items():
-        # Members are declared too, so that the concepts keep their order, by which a saved model knows them.
-        if name == THING and not parents[name]:
+        if (name == THING or name in ontology.choice_of) and not (parents[name] or ranges[name]):
             continue
         line = f"concept {quoted(name)}" + (f" is-a {_names(parents[name])}" if parents[name] else "")
         parts = [(quoted(part), ranges[name][place] or [THING]) for place, part in enumerate(concept.parts)]

@@ -7,6 +7,8 @@ import random
 import pytest
 from brute_force import BruteForce, true_atoms
 from random_problems import random_ontology, random_record
+from random_terms import NUMBERS, RandomLanguage
+from domiknows_lite.ontology.text import ontology_text
 from support import SOLVERS, infer, ontology_of
 
 from domiknows_lite.inference import passes
@@ -38,6 +40,21 @@ def test_equals_enumeration(seed, rules, monkeypatch):
     text = random_ontology(rng, rules)
     ontology = ontology_of(text)
     records = [random_record(rng, ontology, 9 if rules else 11) for _ in range(4)]
+    assert_equals_enumeration(text, ontology, records, monkeypatch)
+
+
+@pytest.mark.parametrize("numbers", NUMBERS)
+@pytest.mark.parametrize("seed", SEEDS)
+def test_choices_terms_values_and_acyclic_equal_enumeration(seed, numbers, monkeypatch):
+    language = RandomLanguage(random.Random(f"{seed} {numbers}"), numbers)
+    ontology = ontology_of(language.text)
+    again = ontology_of(ontology_text(ontology))
+    assert (set(again.axioms), again.choices) == (set(ontology.axioms), ontology.choices)
+    records = [language.record(ontology, 10) for _ in range(3)]
+    assert_equals_enumeration(language.text, ontology, records, monkeypatch)
+
+
+def assert_equals_enumeration(text, ontology, records, monkeypatch):
     truths = [BruteForce(ontology, record) for record in records]
     optima = [truth.best() for truth in truths]
     monkeypatch.setattr("domiknows_lite.inference.results.find_conflict", lambda *_: NoConflict())
@@ -49,6 +66,8 @@ def test_equals_enumeration(seed, rules, monkeypatch):
                 chosen = true_atoms(result)
                 assert truth.objective(chosen) == pytest.approx(optimum, abs=1e-8), context
                 assert result["objective"] == pytest.approx(optimum, abs=1e-8), context
+                values = {name: v if v is None else float(v) for name, v in truth.values(chosen).items()}
+                assert result.get("values", {}) == pytest.approx(values, rel=1e-13, abs=1e-12), context
                 for unscored in chosen - set(truth.scores):
                     assert truth.objective(chosen - {unscored}) < optimum - 1e-8, f"{unscored} is not needed: {context}"
 
