@@ -61,7 +61,8 @@ class RandomLanguage:
         if scope and self.choices and rng.random() < 0.25:
             one, other = (self.applied("k", self.choices["k"][0], scope) for _ in range(2))
             return f"{one} {rng.choice(['==', '!='])} {other}"
-        return f"{self.term(scope, rng.randint(0, 2))} {rng.choice([*SIGNS, '<=', '>='])} {self.term(scope, rng.randint(0, 1))}"
+        left, sign = self.term(scope, rng.randint(0, 2)), rng.choice([*SIGNS, "<=", ">="])
+        return f"{left} {sign} {self.term(scope, rng.randint(0, 1))}"
 
     def atom(self, scope):
         name = self.rng.choice(list(self.arities))

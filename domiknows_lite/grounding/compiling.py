@@ -22,6 +22,7 @@ from domiknows_lite.grounding.normal_form import (
     Summand,
     Test,
     Total,
+    are_equation,
     joined,
     negated,
 )
@@ -59,7 +60,7 @@ def compile_rule(rule: Rule, axiom: int, schema: Schema) -> Iterator[CompiledRul
 
 def _conjunctive_parts(variables: tuple[str, ...], node: Node) -> Iterator[tuple[tuple[str, ...], Node]]:
     """Open up leading `and` and `forall`, so that each part is found by a join and grounded only where it fails."""
-    if isinstance(node, All):
+    if isinstance(node, All) and not any(map(are_equation, node.children, node.children[1:])):
         for child in node.children:
             yield from _conjunctive_parts(variables, child)
     elif isinstance(node, Cardinality) and node.at_most and node.bound == 0:

@@ -7,6 +7,7 @@ atom, plus one if it is negated, and the constants are the two literals of the f
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from domiknows_lite.grounding.normal_form import (
     Linear,
     Literal,
     Node,
+    are_equation,
     conjuncts,
     is_static,
     joined,
@@ -74,7 +76,16 @@ class AtLeast:
     bound: np.ndarray
 
 
-GroundFormula = Literals | Conjunction | Disjunction | Every | Some | AtLeast
+@dataclass(frozen=True, slots=True)
+class Exactly:
+    """As `AtLeast`, but the weights add up to `bound[i]` and no more. Each term's body has its negation beside it."""
+
+    terms: tuple[Weighted, ...]
+    bound: np.ndarray
+    negations: tuple[GroundFormula, ...]
+
+
+GroundFormula = Literals | Conjunction | Disjunction | Every | Some | AtLeast | Exactly
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,11 +106,12 @@ def ground(node: Node, groundings: Groundings, interpretation: Interpretation) -
         return Literals(groundings.example)
     if is_static(node):
         return Literals(2 * interpretation.frame.absent + interpretation.may_hold(node, groundings))
-    if isinstance(node, All | Any):
-        children = tuple(ground(child, groundings, interpretation) for child in node.children)
-        return Conjunction(children) if isinstance(node, All) else Disjunction(children)
+    if isinstance(node, All):
+        return Conjunction(tuple(_conjuncts(node, groundings, interpretation)))
+    if isinstance(node, Any):
+        return Disjunction(tuple(ground(child, groundings, interpretation) for child in node.children))
     if isinstance(node, Linear):
-        return _linear(node, groundings, interpretation)
+        return _linear(node, groundings, interpretation, exact=False)
     assert isinstance(node, Cardinality)
     matches = interpretation.matches(node.body, node.variables, groundings)
     undecided = _undecided(node.body)
@@ -111,26 +123,46 @@ def ground(node: Node, groundings: Groundings, interpretation: Interpretation) -
     return AtLeast((Weighted(matches.origin, body, np.ones(len(matches), np.int64)),), bound)
 
 
+def _conjuncts(node: All, groundings: Groundings, interpretation: Interpretation) -> Iterator[GroundFormula]:
+    """`a <= b` and `b <= a` become one equation, whose rows a solver handles far better than theirs."""
+    waiting = list(reversed(node.children))
+    while waiting:
+        child = waiting.pop()
+        if isinstance(child, Linear) and waiting and are_equation(child, waiting[-1]):
+            waiting.pop()
+            yield _linear(child, groundings, interpretation, exact=True)
+        else:
+            yield ground(child, groundings, interpretation)
+
+
 def _undecided(body: Node, implied: Literal | None = None) -> Node:
     """A body less its static conjuncts, which all of its matches satisfy, and less a literal that is `implied`."""
     return joined(All, [child for child in conjuncts(body) if not is_static(child) and child != implied])
 
 
-def _linear(linear: Linear, groundings: Groundings, interpretation: Interpretation) -> AtLeast:
+def _linear(linear: Linear, groundings: Groundings, interpretation: Interpretation, exact: bool) -> AtLeast | Exactly:
     """`left - right <= 0`, with a term that would raise the difference turned into a reward for its being false."""
-    terms, bound = [], np.full(len(groundings), int(linear.strict), np.int64)
-    for summand, matches, coefficients, atoms in interpretation.arithmetic.difference(
-        linear, groundings, interpretation
-    ):
-        guard = _undecided(summand.guard, summand.members.parent if summand.members else None)
-        if atoms is None and is_static(guard):
-            np.add.at(bound, matches.origin, coefficients)
+    terms, negations, bound = [], [], np.full(len(groundings), int(linear.strict), np.int64)
+    for term in interpretation.arithmetic.difference(linear, groundings, interpretation):
+        members, coefficients = term.summand.members, term.coefficients
+        guard = _undecided(term.summand.guard, members.parent if members else None)
+        if members is None and is_static(guard):
+            np.add.at(bound, term.matches.origin, coefficients)
             continue
-        np.add.at(bound, matches.origin, coefficients.clip(min=0))
+        np.add.at(bound, term.matches.origin, coefficients.clip(min=0))
         for raises, chosen in ((True, coefficients > 0), (False, coefficients < 0)):
-            part = matches.take(chosen)
-            pieces = [] if is_static(guard) else [ground(negated(guard) if raises else guard, part, interpretation)]
-            pieces += [] if atoms is None else [Literals(2 * atoms[chosen] + raises)]
-            body = pieces[0] if len(pieces) == 1 else (Disjunction if raises else Conjunction)(tuple(pieces))
-            terms += [Weighted(part.origin, body, np.abs(coefficients[chosen]))] * bool(len(part))
-    return AtLeast(tuple(terms), bound.clip(min=0))
+            if chosen.any():
+                part, atoms = term.matches.take(chosen), None if term.atoms is None else term.atoms[chosen]
+                body = _is_added(guard, atoms, not raises, part, interpretation)
+                terms.append(Weighted(part.origin, body, np.abs(coefficients[chosen])))
+                negations += [_is_added(guard, atoms, raises, part, interpretation)] if exact else []
+    return Exactly(tuple(terms), bound, tuple(negations)) if exact else AtLeast(tuple(terms), bound.clip(min=0))
+
+
+def _is_added(
+    guard: Node, members: np.ndarray | None, positive: bool, matches: Groundings, interpretation: Interpretation
+) -> GroundFormula:
+    """That the guard and the member's atom hold or, unless `positive`, that they do not both."""
+    pieces = [] if is_static(guard) else [ground(guard if positive else negated(guard), matches, interpretation)]
+    pieces += [] if members is None else [Literals(2 * members + (not positive))]
+    return pieces[0] if len(pieces) == 1 else (Conjunction if positive else Disjunction)(tuple(pieces))

@@ -136,6 +136,11 @@ def conjuncts(node: Node) -> tuple[Node, ...]:
     return node.children if isinstance(node, All) else (node,)
 
 
+def are_equation(one: Node, other: Node) -> bool:
+    """Whether these are the two halves of `left == right`."""
+    return isinstance(one, Linear) and not one.strict and other == Linear(one.right, one.left, False, one.free)
+
+
 def subnodes(node: Node) -> Iterator[Node]:
     """The node and all the formulas inside it."""
     yield node

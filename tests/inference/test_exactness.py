@@ -8,12 +8,12 @@ import pytest
 from brute_force import BruteForce, true_atoms
 from random_problems import random_ontology, random_record
 from random_terms import NUMBERS, RandomLanguage
-from domiknows_lite.ontology.text import ontology_text
 from support import SOLVERS, infer, ontology_of
 
 from domiknows_lite.inference import passes
 from domiknows_lite.inference.presolve import lazy_rules
 from domiknows_lite.inference.presolve.elimination import elimination
+from domiknows_lite.ontology.text import ontology_text
 
 # 693 has two soft rules that tie. 1065 made HiGHS miss the optimum when it was given costs near its tolerance.
 SEEDS = sorted({*range(int(os.environ.get("PROPERTY_SEEDS", 60))), 693, 1065})
@@ -66,8 +66,10 @@ def assert_equals_enumeration(text, ontology, records, monkeypatch):
                 chosen = true_atoms(result)
                 assert truth.objective(chosen) == pytest.approx(optimum, abs=1e-8), context
                 assert result["objective"] == pytest.approx(optimum, abs=1e-8), context
-                values = {name: v if v is None else float(v) for name, v in truth.values(chosen).items()}
-                assert result.get("values", {}) == pytest.approx(values, rel=1e-13, abs=1e-12), context
+                values = {
+                    name: v if v is None else pytest.approx(float(v), 1e-13) for name, v in truth.values(chosen).items()
+                }
+                assert result.get("values", {}) == values, context
                 for unscored in chosen - set(truth.scores):
                     assert truth.objective(chosen - {unscored}) < optimum - 1e-8, f"{unscored} is not needed: {context}"
 

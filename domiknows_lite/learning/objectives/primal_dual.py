@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from domiknows_lite.grounding.constraints import Constraints, Grounder
-from domiknows_lite.grounding.ground_formulas import AtLeast, Conjunction, Every, GroundFormula, Literals, Some
+from domiknows_lite.grounding.ground_formulas import AtLeast, Conjunction, Every, Exactly, GroundFormula, Literals, Some
 from domiknows_lite.grounding.rows import stacked
 from domiknows_lite.learning.objectives.base import Step
 from domiknows_lite.learning.objectives.nll import Nll
@@ -86,11 +86,12 @@ def _violation(formula: GroundFormula, count: int, chances: Tensor, step: Step) 
             return totals(owner, 1 - truths(body, owner))
         case Some(owner, body):
             return (1 - totals(owner, truths(body, owner))).relu()
-        case AtLeast(terms, bound):
+        case AtLeast(terms, bound) | Exactly(terms, bound):
             unit = np.ones(count)
             for term in terms:
                 np.maximum.at(unit, term.owner, term.weights)
             reached = (totals(o, truths(body, o) * step.tensor(weights / unit[o])) for o, body, weights in terms)
-            return (step.tensor(bound / unit) - sum(reached)).relu()
+            shortfall = step.tensor(bound / unit) - sum(reached)
+            return shortfall.abs() if isinstance(formula, Exactly) else shortfall.relu()
     parts = torch.stack([_violation(child, count, chances, step) for child in formula.children])
     return parts.sum(0) if isinstance(formula, Conjunction) else (1 - (1 - parts).relu().sum(0)).relu()

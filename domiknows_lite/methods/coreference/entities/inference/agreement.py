@@ -14,11 +14,11 @@ import numpy as np
 from domiknows_lite.data.example import Example
 from domiknows_lite.grounding.constraints import Constraints, Grounder
 from domiknows_lite.grounding.frame import Frame
-from domiknows_lite.grounding.normal_form import All, Any, Cardinality, Node, Test
+from domiknows_lite.grounding.normal_form import All, Any, Cardinality, Linear, Node, Test
 from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.methods.coreference.entities.inference.potentials import BARRED, Labelling, Potentials
 from domiknows_lite.ontology import formulas as f
-from domiknows_lite.ontology.model import THING, Axiom, Cover, Disjoint, HasA, Rule
+from domiknows_lite.ontology.model import THING
 from domiknows_lite.util.errors import Source
 
 _LINK_CASES = ((0, 0), (1, 1), (1, 0), (0, 1), (1, 2))
@@ -74,7 +74,9 @@ def read_agreement(constraints: Constraints, concepts: TaskConcepts) -> Agreemen
     hard = [
         axiom
         for number, axiom in enumerate(constraints.axioms)
-        if np.isinf(constraints.weights[number]) and number not in unsound and _concepts(axiom) <= decided
+        if np.isinf(constraints.weights[number])
+        and number not in unsound
+        and schema.ontology.concepts_of(axiom) <= decided
     ]
     local, kinds = Constraints(schema, hard), range(count)
     lone = _allowed(local, concepts, [[(kind, link)] for kind in kinds for link in (0, 1)]).reshape(count, 2)
@@ -95,22 +97,11 @@ def _is_local(node: Node) -> bool:
     """Whether a violation of this formula by one or two mentions remains one in any document that contains them."""
     if isinstance(node, All | Any):
         return all(map(_is_local, node.children))
-    if isinstance(node, Cardinality):
+    if isinstance(node, Cardinality | Linear):
         return False
     return not isinstance(node, Test) or (
         isinstance(node.comparison.left, f.Item) and node.comparison.operator in ("==", "!=")
     )
-
-
-def _concepts(axiom: Axiom) -> set[str]:
-    match axiom:
-        case Rule(formula):
-            return {node.concept for node in f.walk(formula) if isinstance(node, f.Atom)}
-        case HasA(relation, _, concepts) | Cover(relation, concepts):
-            return {relation, *concepts}
-        case Disjoint(concepts):
-            return set(concepts)
-    return {axiom.child, axiom.parent}
 
 
 def _allowed(constraints: Constraints, concepts: TaskConcepts, cases: Sequence[list[tuple[int, int]]]) -> np.ndarray:
