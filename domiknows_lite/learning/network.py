@@ -14,13 +14,13 @@ from domiknows_lite.data.example import Example
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame, Table
 from domiknows_lite.grounding.schema import Schema
-from domiknows_lite.grounding.scores import LARGEST_LOGIT
+from domiknows_lite.grounding.scores import LARGEST_LOGIT, LEAST_PROBABILITY
 from domiknows_lite.inference.ilp import Assignment, Ilp
 from domiknows_lite.inference.results import decode
 from domiknows_lite.learning.base import Batch, CandidateContext, Encoder, Learner, Task
 from domiknows_lite.learning.candidates import Filter, TypedTuples
 from domiknows_lite.learning.heads.gates import Gates, joint_logits
-from domiknows_lite.ontology.formulas import Atom, walk
+from domiknows_lite.learning.softmax import choice_groups, log_marginals, log_odds, log_softmax
 from domiknows_lite.ontology.model import Rule
 from domiknows_lite.util.errors import InputError
 
@@ -39,6 +39,7 @@ class NotFinite(InputError):
 class Scored:
     """What the network gives for a batch: a logit for each atom of its frame.
 
+    A member of a choice holds its log-softmax instead: its log-probability given the choice's concept.
     `learned` marks the atoms that a learner scored. `barred` marks those that are false because their tuple is a
     candidate only for other relations.
     """
@@ -59,6 +60,24 @@ class Scored:
     def gains(self) -> np.ndarray:
         return self.gains_from(self.logits.detach().cpu().numpy())
 
+    def probabilities(self) -> Tensor:
+        """Each learned atom's marginal probability.
+
+        A member's is its softmax times the probability of its concept, where that is scored or given.
+        """
+        if not self.frame.schema.choices:
+            return self.logits.sigmoid()
+        return log_marginals(self.logits, self.frame, self.learned, self.gains).exp()
+
+    @cached_property
+    def log_odds(self) -> np.ndarray:
+        """The `gains`, but with the log-odds of its marginal probability for a member of a choice."""
+        if not self.frame.schema.choices:
+            return self.gains
+        logs = log_marginals(self.logits.detach().cpu().double(), self.frame, self.learned, self.gains)
+        members = self.frame.in_choice & self.learned & np.isfinite(self.gains)
+        return np.where(members, log_odds(logs).numpy().clip(-LARGEST_LOGIT, LARGEST_LOGIT), self.gains)
+
     def by_concept(self, buffer: str) -> np.ndarray:
         """For each atom, the `prior` or the `shift` of its concept."""
         assert self.network is not None
@@ -70,6 +89,9 @@ class Scored:
 
     def gains_from(self, logits: np.ndarray) -> np.ndarray:
         gains = logits.astype(float).clip(-LARGEST_LOGIT, LARGEST_LOGIT)
+        if self.frame.schema.choices:
+            members = self.frame.in_choice & self.learned
+            gains[members] = gains[members].clip(np.log(LEAST_PROBABILITY), np.log1p(-LEAST_PROBABILITY))
         if self.barred is not None:
             gains[self.barred] = -np.inf
         return self.evidence.impose(gains)
@@ -85,7 +107,7 @@ class Head(nn.Module):
         super().__init__()
         self.task, self.learner, self.candidates = task, learner, candidates
         self.register_buffer("shift", torch.zeros(len(task.concepts)))
-        """Added to the logits, to move each concept's threshold."""
+        """Added to the logits, to move each concept's threshold. A member of a choice has none."""
         self.register_buffer("prior", torch.zeros(len(task.concepts)))
 
 
@@ -111,16 +133,15 @@ class Network(nn.Module):
         self.decoders, self.decoder = nn.ModuleList(decoders), decoder or InferenceMethod()
         self.concepts = [name for head in heads for name in head.task.concepts]
         self._columns = {head: schema.columns(head.task.concepts) for head in heads}
+        self.in_choice = {h: np.array([c in schema.ontology.choice_of for c in h.task.concepts]) for h in heads}
+        groups = choice_groups(schema, set(self.concepts))
+        self._choices = {arity: [group for group in groups if group.arity == arity] for arity in schema.names}
+        self._learned_items = schema.columns([name for name in self.concepts if not schema.ontology.arity(name)])
         self.gates = {head: Gates(schema, head.task, self.concepts) for head in heads if head.task.arity}
         self._typed = {head: TypedTuples(schema, head.task) for head in self.gates}
         # A relation that only rules decide still needs tuples to be decided on.
-        ruled = {
-            n.concept
-            for a in schema.ontology.axioms
-            if isinstance(a, Rule)
-            for n in walk(a.formula)
-            if isinstance(n, Atom)
-        }
+        rules = (axiom for axiom in schema.ontology.axioms if isinstance(axiom, Rule))
+        ruled = {name for rule in rules for name in schema.ontology.concepts_in(rule.formula)}
         headless = set(schema.names) - {0} - {head.task.arity for head in heads}
         tasks = [Task(tuple(name for name in schema.names[arity] if name in ruled), arity) for arity in headless]
         self._derived = {task.arity: TypedTuples(schema, task) for task in tasks if task.concepts}
@@ -149,7 +170,7 @@ class Network(nn.Module):
         evidence = Evidence(frame)
         learned, barred = np.zeros(frame.size, bool), None
         if any(self.gates.values()):
-            item_logits = _as_given(item_logits, evidence, batch)
+            item_logits = self._part_logits(item_logits, evidence, batch)
         for head in self._heads:
             table = frame.tables[head.task.arity]
             table.view(learned)[:, self._columns[head]] = True
@@ -159,6 +180,11 @@ class Network(nn.Module):
                 barred = np.zeros(frame.size, bool) if barred is None else barred
                 table.view(barred)[:, self._columns[head]] = True
                 table.view(barred)[table.find(proposed[head])[:, None], self._columns[head]] = False
+                if self.in_choice[head].any():
+                    # Evidence may make a choice's concept true, and then one of its members must be.
+                    rows = (evidence.known[evidence.known_values] - table.offset) // table.width
+                    rows = rows[(rows >= 0) & (rows < table.rows)]
+                    table.view(barred)[rows[:, None], self._columns[head][self.in_choice[head]]] = False
         shifted = {head: logits if head.training else logits + head.shift for head, logits in by_head.items()}
         tables = [self._table(shifted, table.rows, arity).flatten() for arity, table in frame.tables.items()]
         logits = torch.cat([*tables, item_logits.new_zeros(1)])
@@ -172,11 +198,11 @@ class Network(nn.Module):
         """The heads' logits in the schema's columns, with zeros for the concepts that no head scores."""
         heads, width = [head for head in logits if head.task.arity == arity], len(self.schema.names[arity])
         if len(heads) == 1 and np.array_equal(self._columns[heads[0]], np.arange(width)):
-            return logits[heads[0]]
+            return log_softmax(logits[heads[0]], self._choices[arity])
         table = self._heads[0].shift.new_zeros(rows, width)
         for head in heads:
             table = table.index_copy(1, torch.from_numpy(self._columns[head]).to(table.device), logits[head])
-        return table
+        return log_softmax(table, self._choices[arity])
 
     def _frame(self, batch: Batch, chosen: Chosen) -> tuple[Frame, dict[Head, np.ndarray]]:
         """The frame of all heads' candidates, and the tuples of each head that has fewer than the frame."""
@@ -204,7 +230,7 @@ class Network(nn.Module):
     def _choose(self, head: Head, batch: Batch, item_logits: Tensor) -> list[np.ndarray]:
         @cache
         def part_scores() -> np.ndarray:
-            logits = _as_given(item_logits.detach(), Evidence(Frame(self.schema, batch.examples)), batch)
+            logits = self._part_logits(item_logits.detach(), Evidence(Frame(self.schema, batch.examples)), batch)
             return self.gates[head].by_part(logits).amax(2).cpu().numpy()
 
         def context(example: Example, start: int) -> CandidateContext:
@@ -225,7 +251,24 @@ class Network(nn.Module):
         conditional = head.learner(batch, table.members[live.cpu().numpy()]).float()
         # Far below 1, a probability's logarithm is its logit.
         unscored = gates + nn.functional.logsigmoid(head.prior)
-        return unscored.index_copy(0, live, joint_logits(conditional, gates.index_select(0, live)))
+        joint = joint_logits(conditional, gates.index_select(0, live))
+        if self.in_choice[head].any():
+            # Inside a softmax, the members whose parts do not fit give their share to the others.
+            members = batch.tensor(self.in_choice[head])
+            unscored = torch.where(members, gates + head.prior, unscored)
+            joint = torch.where(members, conditional + gates.index_select(0, live), joint)
+        return unscored.index_copy(0, live, joint)
+
+    def _part_logits(self, item_logits: Tensor, evidence: Evidence, batch: Batch) -> Tensor:
+        """The log-odds of each concept on each item, made certain where a kind or `known` settles it."""
+        if self._choices[0]:
+            frame, learned = evidence.frame, np.zeros(evidence.frame.size, bool)
+            frame.items.view(learned)[:, self._learned_items] = True
+            given = evidence.impose(np.zeros(frame.size, np.float32))
+            logs = log_marginals(item_logits.flatten(), frame, learned, given, only_items=True).view_as(item_logits)
+            members = batch.tensor(frame.items.view(frame.in_choice & learned))
+            item_logits = torch.where(members, log_odds(logs), item_logits)
+        return _as_given(item_logits, evidence, batch)
 
     def is_gated(self, head: Head) -> bool:
         return bool(head.learner.given_parts and self.gates.get(head))

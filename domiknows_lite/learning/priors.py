@@ -19,6 +19,7 @@ from domiknows_lite.learning.network import Network
 def start_at_priors(network: Network, examples: Sequence[Example]) -> list[str]:
     """Returns the concepts that are decided somewhere and never true.
 
+    A member of a choice starts at the logarithm of its share of that choice.
     A relation's frequency is among the tuples that it will be asked about, estimated without listing them.
     """
     schema = network.schema
@@ -44,6 +45,11 @@ def start_at_priors(network: Network, examples: Sequence[Example]) -> list[str]:
         # Capped, so that an untrained network never starts out wanting a relation everywhere.
         rates = np.minimum((positives[head] + 0.5) / (totals[head] + 1), 0.25 if head.task.arity else 0.99)
         head.prior.copy_(torch.from_numpy(rates).logit())
+        places = {name: place for place, name in enumerate(head.task.concepts)}
+        for choice in (choice for choice in schema.ontology.choices if choice.members[0] in places):
+            members = [places[name] for name in choice.members]
+            smoothed = positives[head][members] + 0.5
+            head.prior[members] = torch.from_numpy(np.log(smoothed / smoothed.sum())).to(head.prior)
         head.learner.start_at(head.prior)
     counts = (zip(head.task.concepts, positives[head], totals[head], strict=True) for head in network.each_head())
     return [

@@ -71,13 +71,22 @@ def predict(
         network.prepare(group)
         for chunk in in_chunks(group):
             scored = score(network, chunk)
-            probabilities = np.where(scored.learned, expit(scored.logits.cpu().numpy().astype(float)), np.nan)
+            probabilities = _scores(scored)
             assignment = network.decoder.decode(scored, ilp)
             frame = _listing_true_tuples(scored, assignment)
-            scores = Scores(Evidence(frame), probabilities)
+            scores = Scores(Evidence(frame), probabilities.copy())
             scores.gains = scored.gains
-            _write_scores(scores)
+            # `infer` divides a choice's scores by their sum, so those of members that a kind settles stay in.
+            _write_scores(frame, np.where(frame.in_choice, probabilities, scores.probabilities))
             yield from write_results(ilp, scores, assignment, explained)
+
+
+def _scores(scored: Scored) -> np.ndarray:
+    """As `infer` reads them: a sigmoid, for a member of a choice its softmax, and NaN where there is no learner."""
+    logits, members = scored.logits.cpu().numpy().astype(float), scored.frame.in_choice
+    probabilities = expit(logits)
+    probabilities[members] = np.exp(logits[members])
+    return np.where(scored.learned, probabilities, np.nan)
 
 
 def _listing_true_tuples(scored: Scored, assignment: Assignment) -> Frame:
@@ -97,11 +106,10 @@ def _listing_true_tuples(scored: Scored, assignment: Assignment) -> Frame:
     return Frame(frame.schema, examples, frame.candidates)
 
 
-def _write_scores(scores: Scores) -> None:
-    frame = scores.frame
+def _write_scores(frame: Frame, probabilities: np.ndarray) -> None:
     for arity, (records, rows) in frame.listed.items():
         if arity in frame.tables:
-            table, names = frame.tables[arity].view(scores.probabilities), frame.schema.names[arity]
+            table, names = frame.tables[arity].view(probabilities), frame.schema.names[arity]
             for record, row in zip(records, rows.tolist(), strict=True):
                 named = zip(names, table[row].tolist(), strict=True) if row >= 0 else ()
                 record["scores"] = {name: float(f"{value:.6g}") for name, value in named if value == value}

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.learning.base import Task
+from domiknows_lite.learning.softmax import log_odds
 
 
 class Gates:
@@ -44,5 +45,4 @@ class Gates:
 
 def joint_logits(conditional_logits: Tensor, log_gates: Tensor) -> Tensor:
     """The logit of P(relation | parts fit) · P(parts fit)."""
-    logs = (torch.nn.functional.logsigmoid(conditional_logits) + log_gates).clamp(max=-1e-7)
-    return logs - torch.log(-torch.expm1(logs))
+    return log_odds(torch.nn.functional.logsigmoid(conditional_logits) + log_gates)

@@ -102,7 +102,7 @@ class Effects:
         return {
             "concept": scored.frame.schema.ontology.shown(name),
             "of": [str(item.get("text", item["id"]))[:60] for item in items],
-            "score": float(expit(scored.gains[atom])),
+            "score": float(expit(scored.log_odds[atom])),
             **{view: bool(labels[atom]) for view, labels in views.items()},
             "because": [statement_record(self._sources[number]) for number in statements],
         }

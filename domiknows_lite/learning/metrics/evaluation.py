@@ -16,6 +16,7 @@ from domiknows_lite.inference.ilp import Assignment, Ilp
 from domiknows_lite.learning.metrics import counts
 from domiknows_lite.learning.metrics.counts import VIEWS
 from domiknows_lite.learning.network import InferenceMethod, Network, Scored
+from domiknows_lite.learning.softmax import choice_atoms
 
 _ITEMS_AT_ONCE = 800
 
@@ -42,9 +43,25 @@ def score(network: Network, examples: Sequence[Example]) -> Scored:
 
 
 def local_labels(scored: Scored) -> np.ndarray:
-    """Each score against its threshold. A concept without a learner is true where a concept below it is."""
-    labels, unscored = scored.gains > 0, ~scored.learned & np.isfinite(scored.gains)
-    return labels | (scored.frame.with_ancestors(labels) & unscored) if unscored.any() else labels
+    """Each score against its threshold, and each choice's likeliest member where its concept holds.
+
+    A concept without a learner is true where a concept below it is.
+    """
+    frame, gains = scored.frame, scored.gains
+    labels, unscored = gains > 0, ~scored.learned & np.isfinite(gains)
+
+    def implied() -> np.ndarray:
+        return frame.with_ancestors(labels) & unscored
+
+    if unscored.any():
+        labels |= implied()
+    for parents, members in choice_atoms(frame):
+        members = members[labels[parents] & scored.learned[members[:, 0]]]
+        best = members[np.arange(len(members)), gains[members].argmax(axis=1)]
+        labels[best] = gains[best] > -np.inf
+        if unscored.any():
+            labels |= implied()
+    return labels
 
 
 class Evaluation:

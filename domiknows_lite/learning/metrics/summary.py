@@ -68,7 +68,7 @@ class _Ranking(Measure):
 
     def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
         items = gold.frame.items
-        logits, judged = items.view(scored.gains), items.view(gold.counted & scored.learned)
+        logits, judged = items.view(scored.log_odds), items.view(gold.counted & scored.learned)
         raised = logits.copy()
         for column, above in zip(self._columns, self._above, strict=True):
             raised[:, above] = np.maximum(raised[:, above], logits[:, column, None])

@@ -15,6 +15,7 @@ from domiknows_lite.inference.ilp import Assignment, Ilp
 from domiknows_lite.inference.results import decode
 from domiknows_lite.learning.loop import Updater
 from domiknows_lite.learning.network import InferenceMethod, Network, Scored
+from domiknows_lite.learning.objectives.targets import ChoiceTargets, choice_targets
 
 
 class Step:
@@ -27,10 +28,19 @@ class Step:
         self.scored, self.frame, self.logits = scored, scored.frame, scored.logits
         self.gold = Gold(scored.evidence)
         self.counted = self.gold.counted & scored.learned
+        self.binary = self.counted & ~self.frame.in_choice if self.frame.schema.choices else self.counted
+        """The counted atoms that are yes/no decisions. The others are in `choices`."""
         self.progress = progress
         """From 0 at the start of the stage to 1 at its end."""
         self.ilp, self.time_limit = ilp, time_limit
         self.statuses: list[np.ndarray] = []
+
+    @cached_property
+    def choices(self) -> list[ChoiceTargets]:
+        """The counted choices, each on an item or tuple whose gold labels have its concept true."""
+        if not self.frame.schema.choices:
+            return []
+        return list(choice_targets(self.frame, *self.gold.bounds(), self.counted))
 
     def tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array.astype(np.float32, copy=False)).to(self.logits.device)
@@ -56,8 +66,13 @@ class Step:
         return self.decode(self.scored.gains)
 
     def inferred_right(self) -> np.ndarray:
-        """Where inference gives the gold label. In an example that it could not answer, nowhere."""
+        """Where inference gives the gold label. In an example that it could not answer, nowhere.
+
+        The members of one of the `choices` are right or wrong together.
+        """
         right = self.inferred.labels == self.gold.labels
+        for targets in self.choices:
+            right[targets.atoms] = targets.met_by(self.inferred.labels)[:, None]
         return right if self.inferred.answered.all() else right & self.frame.spread(self.inferred.answered)
 
 

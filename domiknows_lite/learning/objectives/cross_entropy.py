@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import torch
 from torch import Tensor, nn
 
 
@@ -14,6 +15,23 @@ def penalties(logits: Tensor, targets: Tensor, focal: float = 0.0, smoothing: fl
     soft = targets * (1 - smoothing) + smoothing / 2 if smoothing else targets
     losses = nn.functional.binary_cross_entropy_with_logits(logits, soft, reduction="none")
     return losses * (focal * nn.functional.logsigmoid(logits * (1 - 2 * targets))).exp() if focal else losses
+
+
+def allowed_log_odds(logs: Tensor, allowed: Tensor) -> Tensor:
+    """For each row of a choice's log-softmax, the log-odds that its member is an `allowed` one. Some must not be."""
+    return logs.masked_fill(~allowed, -torch.inf).logsumexp(1) - logs.masked_fill(allowed, -torch.inf).logsumexp(1)
+
+
+def choice_penalties(logs: Tensor, allowed: Tensor, focal: float = 0.0, smoothing: float = 0.0) -> Tensor:
+    """For each row of a choice's log-softmax, −log of the total probability of the `allowed` members.
+
+    `smoothing` moves the target that far towards the uniform distribution. `focal` is as in `penalties`.
+    """
+    odds = allowed_log_odds(logs, allowed)
+    losses = -nn.functional.logsigmoid(odds)
+    if smoothing:
+        losses = (1 - smoothing) * losses - smoothing * logs.mean(1)
+    return losses * (focal * nn.functional.logsigmoid(-odds)).exp() if focal else losses
 
 
 def masking(right: Tensor, trade_off: float) -> Tensor:

@@ -5,16 +5,22 @@ from __future__ import annotations
 import inspect
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from domiknows_lite.learning.objectives.base import Objective, Step
+from domiknows_lite.learning.objectives.cross_entropy import allowed_log_odds
 from domiknows_lite.learning.user_code import UserDefinition
 from domiknows_lite.util.errors import InputError
 
 
 class CustomObjective(Objective):
-    """The loss gets flat tensors of the labelled decisions: `logits`, `labels` and, if it names it, `inferred`."""
+    """The loss gets flat tensors of the labelled decisions: `logits`, `labels` and, if it names it, `inferred`.
+
+    A choice is one more decision at their end: whether its member is the gold one, with those log-odds and the label 1.
+    So binary cross-entropy of these is the softmax's cross-entropy.
+    """
 
     def __init__(self, code: UserDefinition) -> None:
         super().__init__()
@@ -23,12 +29,16 @@ class CustomObjective(Objective):
         self._infers = "inferred" in inspect.signature(loss.forward if isinstance(loss, nn.Module) else loss).parameters
 
     def forward(self, step: Step) -> Tensor:
-        counted = torch.from_numpy(step.counted).to(step.logits.device)
-        labels = step.gold.labels[step.counted]
+        atoms, logits = [step.binary.nonzero()[0]], [step.logits[step.indices(step.binary)]]
+        for members, allowed in step.choices:
+            atoms.append(members[:, 0])
+            logits.append(allowed_log_odds(step.logits[step.indices(members)], step.indices(allowed)))
+        decisions = np.concatenate(atoms)
+        labels = (step.gold.labels | step.frame.in_choice)[decisions]
         options = dict(self._options)
         if self._infers:
-            options["inferred"] = step.tensor(labels == step.inferred_right()[step.counted])
-        return self._guard(self._checked, step.logits[counted], step.tensor(labels), **options)
+            options["inferred"] = step.tensor(labels == step.inferred_right()[decisions])
+        return self._guard(self._checked, torch.cat(logits), step.tensor(labels), **options)
 
     def _checked(self, logits: Tensor, labels: Tensor, **options: Any) -> Tensor:
         loss = self.loss(logits, labels, **options)

@@ -20,5 +20,6 @@ class Iml(Nll):
 
     def forward(self, step: Step) -> Tensor:
         trade_off = self._first + step.progress * (self._last - self._first)
-        weights = masking(step.tensor(step.inferred_right()), trade_off) * step.tensor(step.counted)
-        return self.weighted(step, step.gold.labels, weights)
+        weights = masking(step.tensor(step.inferred_right()), trade_off)
+        binary = self.weighted(step, step.gold.labels, weights * step.tensor(step.binary))
+        return binary + self.of_choices(step, step.choices, weights)

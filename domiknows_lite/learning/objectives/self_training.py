@@ -9,6 +9,7 @@ from torch import Tensor
 
 from domiknows_lite.learning.objectives.base import Step
 from domiknows_lite.learning.objectives.nll import Nll
+from domiknows_lite.learning.objectives.targets import choice_targets
 
 
 class SelfTraining(Nll):
@@ -28,7 +29,8 @@ class SelfTraining(Nll):
             return super().forward(step)
         gains = step.rescored().gains
         answer = step.decode(np.where(step.counted, np.where(gold.labels, np.inf, -np.inf), gains))
-        weights = step.counted + self._strength * min(2 * step.progress, 1) * (
-            guessed & step.frame.spread(answer.answered)
-        )
-        return self.weighted(step, np.where(guessed, answer.labels, gold.labels), step.tensor(weights))
+        strength, answered = self._strength * min(2 * step.progress, 1), guessed & step.frame.spread(answer.answered)
+        weights = step.binary + strength * (answered & ~step.frame.in_choice)
+        binary = self.weighted(step, np.where(guessed, answer.labels, gold.labels), step.tensor(weights))
+        guesses = choice_targets(step.frame, answer.labels, answer.labels, answered)
+        return binary + self.of_choices(step, step.choices) + strength * self.of_choices(step, guesses)

@@ -1,4 +1,7 @@
-"""Moves a network's thresholds to where they do best on the `dev` data."""
+"""Moves a network's thresholds to where they do best on the `dev` data.
+
+A choice has no threshold: its likeliest member wins, and its softmax is left as it is.
+"""
 
 from __future__ import annotations
 
@@ -28,9 +31,8 @@ def tune_thresholds(network: Network, examples: Sequence[Example]) -> None:
         scored = score(network, chunk)
         gold = Gold(scored.evidence)
         support += gold.missed
-        for table, rows, columns in gold.frame.split(
-            (gold.counted & (gold.labels | (scored.gains > LOWEST_LOGIT))).nonzero()[0]
-        ):
+        relevant = gold.counted & ~gold.frame.in_choice & (gold.labels | (scored.gains > LOWEST_LOGIT))
+        for table, rows, columns in gold.frame.split(relevant.nonzero()[0]):
             for column in set(columns.tolist()):
                 atoms, name = table.atoms(rows[columns == column], column), schema.names[table.arity][column]
                 kept[name].append((scored.gains[atoms], gold.labels[atoms]))
@@ -47,7 +49,7 @@ def tune_shared_threshold(network: Network, ilp: Ilp, examples: Sequence[Example
     by_threshold = [Evaluation(network, ilp) if metric == "macro_f1" else WholeOutputs() for _ in _SHARED_GRID]
     for chunk in in_chunks(examples):
         scored = score(network, chunk)
-        gold, moved = Gold(scored.evidence), scored.learned.astype(float)
+        gold, moved = Gold(scored.evidence), (scored.learned & ~scored.frame.in_choice).astype(float)
         moved[scored.frame.items.end :] = 0
         for threshold, metrics in zip(_SHARED_GRID, by_threshold, strict=True):
             answer = decode(ilp, scored.evidence, scored.gains - threshold * moved)
@@ -64,4 +66,4 @@ def tune_shared_threshold(network: Network, ilp: Ilp, examples: Sequence[Example
 def move_item_thresholds(network: Network, logit: float) -> None:
     for head in network.each_head():
         if not head.task.arity:
-            head.shift -= logit
+            head.shift[~network.in_choice[head]] -= logit
