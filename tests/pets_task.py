@@ -1,4 +1,4 @@
-"""Cats, dogs of two breeds and stones as noisy vectors. An animal chases a smaller one, in play if both are of a kind."""
+"""Cats, dogs of two breeds and stones as noisy vectors. An animal chases a smaller one, in play if it is its kin."""
 
 import random
 from itertools import permutations

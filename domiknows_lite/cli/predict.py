@@ -6,6 +6,8 @@ import os
 import re
 from argparse import Namespace
 from collections import Counter
+from collections.abc import Collection
+from functools import partial
 
 from domiknows_lite.cli.common import report_statuses, write_out
 from domiknows_lite.data.example import Record
@@ -24,7 +26,8 @@ def command(arguments: Namespace) -> int:
         raise InputError("there is no such file", Source(text), "If it is a sentence to label, add --sentence.")
     predictor = Predictor(arguments.folder, arguments.solver, arguments.time_limit, arguments.device)
     examples = predictor.inputs.sentence(text) if is_sentence else predictor.inputs.file(text, arguments.reader)
-    write = predictor.writers().get("conll") if arguments.conll else _brief if arguments.brief else None
+    brief = partial(_brief, values=predictor.network.schema.ontology.values)
+    write = predictor.writers().get("conll") if arguments.conll else brief if arguments.brief else None
     if arguments.conll and not write:
         raise InputError("--conll prints chains of mentions, and this run's program predicts none")
     statuses: Counter[str] = Counter()
@@ -34,7 +37,7 @@ def command(arguments: Namespace) -> int:
     return report_statuses(statuses, predictor.is_exact)
 
 
-def _brief(result: Record, number: int) -> str:
+def _brief(result: Record, number: int, values: Collection[str]) -> str:
     names = {item["id"]: str(item.get("text", item["id"])) for item in result["items"]}
     entries = [([item["id"]], item) for item in result["items"]] + [(entry["of"], entry) for entry in result["tuples"]]
     lines = [
@@ -42,5 +45,7 @@ def _brief(result: Record, number: int) -> str:
         for of, entry in entries
         for label in entry.get("labels", ())
     ]
+    if values and "objective" in result:  # without either, a field of this name is the user's
+        lines += [f"{name} = {'undefined' if found is None else found}" for name, found in result["values"].items()]
     lines += [reason["text"] for reason in (*result.get("explanations", ()), *result.get("conflict", ()))]
     return "\n  ".join([f"{result.get('id', number)}: {result['status']}", *lines]) + "\n"

@@ -6,7 +6,7 @@ from typing import Any
 
 from domiknows_lite.learning.metrics.counts import VIEWS
 from domiknows_lite.ontology.model import Ontology
-from domiknows_lite.report.figures import cells_of, headline_figure, suited_figures
+from domiknows_lite.report.figures import accuracies, cells_of, headline_figure, suited_figures
 from domiknows_lite.util.errors import counted
 
 _MOST_ROWS = 60
@@ -34,6 +34,11 @@ def results_table(metrics: dict[str, Any], ontology: Ontology) -> str:
         for average in ("macro", "micro"):
             values = (f"{metrics['averages'][view][group][f'{average}_f1']:.3f}" for view in VIEWS)
             rows.append((f"{average} F1, {group}", "", *values))  # type: ignore[arg-type]
+    measured = accuracies(metrics)
+    for _, name, scores in measured[:_MOST_ROWS]:
+        local, inferred = (f"{scores[key]:.3f}" for key in ("accuracy_local", "accuracy"))
+        rows.append((f"accuracy, {name}", f"{scores['support']:,}", local, inferred))
+    rows += [(f"({len(measured) - _MOST_ROWS} more in metrics.json)", "", "", "")] * (len(measured) > _MOST_ROWS)
     for figure in suited_figures(metrics):
         rows.append((figure.name, "", "" if figure.local is None else f"{figure.local:.3f}", f"{figure.value:.3f}"))
     rows.append(("broken constraints", "", *(f"{metrics['violations'][view]:,}" for view in VIEWS)))  # type: ignore[arg-type]

@@ -116,10 +116,14 @@ def bare(entry: Record) -> Record:
     return {key: value for key, value in entry.items() if key not in ("labels", "unknown", "missed", "gold_link")}
 
 
-def without_gold(record: Record) -> Record:
-    """A copy of an example's record without gold labels, and without the tuples that held nothing else."""
+def without_gold(record: Record, has_values: bool = False) -> Record:
+    """A copy of an example's record without gold labels, and without the tuples that held nothing else.
+
+    Its field `values` is a gold answer only under an ontology that `has_values`. Otherwise it is the user's.
+    """
     tuples = [entry for entry in map(bare, record.get("tuples") or ()) if len(entry) > 1]
-    return bare(record) | {"items": list(map(bare, record["items"])), "tuples": tuples}
+    fields = {key: value for key, value in bare(record).items() if not (has_values and key == "values")}
+    return fields | {"items": list(map(bare, record["items"])), "tuples": tuples}
 
 
 def describe(entry: Record) -> str:

@@ -51,11 +51,11 @@ def fold(examples: Examples, count: int, number: int, seed: int) -> tuple[list[E
     return rest, held_out
 
 
-def unlabelled(examples: Examples) -> list[Example]:
-    """Copies without their gold answers."""
+def unlabelled(examples: Examples, has_values: bool = False) -> list[Example]:
+    """Copies without their gold answers, which include `values` under an ontology that `has_values`."""
     copies = [copy.copy(example) for example in examples]  # keeps the subclass and its fields
     for duplicate in copies:
-        Example.__init__(duplicate, without_gold(duplicate.record), duplicate.source)
+        Example.__init__(duplicate, without_gold(duplicate.record, has_values), duplicate.source)
     return copies
 
 

@@ -15,11 +15,12 @@ from domiknows_lite.learning.network import Head, Network
 from domiknows_lite.learning.user_code import UserCode
 from domiknows_lite.program.builtin import Spec
 from domiknows_lite.program.capabilities import EXACT, PRETRAINED, USER_CODE
+from domiknows_lite.program.implied_parts import implied_parts
 from domiknows_lite.program.plan import Plan
 from domiknows_lite.program.values import Role
 from domiknows_lite.util.errors import InputError, placed
 
-_NOT_PASSED_ON = ("candidates", "exact", "options")
+_NOT_PASSED_ON = ("candidates", "implied_parts", "exact", "options")
 """Arguments that the run acts on, and the module never sees."""
 
 
@@ -49,7 +50,8 @@ class Assembly:
         for learning in self.plan.learnings:
             task = Task(learning.concepts, learning.arity)
             learner = self._build(learning.learner, task=task)
-            heads.append(Head(task, learner, self.make(learning.candidates) or learner.candidates))
+            candidates = self.make(learning.candidates) or learner.candidates
+            heads.append(Head(task, learner, candidates, implied_parts(self.plan, learning)))
         decoders = [self.make(spec) for spec in self.plan.specs() if spec.builtin.role is Role.INFERENCE]
         return Network(self.schema, heads, self.make(self.plan.inference), list(filter(None, decoders)))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 
@@ -20,6 +20,7 @@ from domiknows_lite.inference.results import decode
 from domiknows_lite.learning.base import Batch, CandidateContext, Encoder, Learner, Task
 from domiknows_lite.learning.candidates import Filter, TypedTuples
 from domiknows_lite.learning.heads.gates import Gates, joint_logits
+from domiknows_lite.learning.heads.part_logits import PartLogits
 from domiknows_lite.learning.softmax import choice_groups, log_marginals, log_odds, log_softmax
 from domiknows_lite.ontology.model import Rule
 from domiknows_lite.util.errors import InputError
@@ -58,7 +59,11 @@ class Scored:
 
     @cached_property
     def gains(self) -> np.ndarray:
-        return self.gains_from(self.logits.detach().cpu().numpy())
+        gains = self.gains_from(self.logits.detach().cpu().numpy())
+        if self.frame.schema.choices:
+            members = self.frame.in_choice & self.learned & np.isfinite(gains)
+            gains[members] = gains[members].clip(np.log(LEAST_PROBABILITY), np.log1p(-LEAST_PROBABILITY))
+        return gains
 
     def probabilities(self) -> Tensor:
         """Each learned atom's marginal probability.
@@ -89,9 +94,6 @@ class Scored:
 
     def gains_from(self, logits: np.ndarray) -> np.ndarray:
         gains = logits.astype(float).clip(-LARGEST_LOGIT, LARGEST_LOGIT)
-        if self.frame.schema.choices:
-            members = self.frame.in_choice & self.learned
-            gains[members] = gains[members].clip(np.log(LEAST_PROBABILITY), np.log1p(-LEAST_PROBABILITY))
         if self.barred is not None:
             gains[self.barred] = -np.inf
         return self.evidence.impose(gains)
@@ -103,9 +105,11 @@ class Head(nn.Module):
     shift: Tensor
     prior: Tensor
 
-    def __init__(self, task: Task, learner: Learner, candidates: Filter) -> None:
+    def __init__(self, task: Task, learner: Learner, candidates: Filter, implied_parts: Collection[str] = ()) -> None:
         super().__init__()
         self.task, self.learner, self.candidates = task, learner, candidates
+        self.implied_parts = implied_parts
+        """The concepts without a learner that its gates use, by the scores of those below them."""
         self.register_buffer("shift", torch.zeros(len(task.concepts)))
         """Added to the logits, to move each concept's threshold. A member of a choice has none."""
         self.register_buffer("prior", torch.zeros(len(task.concepts)))
@@ -136,8 +140,8 @@ class Network(nn.Module):
         self.in_choice = {h: np.array([c in schema.ontology.choice_of for c in h.task.concepts]) for h in heads}
         groups = choice_groups(schema, set(self.concepts))
         self._choices = {arity: [group for group in groups if group.arity == arity] for arity in schema.names}
-        self._learned_items = schema.columns([name for name in self.concepts if not schema.ontology.arity(name)])
-        self.gates = {head: Gates(schema, head.task, self.concepts) for head in heads if head.task.arity}
+        self.gates = {h: Gates(schema, h.task, {*self.concepts, *h.implied_parts}) for h in heads if h.task.arity}
+        self._part_logits = PartLogits(schema, self.concepts, {name for head in heads for name in head.implied_parts})
         self._typed = {head: TypedTuples(schema, head.task) for head in self.gates}
         # A relation that only rules decide still needs tuples to be decided on.
         rules = (axiom for axiom in schema.ontology.axioms if isinstance(axiom, Rule))
@@ -170,7 +174,7 @@ class Network(nn.Module):
         evidence = Evidence(frame)
         learned, barred = np.zeros(frame.size, bool), None
         if any(self.gates.values()):
-            item_logits = self._part_logits(item_logits, evidence, batch)
+            item_logits = self._part_logits(item_logits, evidence)
         for head in self._heads:
             table = frame.tables[head.task.arity]
             table.view(learned)[:, self._columns[head]] = True
@@ -230,7 +234,7 @@ class Network(nn.Module):
     def _choose(self, head: Head, batch: Batch, item_logits: Tensor) -> list[np.ndarray]:
         @cache
         def part_scores() -> np.ndarray:
-            logits = self._part_logits(item_logits.detach(), Evidence(Frame(self.schema, batch.examples)), batch)
+            logits = self._part_logits(item_logits.detach(), Evidence(Frame(self.schema, batch.examples)))
             return self.gates[head].by_part(logits).amax(2).cpu().numpy()
 
         def context(example: Example, start: int) -> CandidateContext:
@@ -259,22 +263,5 @@ class Network(nn.Module):
             joint = torch.where(members, conditional + gates.index_select(0, live), joint)
         return unscored.index_copy(0, live, joint)
 
-    def _part_logits(self, item_logits: Tensor, evidence: Evidence, batch: Batch) -> Tensor:
-        """The log-odds of each concept on each item, made certain where a kind or `known` settles it."""
-        if self._choices[0]:
-            frame, learned = evidence.frame, np.zeros(evidence.frame.size, bool)
-            frame.items.view(learned)[:, self._learned_items] = True
-            given = evidence.impose(np.zeros(frame.size, np.float32))
-            logs = log_marginals(item_logits.flatten(), frame, learned, given, only_items=True).view_as(item_logits)
-            members = batch.tensor(frame.items.view(frame.in_choice & learned))
-            item_logits = torch.where(members, log_odds(logs), item_logits)
-        return _as_given(item_logits, evidence, batch)
-
     def is_gated(self, head: Head) -> bool:
         return bool(head.learner.given_parts and self.gates.get(head))
-
-
-def _as_given(item_logits: Tensor, evidence: Evidence, batch: Batch) -> Tensor:
-    """The items' logits, made certain where a kind or `known` settles the decision."""
-    given = batch.tensor(evidence.frame.items.view(evidence.impose(np.zeros(evidence.frame.size, np.float32))))
-    return torch.where(given == 0, item_logits, given.sign() * LARGEST_LOGIT)

@@ -19,6 +19,7 @@ UNMARKED_LABELS = Capability("columns that are told from labels by the `known_fe
 PRETRAINED = Capability("a pretrained encoder")
 DIFFERENTIABLE = Capability("a learner that is trained by gradient descent", "Add a line such as: learn * with mlp")
 ITEM_SCORES = Capability("a learned concept about one item", "The default, macro_f1, also scores relations.")
+CHOICES = Capability("a `choice`", "For items with yes/no labels, there is item_accuracy.")
 ALL_TUPLES = Capability("every tuple as a candidate")
 RANKED_PARTS = Capability("candidates that are chosen by the scores of their parts")
 UNLABELLED_LOSS = Capability("a loss on examples that have no labels")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from domiknows_lite.program import capabilities as can
 from domiknows_lite.program.builtin import Capability
+from domiknows_lite.program.implied_parts import implied_parts
 from domiknows_lite.program.plan import Plan
 from domiknows_lite.program.registry import Registry
 from domiknows_lite.util.errors import InputError, Source
@@ -14,6 +15,7 @@ def check_plan(plan: Plan, registry: Registry) -> None:
     _folds_fit(plan)
     _ranked_parts_have_scores(plan)
     _exact_is_an_ilp(plan)
+    _thresholds_move_something(plan)
     for spec in plan.specs():
         for need in spec.builtin.needs:
             _require(plan, need, f"`{spec.name}`", spec.source)
@@ -52,14 +54,22 @@ def _folds_fit(plan: Plan) -> None:
 
 
 def _ranked_parts_have_scores(plan: Plan) -> None:
-    scored = {name for learning in plan.learnings for name in learning.concepts}
     for learning in plan.learnings:
         candidates = learning.candidates
         if learning.arity and candidates and candidates.gives(can.RANKED_PARTS):
             parts = [axiom for relation in learning.concepts for axiom in plan.schema.graph.parts(relation)]
+            scored = plan.learned | implied_parts(plan, learning)
             if not any(scored.issuperset(axiom.concepts) for axiom in parts):
                 message = f"`{candidates.name}` ranks items by the concepts of the parts, and none has a learner"
                 raise InputError(message, candidates.source)
+
+
+def _thresholds_move_something(plan: Plan) -> None:
+    ontology = plan.schema.ontology
+    for stage in (stage for stage in plan.stages if stage["thresholds"] != "half"):
+        moved = {name for name in plan.learned if stage["thresholds"] == "tuned" or not ontology.arity(name)}
+        if moved and moved <= ontology.choice_of.keys():
+            plan.warnings.append(f"{stage.source}: `thresholds` changes nothing here, since a choice has no threshold")
 
 
 def _exact_is_an_ilp(plan: Plan) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field
+from typing import Any
 
 from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.schema import Schema
@@ -11,7 +12,7 @@ from domiknows_lite.inference.ilp import Ilp
 from domiknows_lite.inference.solvers.choice import Solver
 from domiknows_lite.language.loading import LoadedFile
 from domiknows_lite.program.builtin import Capability, Spec, calls_in
-from domiknows_lite.program.capabilities import EXACT, ITEM_SCORES
+from domiknows_lite.program.capabilities import CHOICES, EXACT, ITEM_SCORES
 from domiknows_lite.util.errors import InputError, Source
 
 EVALUATED = ("test", "dev", "train")
@@ -28,11 +29,15 @@ class Learning:
 
     @property
     def candidates(self) -> Spec | None:
-        """The learner's choice of tuples, or that of the learner which it wraps."""
+        """The learner's choice of tuples."""
+        return self.argument("candidates")
+
+    def argument(self, name: str) -> Any:
+        """An argument of the learner, or of the learner which it wraps. None if neither has it."""
         learner = self.learner
-        while "candidates" not in learner.arguments and "learner" in learner.arguments:
+        while name not in learner.arguments and "learner" in learner.arguments:
             learner = learner["learner"]
-        return learner.arguments.get("candidates")
+        return learner.arguments.get(name)
 
 
 @dataclass
@@ -58,7 +63,14 @@ class Plan:
     def has(self, capability: Capability) -> bool:
         if capability is ITEM_SCORES:  # any learner gives it, by the concepts that it is put on
             return any(not learning.arity for learning in self.learnings)
+        if capability is CHOICES:
+            return bool(self.schema.choices)
         return bool(self.giving(capability))
+
+    @property
+    def learned(self) -> set[str]:
+        """The concepts that have a learner."""
+        return {name for learning in self.learnings for name in learning.concepts}
 
     @property
     def metric(self) -> str:

@@ -18,7 +18,7 @@ _NAMES = {
     "auprc_coherent": "AUPRC, coherent",
 }
 _WORDS = {"f1": "F1", "conll": "CoNLL", "muc": "MUC", "b_cubed": "B³", "ceaf_m": "CEAF-m", "ceaf_e": "CEAF-e"}
-_OF_EVERY_TASK = ("example_f1", "item_accuracy", "iou", "auprc", "auprc_coherent")
+_OF_EVERY_TASK = ("accuracy", "example_f1", "item_accuracy", "iou", "auprc", "auprc_coherent")
 """Always measured, but they mean little unless the program asks for one."""
 _COMPANIONS = {"iou": "item_accuracy"}
 _LOCAL, _ILP = "_local", "_ilp"
@@ -64,6 +64,11 @@ def suited_figures(metrics: dict[str, Any]) -> list[Figure]:
 
 def headline_figure(metrics: dict[str, Any]) -> Figure | None:
     return next((figure for figure in all_figures(metrics) if figure.key == metrics.get("metric")), None)
+
+
+def accuracies(metrics: dict[str, Any]) -> list[tuple[str, str, dict[str, float]]]:
+    """For each choice and value that the gold answers give: which of the two it is, its name, and its scores."""
+    return [(sort, *entry) for sort in ("choice", "value") for entry in metrics.get(f"{sort}s", {}).items()]
 
 
 def lacks_local(metrics: dict[str, Any], key: str) -> bool:

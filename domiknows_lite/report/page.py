@@ -13,7 +13,7 @@ from domiknows_lite.report.constraints import constraint_effects
 from domiknows_lite.report.curves import learning_curves
 from domiknows_lite.report.examples import worked_examples
 from domiknows_lite.report.markup import Content, Markup, tag
-from domiknows_lite.report.scores import concept_scores
+from domiknows_lite.report.scores import accuracy_scores, concept_scores
 from domiknows_lite.report.summary import answers, header, headline
 from domiknows_lite.report.tables import whole_output_scores
 
@@ -23,6 +23,7 @@ def report_html(metrics: dict[str, Any], examples: list[dict[str, Any]], graph: 
     drawing = tag("div", Markup(graph_svg(graph)), class_="scroll drawing", tabindex=0)
     sections: list[tuple[str, str, Content]] = [
         ("outputs", "Whole outputs", whole_output_scores(metrics)),
+        ("accuracy", "Choices and values", accuracy_scores(metrics)),
         ("scores", "Scores", concept_scores(metrics, graph.ontology)),
         ("learning", "Learning curves", learning_curves(metrics)),
         ("constraints", "Constraints that fired", constraint_effects(metrics)),

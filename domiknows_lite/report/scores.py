@@ -6,6 +6,7 @@ from typing import Any
 
 from domiknows_lite.learning.metrics.counts import VIEWS
 from domiknows_lite.ontology.model import Ontology
+from domiknows_lite.report.figures import accuracies
 from domiknows_lite.report.markup import Content, Markup, tag
 from domiknows_lite.report.parts import Metrics, change, collapsed, gain, long_table, note, row, table
 
@@ -36,6 +37,27 @@ def concept_scores(metrics: Metrics, ontology: Ontology) -> Content:
         if many and moved
         else None,
         _averages(metrics),
+    )
+
+
+def accuracy_scores(metrics: Metrics) -> Content:
+    """The section on choices and values, or None for a run that has measured neither."""
+    rows = [
+        row(
+            (name, " ", tag("span", sort, class_="place")),
+            f"{scores['support']:,}",
+            *_compared(scores["accuracy_local"], scores["accuracy"]),
+        )
+        for sort, name, scores in accuracies(metrics)
+    ]
+    if not rows:
+        return None
+    return (
+        note(
+            "A choice is scored on the items or tuples whose gold labels have one of its members. ",
+            "A value is scored on the examples that give its gold number.",
+        ),
+        long_table(_head({"": ["Name", "Support"], "Accuracy": [*VIEWS, "change"]}), rows, _MOST_ROWS),
     )
 
 

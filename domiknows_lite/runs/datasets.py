@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import inspect
 import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -129,5 +130,8 @@ class Datasets:
         if spec.gives(FOLDS):
             arguments["number"] = fold
             del arguments["first"]
+        target = resolve_name(spec.builtin.target)
+        if "has_values" in inspect.signature(target).parameters:
+            arguments["has_values"] = bool(self._plan.schema.ontology.values)
         with placed(spec.source):
-            return resolve_name(spec.builtin.target)(**arguments)
+            return target(**arguments)

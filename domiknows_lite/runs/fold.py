@@ -17,9 +17,9 @@ from domiknows_lite.learning.training.trainer import Trainer
 from domiknows_lite.learning.weights import restore
 from domiknows_lite.program.capabilities import UNLABELLED_LOSS
 from domiknows_lite.runs.context import RunContext
-from domiknows_lite.runs.label_survey import require_labels, survey_scored_data
+from domiknows_lite.runs.label_survey import require_answers, require_labels, survey_scored_data
 from domiknows_lite.runs.results import measure
-from domiknows_lite.util.errors import listing
+from domiknows_lite.util.errors import Source, listing
 
 log = logging.getLogger(__name__)
 
@@ -65,10 +65,11 @@ class Fold:
 
     def _require_labels(self) -> None:
         plan = self._run.plan
-        needing = [
-            (f"`{name}`", examples, plan.data[name].source) for name, examples in self.sets.items() if name != "train"
+        for name in (name for name in self.sets if name != "train"):
+            require_answers(self.sets[name], plan.schema.ontology, f"`{name}`", plan.data[name].source)
+        needing: list[tuple[str, Sequence[Example], Source]] = [
+            ("the training data", self.training, plan.training_data(plan.stages[0]).source)
         ]
-        needing.append(("the training data", self.training, plan.training_data(plan.stages[0]).source))
         for stage, examples in zip(plan.stages, self.stage_data, strict=True):
             if not stage["objective"].gives(UNLABELLED_LOSS):
                 needing.append((f"the data of `{stage['objective'].name}`", examples, stage.source))

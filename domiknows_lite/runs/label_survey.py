@@ -11,8 +11,10 @@ from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.grounding.values import gold_values
 from domiknows_lite.inference.explain.wording import statement_text
 from domiknows_lite.inference.label_check import LabelViolation, broken_labels
+from domiknows_lite.ontology.model import Ontology
 from domiknows_lite.util.errors import InputError, Source, counted
 
 log = logging.getLogger(__name__)
@@ -27,6 +29,12 @@ def require_labels(examples: Sequence[Example], name: str, source: Source | None
     if not any(example.has_labels() for example in examples):
         hint = "An item's gold answer is its `labels` list. To label new data, use `predict`."
         raise InputError(f"none of the {counted(len(examples), 'example')} in {name} has labels", source, hint)
+
+
+def require_answers(examples: Sequence[Example], ontology: Ontology, name: str, source: Source | None) -> None:
+    """Data that is only scored may have gold values and no labels."""
+    if not sum(bool(gold_values(example, ontology)) for example in examples):
+        require_labels(examples, name, source)
 
 
 def survey_labels(constraints: Constraints, files: Iterable[list[Example]]) -> None:

@@ -22,7 +22,7 @@ from domiknows_lite.learning.training.process_group import choose_device
 from domiknows_lite.learning.training.seeding import forked_generators
 from domiknows_lite.program.capabilities import EXACT
 from domiknows_lite.runs.inputs import Inputs
-from domiknows_lite.runs.label_survey import require_labels
+from domiknows_lite.runs.label_survey import require_answers
 from domiknows_lite.runs.results import measure, merged_metrics
 from domiknows_lite.runs.saved_model import load_model
 from domiknows_lite.util.errors import InputError, Source
@@ -49,7 +49,7 @@ class Predictor:
 
     def evaluate(self, examples: Iterable[Example]) -> dict[str, Any]:
         extended = list(map(self.network.extended, examples))
-        require_labels(extended, "the data to score", None)
+        require_answers(extended, self.network.schema.ontology, "the data to score", None)
         self.network.prepare(extended)
         return merged_metrics([measure(self.network, self.ilp, extended)])
 

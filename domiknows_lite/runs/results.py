@@ -10,6 +10,7 @@ from typing import Any
 from domiknows_lite.data.example import Example
 from domiknows_lite.inference.ilp import Ilp
 from domiknows_lite.inference.results import STATUS_NAMES
+from domiknows_lite.learning.metrics.accuracies import ValueAccuracies
 from domiknows_lite.learning.metrics.counts import VIEWS, mean_over_folds
 from domiknows_lite.learning.metrics.effects import Effects
 from domiknows_lite.learning.metrics.evaluation import Observer, evaluate
@@ -21,12 +22,15 @@ from domiknows_lite.util.progress import progress_bar
 def measure(network: Network, ilp: Ilp, examples: Sequence[Example]) -> dict[str, Any]:
     """Answers these labelled examples, and scores the answers before and after inference."""
     started, effects, summary = time.monotonic(), Effects(ilp.constraints, network), Summary(network)
+    values = ValueAccuracies(ilp.constraints)
     with progress_bar("testing", len(examples), "example") as bar:
-        observers: list[Observer] = [effects, summary, lambda gold, *_: bar.update(len(gold.frame.examples))]
+        observers: list[Observer] = [effects, summary, values, lambda gold, *_: bar.update(len(gold.frame.examples))]
         evaluation = evaluate(network, ilp, examples, observers=observers)
     return {
         **{view: evaluation.by_concept(view) for view in VIEWS},
         "averages": evaluation.averages(),
+        "choices": summary.choices.by_name(),
+        "values": values.by_name(),
         "summary": summary.scores(),
         "tables": summary.tables(),
         "violations": evaluation.violations,
@@ -55,6 +59,8 @@ def merged_metrics(folds: Sequence[dict[str, Any]]) -> dict[str, Any]:
     return {
         **{view: mean_over_folds([fold[view] for fold in folds]) for view in VIEWS},
         "averages": {view: mean_over_folds([fold["averages"][view] for fold in folds]) for view in VIEWS},
+        # A stored run's earlier folds may have neither.
+        **{key: mean_over_folds([fold.get(key, {}) for fold in folds]) for key in ("choices", "values")},
         **{key: total([fold[key] for fold in folds]) for key in ("violations", "changes", "missed", "seconds")},
         "statuses": {part: total([fold["statuses"][part] for fold in folds]) for part in folds[0]["statuses"]},
         "summary": mean_over_folds([{"": fold["summary"]} for fold in folds])[""],

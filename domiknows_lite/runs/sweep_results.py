@@ -32,6 +32,9 @@ def figures(metrics: Mapping[str, Any]) -> dict[str, dict[str, float]]:
             for key, value in scores.items():
                 found[f"{group}.{key}"][view] = value
         found["violations"][view] = metrics["violations"][view]
+    for section in ("choices", "values"):
+        for name, scores in metrics.get(section, {}).items():
+            found[f"{name}.accuracy"] = {"local": scores["accuracy_local"], "inferred": scores["accuracy"]}
     for section in ("summary", "seconds"):
         found |= {f"{section}.{key}": {"": value} for key, value in metrics[section].items()}
     return found

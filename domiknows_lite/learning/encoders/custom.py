@@ -19,6 +19,7 @@ class CustomEncoder(Encoder):
         super().__init__()
         self.module = make_module(code, **({"inputs": encoder.width} if encoder else {}))
         self.encoder, self._guard = encoder, code.guard
+        self._has_values = bool(setup.schema.ontology.values)
         self.width = setup.from_data(self._measure)
 
     def _measure(self, examples: Sequence[Example]) -> int:
@@ -32,5 +33,6 @@ class CustomEncoder(Encoder):
         return width
 
     def forward(self, batch: Batch) -> Encoded:
-        inputs = batch.encode(self.encoder).items if self.encoder else [without_gold(e.record) for e in batch.examples]
+        records = (without_gold(example.record, self._has_values) for example in batch.examples)
+        inputs = batch.encode(self.encoder).items if self.encoder else list(records)
         return Encoded(self._guard(matrix_from, self.module, inputs, len(batch.items), None))

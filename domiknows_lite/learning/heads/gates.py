@@ -16,7 +16,7 @@ from domiknows_lite.learning.softmax import log_odds
 class Gates:
     """Turns the items' logits into log P(the item fits this part of this relation).
 
-    Only a has-a whose concepts all have learners is used. Any other is left to inference.
+    Only a has-a whose concepts are all `scored` is used. Any other is left to inference.
     """
 
     def __init__(self, schema: Schema, task: Task, scored: Collection[str]) -> None:

@@ -68,6 +68,7 @@ class Evaluation:
     def __init__(self, network: Network, ilp: Ilp) -> None:
         self._schema, self._ilp = network.schema, ilp
         self._reported = dict.fromkeys(network.concepts)
+        self._learned = set(network.concepts)
         self._tallies = {v: {a: np.zeros((len(n), 3), int) for a, n in self._schema.names.items()} for v in VIEWS}
         self.missed: Counter[str] = Counter()
         self.violations = dict.fromkeys(VIEWS, 0)
@@ -100,13 +101,17 @@ class Evaluation:
     def by_concept(self, view: str) -> dict[str, counts.Scores]:
         return {name: counts.scores(*tally) | {"absent": not any(tally)} for name, tally in self._counts(view).items()}
 
-    def averages(self) -> dict[str, dict[str, counts.Scores]]:
+    def averages(self, with_implied: bool = False) -> dict[str, dict[str, counts.Scores]]:
+        """A parent that is only implied would count its descendants twice, so it is left out unless `with_implied`."""
+        unlearned = () if with_implied else self._reported.keys() - self._learned
+        implied = {name for name in unlearned if not self._learned.isdisjoint(self._schema.graph.descendants(name))}
         found: dict[str, Any] = {}
         for view in VIEWS:
             groups = defaultdict(list)
-            for name, tally in self._counts(view).items():
+            averaged = {name: tally for name, tally in self._counts(view).items() if name not in implied}
+            for name, tally in averaged.items():
                 groups["relations" if self._schema.ontology.arity(name) else "concepts"].append(tally)
-            groups["all"] = list(self._counts(view).values())
+            groups["all"] = list(averaged.values())
             found[view] = {group: counts.averages(tallies) for group, tallies in groups.items()}
         return found
 

@@ -7,6 +7,7 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
+from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.inference.ilp import Assignment
 from domiknows_lite.learning.network import Scored
@@ -20,6 +21,14 @@ class Revised(Assignment):
     """An answer that set out from the ILP's, and so is measured against it."""
 
     exact: Assignment | None = None
+
+
+def views_of(frame: Frame, local: np.ndarray, assignment: Assignment) -> dict[str, np.ndarray]:
+    """The labels to score, by the suffix of their figures' names. An example without an answer has none."""
+    answers = {"": assignment}
+    if isinstance(assignment, Revised) and assignment.exact:
+        answers["_ilp"] = assignment.exact
+    return {end: answer.labels & frame.spread(answer.answered) for end, answer in answers.items()} | {"_local": local}
 
 
 class Measure:

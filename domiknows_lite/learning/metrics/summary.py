@@ -8,7 +8,8 @@ import numpy as np
 
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.inference.ilp import Assignment
-from domiknows_lite.learning.metrics.measure import Figures, Measure, Measuring, Revised
+from domiknows_lite.learning.metrics.accuracies import ChoiceAccuracies
+from domiknows_lite.learning.metrics.measure import Figures, Measure, Measuring, views_of
 from domiknows_lite.learning.metrics.outputs import OutputScores
 from domiknows_lite.learning.metrics.ranking import PrecisionRecall
 from domiknows_lite.learning.network import Network, Scored
@@ -19,6 +20,8 @@ class Summary(Measure):
 
     def __init__(self, network: Network, metric: str | None = None) -> None:
         self._measures: list[Measure] = [WholeOutputs()] if metric else [_Ranking(network), WholeOutputs()]
+        self.choices = ChoiceAccuracies()
+        self._measures.append(self.choices)
         for module in network.modules():
             if isinstance(module, Measuring):
                 self._measures += module.measures(final=not metric)
@@ -41,13 +44,8 @@ class WholeOutputs(Measure):
         self._by_suffix: dict[str, OutputScores] = defaultdict(OutputScores)
 
     def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
-        items, answers = gold.frame.items, {"": assignment}
-        if isinstance(assignment, Revised) and assignment.exact:
-            answers["_ilp"] = assignment.exact
-        views = {end: answer.labels & gold.frame.spread(answer.answered) for end, answer in answers.items()} | {
-            "_local": local
-        }
-        for end, labels in views.items():
+        items = gold.frame.items
+        for end, labels in views_of(gold.frame, local, assignment).items():
             self._by_suffix[end].add(
                 items.example, *map(items.view, (labels, gold.labels, gold.counted & scored.learned))
             )

@@ -23,7 +23,7 @@ class Hinge(Objective):
     def forward(self, step: Step) -> Tensor:
         gold, frame, costly = step.gold.labels, step.frame, step.binary.copy()
         for members, allowed in step.choices:
-            costly[members] = ~allowed & step.counted[members]
+            costly[members] = ~allowed
         rival = step.decode(step.scored.gains + self._margin * np.where(gold, -1, 1) * costly)
         gold, counted = _completed(step, rival.labels) if frame.schema.choices else (gold, step.counted)
         atoms = (counted & (rival.labels != gold) & frame.spread(rival.answered)).nonzero()[0]

@@ -32,5 +32,8 @@ class SelfTraining(Nll):
         strength, answered = self._strength * min(2 * step.progress, 1), guessed & step.frame.spread(answer.answered)
         weights = step.binary + strength * (answered & ~step.frame.in_choice)
         binary = self.weighted(step, np.where(guessed, answer.labels, gold.labels), step.tensor(weights))
-        guesses = choice_targets(step.frame, answer.labels, answer.labels, answered)
+        settled = np.zeros_like(guessed)
+        for members, allowed in step.choices:  # labels that leave one member leave nothing to guess
+            settled[members[allowed.sum(axis=1) == 1]] = True
+        guesses = choice_targets(step.frame, answer.labels, answer.labels, answered & ~settled)
         return binary + self.of_choices(step, step.choices) + strength * self.of_choices(step, guesses)

@@ -31,5 +31,5 @@ def choice_targets(
         chosen = surely[members]
         allowed = np.where(chosen.any(axis=1, keepdims=True), chosen, possibly[members])
         given = (chosen & ~counted[members]).any(axis=1)
-        if (kept := allowed.any(axis=1) & (counted[members] & ~allowed).any(axis=1) & ~given).any():
+        if (kept := allowed.any(axis=1) & ~allowed.all(axis=1) & ~given).any():
             yield ChoiceTargets(members[kept], allowed[kept])

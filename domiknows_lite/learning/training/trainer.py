@@ -125,8 +125,9 @@ class Trainer(TrainingContext):
         """By the stage's `metric`, whatever that is."""
         limit, metric = self.assembly.plan.exact["train_time_limit"], stage["metric"]
         summaries = [] if metric == "macro_f1" else [Summary(self.network, metric)]
-        averages = evaluate(self.network, self.ilp, self.dev, limit, summaries, objective.decoder()).averages()
+        evaluation = evaluate(self.network, self.ilp, self.dev, limit, summaries, objective.decoder())
         if not summaries:
+            averages = evaluation.averages(with_implied=True)  # a stored run's best epoch was chosen by this
             return {"dev_local_f1": averages["local"]["all"][metric], "dev_f1": averages["inferred"]["all"][metric]}
         if metric not in (scores := summaries[0].scores()):
             raise InputError(f"`{metric}` does not apply to this program and its `dev` data", stage.source)

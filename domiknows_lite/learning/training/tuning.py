@@ -55,7 +55,7 @@ def tune_shared_threshold(network: Network, ilp: Ilp, examples: Sequence[Example
             answer = decode(ilp, scored.evidence, scored.gains - threshold * moved)
             metrics(gold, scored, answer.labels, answer)
     scores = [
-        metrics.averages()["inferred"]["all"][metric]
+        metrics.averages(with_implied=True)["inferred"]["all"][metric]
         if isinstance(metrics, Evaluation)
         else metrics.scores().get(metric, 0)
         for metrics in by_threshold

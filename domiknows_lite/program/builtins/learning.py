@@ -34,7 +34,11 @@ FEATURES: Parameter = (Role.ENCODER, Bare("features"))
 _ENCODER: Parameter = (Role.ENCODER, REQUIRED)
 _WARMUP: Parameter = (DROPOUT, 0.05)
 _JITTER = number("a number from 0 to 0.4", lambda value: 0 <= value <= 0.4)
-_OF_RELATIONS: dict[str, Parameter] = {"given_parts": (SWITCH, True), "candidates": (Role.CANDIDATES, Bare("all"))}
+_OF_RELATIONS: dict[str, Parameter] = {
+    "given_parts": (SWITCH, True),
+    "candidates": (Role.CANDIDATES, Bare("all")),
+    "implied_parts": (SWITCH, None),
+}
 _CROSS_ENTROPY: dict[str, Parameter] = {
     "focal": (NOT_NEGATIVE, 0),
     "smoothing": (DROPOUT, 0),
@@ -105,7 +109,8 @@ LEARNING = Extension(
             "solver": (one_of(*SOLVERS), "auto"), "time_limit": (POSITIVE, DEFAULT_TIME_LIMIT),
             "train_time_limit": (POSITIVE, 0.5), "presolve": (SWITCH, True)}),
     },
-    metrics={"macro_f1": None, "example_f1": can.ITEM_SCORES, "item_accuracy": can.ITEM_SCORES, "iou": can.ITEM_SCORES},
+    metrics={"macro_f1": None, "example_f1": can.ITEM_SCORES, "item_accuracy": can.ITEM_SCORES, "iou": can.ITEM_SCORES,
+             "accuracy": can.CHOICES},
     python=[
         _encoder("custom:CustomEncoder", can.USER_CODE, code=CODE, encoder=(Role.ENCODER, None)),
         _learner("custom:CustomLearner", can.USER_CODE, code=CODE, encoder=FEATURES, **_OF_RELATIONS),

@@ -17,6 +17,7 @@ from domiknows_lite.methods.search.networks.outputs import Outputs
 from domiknows_lite.methods.search.states import States
 
 _DEPTHS_SHOWN = (0, 1, 2, 3, 5, 10, 20, 50, 100, 200, 500)
+_MEASURED = {"item_accuracy": "item_accuracy", "accuracy": "item_accuracy", "iou": "iou"}
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class ByDepth(Measure):
     """
 
     def __init__(self, decoder: InferenceMethod, depth: int, metric: str) -> None:
-        self._decoder, self._metric = decoder, metric if metric in ("item_accuracy", "iou") else "example_f1"
+        self._decoder, self._metric = decoder, _MEASURED.get(metric, "example_f1")
         self._depths = [*(shown for shown in _DEPTHS_SHOWN if shown < depth), depth]
         self._rows = [{column: OutputScores() for column in ("generation", "real", "heuristic")} for _ in self._depths]
 

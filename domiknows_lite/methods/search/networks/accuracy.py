@@ -25,6 +25,8 @@ class Accuracy:
         self._support = self._true.sum(axis=1)
         self.labelled = self._counted.any(axis=1)
         self.counted, self.true = outputs.floats(self._counted), outputs.floats(self._true)
+        self.binary = self.counted * (1 - outputs.in_choice)
+        """The counted places that are yes/no decisions."""
 
     def of_states(self, states: States) -> np.ndarray:
         right, predicted = (total.of_states(states) for total in self._sums)
@@ -37,6 +39,10 @@ class Accuracy:
     def of_relaxed(self, output: Tensor) -> Tensor:
         """For one output per example, which may lie between 0 and 1."""
         return self._overlap((output * self.true).sum(dim=1), (output * self.counted).sum(dim=1), self.true.sum(dim=1))
+
+    def choice_loss(self, conditional: Tensor) -> Tensor:
+        """The cross-entropy of the choices whose gold member is known, from `Outputs.conditional`."""
+        return -(conditional * self.true * self._outputs.in_choice).sum()
 
     def ideal(self, output: Tensor) -> Tensor:
         """The gold output of each example, with the values of `output` wherever there is no gold label."""

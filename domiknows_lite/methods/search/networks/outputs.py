@@ -3,17 +3,33 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from domiknows_lite.grounding.arrays import NO_INDICES
 from domiknows_lite.learning.base import Batch, Encoder
 from domiknows_lite.learning.grids import grid_of
 from domiknows_lite.learning.network import Scored
+from domiknows_lite.learning.softmax import choice_atoms
 from domiknows_lite.methods.search.layout import Layout
 
 _LOGIT_LIMIT = 12.0
+_IMPOSSIBLE = -1e4
+"""A logit whose probability is 0, and which leaves gradients finite."""
+
+
+class _Choices(NamedTuple):
+    """A row per choice on an item or tuple, with places in the flattened outputs."""
+
+    parents: Tensor
+    members: Tensor
+    possible: Tensor
+    """The members that the evidence leaves open."""
+    unscored: Tensor
+    """Where the members' values add up to 1, whatever the concept's own."""
 
 
 class Outputs:
@@ -32,6 +48,8 @@ class Outputs:
         self.gains = scored.gains[self.layout.atoms]
         self.decided = (scored.learned & np.isfinite(scored.gains))[self.layout.atoms]
         """The places that a learner scores and no evidence fixes."""
+        self.has_choices = bool(scored.frame.schema.choices)
+        self.in_choice = self.floats(scored.frame.in_choice[self.layout.atoms])
         self.open = self.floats(self.decided)
         self.given = self.floats(self.gains == np.inf)
         self.logits = self.floats(np.where(self.decided, self.gains.clip(-_LOGIT_LIMIT, _LOGIT_LIMIT), 0))
@@ -60,19 +78,59 @@ class Outputs:
         return grid_of(self.batch.examples) if dimensions == 2 else (1, self.most_items)
 
     def relaxed(self, logits: Tensor) -> Tensor:
-        """Logits as an output between 0 and 1: by softmax where exactly one of some concepts holds, else by sigmoid."""
-        values = logits.sigmoid()
+        """Logits as an output between 0 and 1: by softmax where exactly one of some concepts holds, else by sigmoid.
+
+        The members of a choice share the value of its concept.
+        """
+        conditional = self.conditional(logits)
+        values = conditional.sigmoid()
         for places, applies in self._partitions:
-            shares = logits[:, places].softmax(dim=2)
+            shares = conditional[:, places].softmax(dim=2)
             values = values.index_copy(1, places.flatten(), torch.where(applies, shares, values[:, places]).flatten(1))
-        return values * self.open + self.given
+        values = values * self.open + self.given
+        for choices in self._choices:
+            flat = values.flatten()
+            concept = torch.where(choices.unscored, 1, flat[choices.parents])
+            shares = conditional.flatten()[choices.members].exp() * concept[:, None]
+            values = flat.index_copy(0, choices.members.flatten(), shares.flatten()).view_as(values)
+        return values
+
+    def conditional(self, logits: Tensor) -> Tensor:
+        """Gains as `Scored.logits` has them: a member holds its log-softmax, and its concept the rest of the gain.
+
+        An output's score stays the same, so `relaxed` gives the marginals of the distribution that the ILP maximises.
+        """
+        for choices in reversed(self._choices):
+            flat = logits.flatten()
+            members = flat[choices.members].masked_fill(~choices.possible, _IMPOSSIBLE)
+            totals = members.logsumexp(dim=1)
+            flat = flat.index_copy(0, choices.members.flatten(), (members - totals[:, None]).flatten())
+            logits = flat.index_add(0, choices.parents, totals).view_as(logits)
+        return logits
+
+    @cached_property
+    def _choices(self) -> list[_Choices]:
+        """The choices that have a member to decide, with those of members last."""
+        groups, cells = [], self.layout.cells() if self.has_choices else NO_INDICES
+        decided, gains = self.decided.ravel(), self.gains.ravel()
+        for parents, members in choice_atoms(self.scored.frame):
+            kept = decided[cells[members]].any(axis=1)
+            parents, members = cells[parents[kept]], cells[members[kept]]
+            given = gains[members] == np.inf
+            possible = np.where(given.any(axis=1, keepdims=True), given, decided[members])
+            unscored = (~decided[parents] & np.isfinite(gains[parents])) | given.any(axis=1)
+            groups.append(_Choices(*map(self.tensor, (parents, members, possible, unscored))))
+        return groups
 
     @cached_property
     def _partitions(self) -> list[tuple[Tensor, Tensor]]:
-        """For each exclusive cover of item concepts: its members' places on each item, and where exactly one holds."""
+        """For each exclusive cover on items that is no choice: its members' places, and where exactly one holds."""
         partitions, schema = [], self.scored.frame.schema
         firsts = np.arange(0, self.layout.item_places, self.concepts)
-        for cover in (cover for cover in schema.exclusive_covers if not schema.ontology.arity(cover.parent)):
+        choices = {choice.members for choice in schema.ontology.choices}
+        for cover in schema.exclusive_covers:
+            if schema.ontology.arity(cover.parent) or cover.members in choices:
+                continue
             parent, places = schema.column[cover.parent], firsts[:, None] + schema.columns(cover.members)
             applies = (self.gains[:, firsts + parent] == np.inf) & self.decided[:, places].all(axis=2)
             if applies.any():

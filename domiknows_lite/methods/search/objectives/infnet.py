@@ -37,8 +37,7 @@ class InfNet(WholeObjective):
         # Its value is zero, so it does not show in the loss. Its gradient makes the proposal raise the payoff.
         surrogate = ((seen.detach() - proposal) * gradient).sum()
         # The anchor must not undo the learners' threshold.
-        unshifted = logits - outputs.logits + outputs.unshifted
-        nll = nn.functional.binary_cross_entropy_with_logits(
-            unshifted, accuracy.true, accuracy.counted, reduction="sum"
-        )
+        unshifted = outputs.conditional(logits - outputs.logits + outputs.unshifted)
+        nll = nn.functional.binary_cross_entropy_with_logits(unshifted, accuracy.true, accuracy.binary, reduction="sum")
+        nll = nll + accuracy.choice_loss(unshifted)
         return surrogate + self._anchor * nll + (payoffs.sum() if self._adversarial else 0)

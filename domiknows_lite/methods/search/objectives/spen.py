@@ -41,15 +41,15 @@ class EndToEnd(WholeObjective):
         scorer, accuracy = self.inference.energy.given(outputs), Accuracy(outputs, step.gold, self.metric)
         path = self.inference.ascend(outputs, scorer.of_each, unrolled=True)
         loss = _overlap_loss if self.inference.energy.starts_from_overlap else _cross_entropy
-        losses = [loss(accuracy, outputs.relaxed(logits)) for logits in reversed(path)]
+        losses = [loss(accuracy, outputs, logits) for logits in reversed(path)]
         return sum((later / place for place, later in enumerate(losses[1:], start=2)), losses[0])
 
 
-def _overlap_loss(accuracy: Accuracy, output: Tensor) -> Tensor:
-    return (1 - accuracy.of_relaxed(output)).sum()
+def _overlap_loss(accuracy: Accuracy, outputs: Outputs, logits: Tensor) -> Tensor:
+    return (1 - accuracy.of_relaxed(outputs.relaxed(logits))).sum()
 
 
-def _cross_entropy(accuracy: Accuracy, output: Tensor) -> Tensor:
-    return nn.functional.binary_cross_entropy(
-        output.clamp(1e-6, 1 - 1e-6), accuracy.true, accuracy.counted, reduction="sum"
-    )
+def _cross_entropy(accuracy: Accuracy, outputs: Outputs, logits: Tensor) -> Tensor:
+    output = outputs.relaxed(logits).clamp(1e-6, 1 - 1e-6)
+    binary = nn.functional.binary_cross_entropy(output, accuracy.true, accuracy.binary, reduction="sum")
+    return binary + accuracy.choice_loss(outputs.conditional(logits)) if outputs.has_choices else binary
