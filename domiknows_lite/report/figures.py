@@ -68,7 +68,7 @@ def headline_figure(metrics: dict[str, Any]) -> Figure | None:
 
 def accuracies(metrics: dict[str, Any]) -> list[tuple[str, str, dict[str, float]]]:
     """For each choice and value that the gold answers give: which of the two it is, its name, and its scores."""
-    return [(sort, *entry) for sort in ("choice", "value") for entry in metrics.get(f"{sort}s", {}).items()]
+    return [(sort, name, one) for sort in ("choice", "value") for name, one in metrics.get(f"{sort}s", {}).items()]
 
 
 def lacks_local(metrics: dict[str, Any], key: str) -> bool:

@@ -140,3 +140,11 @@ def test_a_choice_of_a_yes_no_concept_adds_nothing_where_that_is_false():
     assert Nll(**PLAIN)(step).item() == pytest.approx(-log(0.8 * 0.25 * 0.7))
     collie = step.frame.items.view(step.scored.probabilities().numpy())[:, step.frame.schema.column["collie"]]
     assert collie == pytest.approx([0.2, 0.075])
+
+
+def test_a_concept_that_is_only_implied_has_its_choice_made_locally():
+    ontology = "concept pet, dog\nconcept dog is-a pet\nchoice home of pet: flat, farm"
+    step = step_of(ontology, [{}, {}], dog=torch.tensor([[1.0], [-1.0]]), home=logs([0.4, 0.6]))
+    names = np.array(step.frame.schema.names[0])
+    local = [set(names[row]) - {"thing"} for row in step.frame.items.view(local_labels(step.scored))]
+    assert local == [{"dog", "pet", "farm"}, set()]

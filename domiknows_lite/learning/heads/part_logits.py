@@ -60,11 +60,12 @@ def _terms(schema: Schema, name: str, scored: set[str]) -> tuple[list[int], list
     """
     graph, choice_of = schema.graph, schema.ontology.choice_of
     below = scored.intersection(graph.descendants(name))
-    apart, choices = [], defaultdict(list)
+    apart: list[int] = []
+    choices: dict[str, list[int]] = defaultdict(list)
     for concept in sorted(below):
         above = below.intersection(graph.ancestors(concept))
         if all(concept <= other and graph.implies(other, concept) for other in above):  # the first of equivalents
             choice = choice_of.get(concept)
-            is_whole = choice and graph.implies(choice.parent, name)
-            (choices[choice] if is_whole else apart).append(schema.column[concept])
+            terms = choices[choice.name] if choice and graph.implies(choice.parent, name) else apart
+            terms.append(schema.column[concept])
     return apart, list(choices.values())

@@ -10,13 +10,13 @@ import numpy as np
 import torch
 
 from domiknows_lite.data.example import Example
+from domiknows_lite.grounding import scores
 from domiknows_lite.grounding.constraints import Grounder
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.inference.ilp import Assignment, Ilp
 from domiknows_lite.learning.metrics import counts
 from domiknows_lite.learning.metrics.counts import VIEWS
 from domiknows_lite.learning.network import InferenceMethod, Network, Scored
-from domiknows_lite.learning.softmax import choice_atoms
 
 _ITEMS_AT_ONCE = 800
 
@@ -48,19 +48,12 @@ def local_labels(scored: Scored) -> np.ndarray:
     A concept without a learner is true where a concept below it is.
     """
     frame, gains = scored.frame, scored.gains
-    labels, unscored = gains > 0, ~scored.learned & np.isfinite(gains)
-
-    def implied() -> np.ndarray:
-        return frame.with_ancestors(labels) & unscored
-
-    if unscored.any():
-        labels |= implied()
-    for parents, members in choice_atoms(frame):
-        members = members[labels[parents] & scored.learned[members[:, 0]]]
-        best = members[np.arange(len(members)), gains[members].argmax(axis=1)]
-        labels[best] = gains[best] > -np.inf
-        if unscored.any():
-            labels |= implied()
+    labels, unscored = scores.local_labels(frame, gains), ~scored.learned & np.isfinite(gains)
+    while unscored.any() and (implied := frame.with_ancestors(labels) & unscored & ~labels).any():
+        labels |= implied
+        if not frame.schema.choices:
+            break
+        labels |= scores.local_labels(frame, np.where(labels & unscored, 1, gains))  # a choice of what is implied
     return labels
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from brute_force import BruteForce, true_atoms
+from search_tasks import CHAIN_PROGRAM, METHODS, write_chains
 from support import ontology_of, read_jsonl, write_jsonl
 from toy_task import metrics_in
 
@@ -29,27 +30,6 @@ learn animal, plant, cat, dog, tree, herb, pet with mlp(hidden = 8)
 train with nll, epochs = 1, batch = 16
 train with method, epochs = 2, batch = 16, optimizer = adam(lr = 0.05)
 """
-METHODS = [
-    "hc_nets(beam(e, c, width = 2, depth = 3, stop = depth))",
-    "hc_nets(greedy(e, c, depth = 3, flips = 2, branching = 4, start = random, restarts = 1), regression, 0.5)",
-    "search_hinge(greedy(nlstruct(neighbours), depth = 3))",
-    "spen(gradient(e))",
-    "spen_e2e(gradient(e))",
-    "dvn(gradient(e), adversarial = 1)",
-    "infnet(amortised(e))",
-]
-
-CHAIN_PROGRAM = """partition thing: left, right
-let e = sequence(hidden = 16, reach = 1)
-let epochs = 10
-let lr = 0.02
-let method = none
-data train = jsonl("train.jsonl")
-data test = jsonl("test.jsonl")
-learn * with mlp(hidden = 8)
-train with nll, epochs = 6, batch = 32, optimizer = adam(lr = 0.05)
-train with method, epochs = epochs, batch = 32, optimizer = adam(lr), metric = item_accuracy
-"""
 
 
 def write_taxonomy(program=TAXONOMY_PROGRAM):
@@ -60,24 +40,6 @@ def write_taxonomy(program=TAXONOMY_PROGRAM):
         items = [[{"id": n, "features": [rng.random()], "labels": own} for n, own in enumerate(row)] for row in labels]
         write_jsonl(Path(f"{name}.jsonl"), [{"items": own} for own in items])
     Path("task.kb").write_text(TAXONOMY + program)
-
-
-def write_chains():
-    """All the items of an example have one label, of which each gives a noisy hint."""
-    rng = random.Random(0)
-    for name, count in (("train", 128), ("test", 100)):
-        sides = [rng.choice([-1, 1]) for _ in range(count)]
-        records = [
-            {
-                "items": [
-                    {"id": n, "features": [rng.gauss(side, 1.5)], "labels": ["left" if side < 0 else "right"]}
-                    for n in range(5)
-                ]
-            }
-            for side in sides
-        ]
-        write_jsonl(Path(f"{name}.jsonl"), records)
-    Path("task.kb").write_text(CHAIN_PROGRAM)
 
 
 @pytest.mark.parametrize("method", METHODS)

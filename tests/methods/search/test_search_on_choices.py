@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import torch
 from pets_task import PROGRAM, pet_records, write_pets
+from search_tasks import CHAIN_PROGRAM, METHODS, write_chains
 from support import examples_of
-from test_search_methods import CHAIN_PROGRAM, METHODS, write_chains
 from toy_task import metrics_in
 
 from domiknows_lite.learning.metrics.evaluation import score
