@@ -4,16 +4,18 @@ import json
 import re
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from support import ROOT, read_jsonl, write_jsonl
+from support import ROOT, SOLVERS, read_jsonl, write_jsonl
 from toy_task import metrics_in
 
 from domiknows_lite.cli.main import main
 from domiknows_lite.data.example import without_gold
 from domiknows_lite.data.readers.corefud import read_corefud
-from domiknows_lite.methods.coreference.entities.architectures.model import Model
+from domiknows_lite.inference.solvers.choice import Solver
+from domiknows_lite.methods.coreference.entities.architectures.model import LinearModel
 from domiknows_lite.runs.saved_model import load_model
 
 SAMPLES = ROOT / "programs/samples"
@@ -95,6 +97,25 @@ def test_each_architecture_beats_the_baselines_and_breaks_nothing(cli, architect
     assert min(summary["conll_f1"], summary["type_accuracy"], summary["link_accuracy"]) > 0.7
 
 
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_optimal_uses_the_solver_that_was_asked_for(cli, trained, monkeypatch, solver):
+    used, backend = set(), Solver._backend
+
+    def spy(self, name):
+        real = backend(self, name)
+        return SimpleNamespace(
+            solve=lambda *arguments: used.add(name) or real.solve(*arguments),
+            solve_relaxation=lambda *arguments: used.add(name) or real.solve_relaxation(*arguments),
+        )
+
+    monkeypatch.setattr(Solver, "_backend", spy)
+    shutil.copytree(trained, "run")
+    Path("run/model.kb").write_text((trained / "model.kb").read_text().replace("= joint ", "= joint(optimal = true) "))
+    records = write_jsonl(Path("new.jsonl"), [document("[Ann] said that [she] saw [Paris] .")])
+    (result,) = read_jsonl(cli("predict", "run", records, "--solver", solver).out)
+    assert (result["status"], used) == ("optimal", {solver})
+
+
 def test_the_figures_are_those_of_the_predictions_which_owe_nothing_to_gold_fields(predict, trained):
     records = [example.record for example in read_corefud(SAMPLES / "entities_test.conllu", types=True, links=True)]
     blind = [without_gold(record) for record in records]
@@ -115,7 +136,7 @@ def test_the_figures_are_those_of_the_predictions_which_owe_nothing_to_gold_fiel
 
 def test_the_weights_that_training_moves_are_those_that_make_the_score(trained):
     network, random = load_model(trained).network, np.random.default_rng(0)
-    model = Model(network)
+    model = LinearModel(network)
     features = model.features(network.extended(next(read_corefud(SAMPLES / "entities_test.conllu"))))
     potentials = model.potentials(features)
     edges = potentials.edges.best(random.random(len(potentials.edges)))
