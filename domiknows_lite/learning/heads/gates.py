@@ -10,12 +10,13 @@ from torch import Tensor
 
 from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.learning.base import Task
+from domiknows_lite.learning.softmax import log_odds
 
 
 class Gates:
     """Turns the items' logits into log P(the item fits this part of this relation).
 
-    Only a has-a whose concepts all have learners is used. Any other is left to inference.
+    Only a has-a whose concepts are all `scored` is used. Any other is left to inference.
     """
 
     def __init__(self, schema: Schema, task: Task, scored: Collection[str]) -> None:
@@ -44,5 +45,4 @@ class Gates:
 
 def joint_logits(conditional_logits: Tensor, log_gates: Tensor) -> Tensor:
     """The logit of P(relation | parts fit) · P(parts fit)."""
-    logs = (torch.nn.functional.logsigmoid(conditional_logits) + log_gates).clamp(max=-1e-7)
-    return logs - torch.log(-torch.expm1(logs))
+    return log_odds(torch.nn.functional.logsigmoid(conditional_logits) + log_gates)
