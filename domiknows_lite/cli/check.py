@@ -12,12 +12,12 @@ from domiknows_lite.cli.main import FINE, UNMET
 from domiknows_lite.data.example import Example
 from domiknows_lite.inference.explain.wording import statement_record, statement_records, statement_text
 from domiknows_lite.inference.satisfiability import Satisfiability
-from domiknows_lite.ontology.model import Cover, Disjoint, HasA, IsA, Ontology, Rule
-from domiknows_lite.ontology.text import rule_text
+from domiknows_lite.ontology.model import Acyclic, Cover, Disjoint, HasA, IsA, Ontology, Rule
+from domiknows_lite.ontology.text import rule_text, term_text
 from domiknows_lite.runs.inputs import Inputs
 from domiknows_lite.runs.label_survey import violations_in
 from domiknows_lite.runs.programs import open_plan
-from domiknows_lite.util.errors import InputError, Source, counted
+from domiknows_lite.util.errors import InputError, InputWarning, Source, counted
 from domiknows_lite.util.files import display_name
 
 _MOST_EXPLAINED = 25
@@ -39,6 +39,7 @@ def command(arguments: Namespace) -> int:
         report = _facts(ontology) | {
             "unsatisfiable": never,
             "causes": {n: statement_records(c) for n, c in causes.items()},
+            "warnings": [_warning_record(warning) for warning in plan.warnings],
         }
         if arguments.labels:
             report["broken_labels"] = [
@@ -64,6 +65,11 @@ def command(arguments: Namespace) -> int:
     return UNMET if never or violations else FINE
 
 
+def _warning_record(warning: InputWarning) -> dict[str, Any]:
+    place = {key: getattr(warning.source, key) for key in ("file", "line", "column", "end_line", "end_column")}
+    return {"code": warning.code, "message": warning.message, "hint": warning.hint} | place
+
+
 def _requiring_labels(examples: Iterable[Example], path: str) -> Iterator[Example]:
     labelled = False
     for example in examples:
@@ -86,6 +92,11 @@ def _facts(ontology: Ontology) -> dict[str, Any]:
         ],
         "covers": [[a.parent, a.members] for a in axioms if isinstance(a, Cover)],
         "rules": [rule_text(a) for a in ontology.axioms if isinstance(a, Rule)],
+        "choices": [
+            {"name": c.name, "of": c.parent, "members": c.members, "numbers": c.numbers} for c in ontology.choices
+        ],
+        "values": {name: term_text(value.term) for name, value in ontology.values.items()},
+        "acyclic": [a.relation for a in axioms if isinstance(a, Acyclic)],
         "skipped": [{"axiom": skip.axiom, "reason": skip.reason, "file": skip.file} for skip in ontology.skipped],
     }
 
@@ -97,6 +108,8 @@ def _summary(ontology: Ontology) -> str:
     ]
     sizes = [counted(len(ontology.concepts) - relations, "concept"), counted(relations, "relation")]
     facts += [counted(len(stated["covers"]), "cover"), counted(len(stated["rules"]), "rule")]
+    optional = (("choices", "choice", ""), ("values", "value", ""), ("acyclic", "acyclic", "acyclic"))
+    facts += [counted(len(stated[key]), noun, plural) for key, noun, plural in optional if stated[key]]
     return f"{', '.join(sizes)}; {', '.join(facts)}"
 
 

@@ -8,7 +8,9 @@ from dataclasses import replace
 from itertools import chain
 
 from domiknows_lite.language import syntax
+from domiknows_lite.language.recovery import possible_concepts
 from domiknows_lite.language.rules import RuleBuilder
+from domiknows_lite.language.taxonomy import reachable
 from domiknows_lite.ontology.model import (
     MAX_CONCEPTS,
     THING,
@@ -22,58 +24,96 @@ from domiknows_lite.ontology.model import (
     Ontology,
     partition_axioms,
 )
-from domiknows_lite.util.errors import InputError, Source, counted, did_you_mean
+from domiknows_lite.util.errors import Errors, InputError, Source, counted, did_you_mean, map_all
 
 MAX_PARTS = 8
 
 
-def build_ontology(statements: Sequence[syntax.Statement], imported: Ontology) -> Ontology:
-    """`imported` plus the concepts and axioms of the statements, with names resolved and arities checked."""
+def build_ontology(
+    statements: Sequence[syntax.Statement], imported: Ontology, errors: Errors | None = None
+) -> Ontology:
+    """`imported` plus the concepts and axioms of the statements, with names resolved and arities checked.
+
+    All errors are raised together. With `errors`, they are added there, and the result has what could be built.
+    """
+    found = Errors() if errors is None else errors
     named = Ontology(_declare(statements, imported), ())
-    shaped = Ontology(_with_parts(statements, named, imported), ())
-    by_statement = [list(_axioms(statement, shaped)) for statement in statements]
-    _refuse_name_clashes(statements, shaped)
-    choices = (*imported.choices, *_choices(statements, shaped))
+    if unknown := _stand_ins(statements, named, found):
+        named = Ontology((*named.concepts, *map(Concept, unknown)), ())
+    shaped = Ontology(_with_parts(statements, named, imported, found), ())
+    _refuse_name_clashes(statements, shaped, found)
+    choices = (*imported.choices, *_choices(statements, shaped, found))
+    shaped = Ontology(shaped.concepts, (), (), choices)
+    by_statement: list[list[Axiom]] = []
+    for statement in statements:
+        by_statement.append(axioms := [])
+        try:
+            axioms += _axioms(statement, shaped, found)
+        except InputError as error:
+            found.add(error)
     structure = Ontology(shaped.concepts, (*imported.axioms, *chain(*by_statement)), (), choices)
-    builder = RuleBuilder(
-        structure, [statement for statement in statements if isinstance(statement, syntax.NamedValue)]
-    )
+    builder = RuleBuilder(structure, [one for one in statements if isinstance(one, syntax.NamedValue)], found)
     for statement, axioms in zip(statements, by_statement, strict=True):
         if isinstance(statement, syntax.Rule):
-            axioms += builder.rules(statement, _source(statement))
+            with found.collecting():
+                axioms += builder.rules(statement, _source(statement))
         elif isinstance(statement, syntax.NamedValue):
             axioms.append(builder.value(statement, _source(statement)))
+    if errors is None:
+        found.raise_all()
     return Ontology(shaped.concepts, (*imported.axioms, *chain(*by_statement)), imported.skipped, choices)
+
+
+def _stand_ins(statements: Sequence[syntax.Statement], named: Ontology, errors: Errors) -> list[str]:
+    """The concepts that are used, and that a broken statement or a failed import may have declared."""
+    broken = [statement for statement in statements if isinstance(statement, syntax.Broken)]
+    if not broken:
+        return []
+    lacks_import = any(statement.keyword == "import" for statement in broken)
+    defined = {one.name.text for one in statements if isinstance(one, syntax.Choice | syntax.NamedValue)}
+    meant = {name for statement in broken for name in statement.names}
+    used = (name.text for statement in statements for name in possible_concepts(statement))
+    unknown = [n for n in used if n not in named.names and n not in defined and (lacks_import or n in meant)]
+    errors.doubtful.update(meant, unknown)
+    return list(dict.fromkeys(unknown))
 
 
 def _source(statement: syntax.Statement) -> Source:
     return replace(statement.source, text=statement.text) if "\n" in statement.text else statement.source
 
 
-def _refuse_name_clashes(statements: Sequence[syntax.Statement], ontology: Ontology) -> None:
+def _refuse_name_clashes(statements: Sequence[syntax.Statement], ontology: Ontology, errors: Errors) -> None:
     """A choice or a value has a name of its own, since a rule and a record use it where a concept could stand."""
     first: dict[str, Source] = {}
     for name in (one.name for one in statements if isinstance(one, syntax.Choice | syntax.NamedValue)):
+        hint = ""
         if name.text in first:
-            raise InputError(f"`{name.text}` is already defined, at {first[name.text]}", name.source)
-        if name.text in ontology.names:
-            raise InputError(f"`{name.text}` is a concept, so this needs another name", name.source)
-        if name.text in ("true", "false"):
-            raise InputError(f"`{name.text}` is a constant, and cannot be defined", name.source)
-        first[name.text] = name.source
+            message = f"`{name.text}` is already defined, at {first[name.text]}"
+        elif name.text in ontology.names:
+            message = f"`{name.text}` is a concept, so this needs another name"
+            hint = f"A choice among its subconcepts reads `choice NAME of {name.text}: ...`."
+        elif name.text in ("true", "false"):
+            message = f"`{name.text}` is a constant, and cannot be defined"
+        else:
+            first[name.text] = name.source
+            continue
+        is_choice = name.source.text.lstrip().startswith("choice")
+        errors.add(InputError(message, name.source, hint if is_choice else ""))
+        errors.doubtful.add(name.text)
 
 
-def _choices(statements: Sequence[syntax.Statement], ontology: Ontology) -> Iterator[Choice]:
+def _choices(statements: Sequence[syntax.Statement], ontology: Ontology, errors: Errors) -> Iterator[Choice]:
     choice_of: dict[str, str] = {}
     for statement in (one for one in statements if isinstance(one, syntax.Choice)):
         members = tuple(_resolve(member, ontology) for member in statement.members)
         for written, member in zip(statement.members, members, strict=True):
             if member == THING:
-                raise InputError("every item is a `thing`, so it cannot be chosen", written.source)
-            if (other := choice_of.setdefault(member, statement.name.text)) != statement.name.text:
+                errors.add(InputError("every item is a `thing`, so it cannot be chosen", written.source))
+            elif (other := choice_of.setdefault(member, statement.name.text)) != statement.name.text:
                 message = f"`{written.text}` is a member of `{other}` already, and a concept has one score"
-                raise InputError(message, written.source)
-        parent = _resolve(statement.parent, ontology)
+                errors.add(InputError(message, written.source))
+        # `_axioms` reports a concept that is not declared.
+        parent = ontology.names.get(statement.parent.text, THING)
         yield Choice(statement.name.text, parent, members, statement.numbers, _source(statement))
 
 
@@ -90,20 +130,34 @@ def _declare(statements: Sequence[syntax.Statement], imported: Ontology) -> tupl
     return tuple(concepts.values())
 
 
-def _with_parts(statements: Sequence[syntax.Statement], named: Ontology, imported: Ontology) -> tuple[Concept, ...]:
+def _with_parts(
+    statements: Sequence[syntax.Statement], named: Ontology, imported: Ontology, errors: Errors
+) -> tuple[Concept, ...]:
     """The concepts with their part names: those imported, else those of the longest `has-a` or of a parent."""
     parts = {concept.name: concept.parts for concept in imported.concepts} | {THING: ()}
     stated: dict[str, tuple[str, ...]] = {}
-    children = defaultdict(list)
+    children, spelled = defaultdict(list), named.names
+    unsure = set(errors.doubtful)
     for statement in statements:
         for child, parent in _is_a_pairs(statement):
-            children[_resolve(parent, named)].append(_resolve(child, named))
+            if parent.text in spelled:
+                children[spelled[parent.text]].append(spelled[child.text])
+            else:  # `_axioms` reports it
+                unsure.add(child.text)
+                if isinstance(statement, syntax.Choice):
+                    unsure.add(statement.name.text)
         if isinstance(statement, syntax.Concept) and statement.parts:
-            if len(statement.parts) > MAX_PARTS:
-                raise InputError(f"a relation may have {MAX_PARTS} parts", statement.parts[MAX_PARTS].name.source)
-            _refuse_repeats([part.name for part in statement.parts])
+            try:
+                if len(statement.parts) > MAX_PARTS:
+                    raise InputError(f"a relation may have {MAX_PARTS} parts", statement.parts[MAX_PARTS].name.source)
+                _refuse_repeats([part.name for part in statement.parts])
+            except InputError as error:
+                errors.add(error)
+                unsure.update(name.text for name in statement.names)
+                continue
             for name in (_resolve(name, named) for name in statement.names):
                 stated[name] = max(stated.get(name, ()), tuple(part.name.text for part in statement.parts), key=len)
+    errors.doubtful |= reachable(unsure, children)  # their arity is unknown
     fixed = set(parts)
     parts = stated | parts
     queue = deque(name for name, part_names in parts.items() if part_names)
@@ -113,7 +167,7 @@ def _with_parts(statements: Sequence[syntax.Statement], named: Ontology, importe
             if child_relation not in fixed and set(parts.get(child_relation, ())) < set(inherited):
                 parts[child_relation] = inherited
                 queue.append(child_relation)
-    return tuple(replace(concept, parts=parts.get(concept.name, ())) for concept in named.concepts)
+    return tuple(c if parts.get(c.name, ()) == c.parts else replace(c, parts=parts[c.name]) for c in named.concepts)
 
 
 def _is_a_pairs(statement: syntax.Statement) -> list[tuple[syntax.Name, syntax.Name]]:
@@ -125,13 +179,23 @@ def _is_a_pairs(statement: syntax.Statement) -> list[tuple[syntax.Name, syntax.N
     return []
 
 
-def _axioms(statement: syntax.Statement, ontology: Ontology) -> Iterator[Axiom]:
+def _axioms(statement: syntax.Statement, ontology: Ontology, errors: Errors) -> Iterator[Axiom]:
     """What a statement says of concepts. Rules and values come later, when all of this is known."""
-    source = _source(statement)
+    source, spelled, by_name = _source(statement), ontology.names, ontology.by_name
+    if isinstance(statement, syntax.Rule | syntax.NamedValue | syntax.ProgramStatement):
+        return
+    used = possible_concepts(statement)
+    if not all(name.text in spelled for name in used):
+        map_all(lambda name: _resolve(name, ontology), used)
+    is_sure = not errors.doubtful or errors.doubtful.isdisjoint(name.text for name in used)
     for child, parent in _is_a_pairs(statement):
-        names = _resolve_same_arity([child, parent], ontology)
-        _refuse_reordered_parts(parent, *(ontology.by_name[name] for name in names))
-        yield IsA(names[0], names[1], source)
+        below, above = by_name[spelled[child.text]], by_name[spelled[parent.text]]
+        if is_sure and below.parts != above.parts:
+            _resolve_same_arity([child, parent], ontology)
+            _refuse_reordered_parts(parent, below, above)
+        yield IsA(below.name, above.name, source)
+    if not is_sure:
+        return
     match statement:
         case syntax.Concept(names=relations, parts=parts) if parts:
             for relation in relations:
@@ -202,7 +266,8 @@ def _shape(name: str, ontology: Ontology) -> str:
 
 def _distinct(names: Sequence[syntax.Name], ontology: Ontology) -> tuple[str, ...]:
     resolved = _resolve_same_arity(names, ontology)
-    _refuse_repeats([replace(name, text=concept) for name, concept in zip(names, resolved, strict=True)])
+    if len(set(resolved)) < len(resolved):
+        _refuse_repeats([replace(name, text=concept) for name, concept in zip(names, resolved, strict=True)])
     return resolved
 
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping
 from domiknows_lite.language.syntax import Expression, Name
 from domiknows_lite.ontology import formulas as f
 from domiknows_lite.ontology.model import THING, Ontology
-from domiknows_lite.util.errors import InputError, counted, did_you_mean
+from domiknows_lite.ontology.text import quoted
+from domiknows_lite.util.errors import InputError, counted, did_you_mean, map_all
 
 EXAMPLE = "example"
 _TRUTHS = {"true": True, "false": False}
@@ -52,7 +53,7 @@ class Resolver:
             return self._comparison(expression)
         if kind not in _FORMULAS:
             raise self._not_a_formula(expression)
-        parts = tuple(map(self.formula, operands))
+        parts = map_all(self.formula, operands)
         match kind:
             case "exists" | "forall":
                 return (f.Exists if kind == "exists" else f.ForAll)(_bound(expression), parts[0])
@@ -70,6 +71,10 @@ class Resolver:
             hint = "A formula is a concept with its variables, as in cat(x), or a comparison."
         elif name and expression.kind == "attribute":
             hint = f"Compare it with something, as in: {expression.variables[0].text}.{name.text} == true"
+        elif name and self._is_choice(name):
+            choice, variables = self._ontology.choice_named[name.text], ", ".join(v.text for v in expression.variables)
+            member = f"{quoted(choice.members[0])}({variables})"
+            hint = f"`{name.text}` is a choice. Compare it, or use a member, as in {member}."
         return InputError("this is a term, and a formula that is true or false is needed here", expression.source, hint)
 
     def _is_choice(self, name: Name) -> bool:
@@ -87,12 +92,14 @@ class Resolver:
 
     def _comparison(self, expression: Expression) -> f.Formula:
         (operator,), sides = expression.operators, expression.operands
-        terms = [self._term(side) for side in sides]
+        terms = list(map_all(self._term, sides))
         for place, side in enumerate(sides):
             if isinstance(terms[place], f.Item) and not isinstance(other := terms[1 - place], f.Item):
                 terms[place] = self._truth(side, other)
         left, right = terms
         one_choice = isinstance(left, f.Chosen) and isinstance(right, f.Chosen) and left.choice == right.choice
+        self._refuse_member_as_text(left, right, sides[1])
+        self._refuse_member_as_text(right, left, sides[0])
         if not (all(isinstance(term, f.SimpleTerm) for term in terms) or (one_choice and operator in ("==", "!="))):
             for term, side in zip(terms, sides, strict=True):
                 self._require_number(term, side)
@@ -102,6 +109,13 @@ class Resolver:
                     return f.Count(variables, condition, operator, int(bound))
         return f.Comparison(left, operator, right)
 
+    def _refuse_member_as_text(self, chosen: f.Term, other: f.Term, side: Expression) -> None:
+        match chosen, other:
+            case f.Chosen(choice, variables), f.Constant(str() as text):
+                if text in self._ontology.choice_named[choice].members:
+                    hint = f"To say that it is chosen, write {quoted(text)}({', '.join(variables)})."
+                    raise InputError("a choice cannot be compared with text", side.source, hint)
+
     def _truth(self, side: Expression, other: f.Term | None = None) -> f.Constant:
         """A bare name where no item can stand."""
         assert side.name
@@ -109,8 +123,12 @@ class Resolver:
             return f.Constant(_TRUTHS[name])
         if name not in self._variables:
             if isinstance(other, f.Chosen) and (name in self._ontology.names or name in self._loop):
-                hint = f"To say that it is chosen, write {name}({', '.join(other.variables)})."
+                hint = f"To say that it is chosen, write {quoted(name)}({', '.join(other.variables)})."
                 raise InputError(f"`{name}` is a concept, which cannot be compared", side.source, hint)
+            if name in self._ontology.choice_named:
+                raise InputError(
+                    f"`{name}` is a choice, and needs a variable", side.source, f"Write {quoted(name)}(x)."
+                )
             if hint := did_you_mean(name, self._values):
                 raise InputError(f"there is no value `{name}`", side.source, hint)
         hint = f'For an attribute write {name}.name, for a field of the example example.{name}, and for text "{name}".'
@@ -129,7 +147,7 @@ class Resolver:
         if isinstance(term, f.Constant) and abs(term.value) > _LARGEST_WHOLE:  # type: ignore[arg-type]
             raise InputError("a count or a sum is compared with a number up to 2^53", expression.source)
         if isinstance(term, f.Chosen) and not (choice := self._ontology.choice_named[term.choice]).numbers:
-            member = f"{choice.members[0]}({', '.join(term.variables)})"
+            member = f"{quoted(choice.members[0])}({', '.join(term.variables)})"
             hint = f"Compare two uses of it with == or !=, or use a member, as in {member}."
             raise InputError(f"`{choice.name}` is a choice among names, and has no number", expression.source, hint)
 
@@ -162,10 +180,19 @@ class Resolver:
             case "product":
                 return self._product(expression)
         if name and name.text not in self._loop and name.text not in self._ontology.names:
-            hint = did_you_mean(name.text, self._ontology.choice_named, "Declare it with a `choice` statement.")
+            hint = did_you_mean(name.text, self._ontology.choice_named, self._instead_of_call(expression))
             raise InputError(f"`{name.text}` is not a declared choice", name.source, hint)
         hint = "To count where it holds, write count(x: ...), and to add up there, sum(x: ... if ...)."
         raise InputError("this is true or false, and a number is needed here", expression.source, hint)
+
+    def _instead_of_call(self, application: Expression) -> str:
+        assert application.name
+        name, variable = application.name.text, application.variables[0].text
+        if name in self._values:
+            return f"It is a value, which is about the whole example. Write {name} alone."
+        if name == "sum":
+            return "A sum reads `sum(x: x.price if chosen(x))`."
+        return f"For an attribute write {variable}.{name}. Otherwise, declare it with a `choice` statement."
 
     def _addition(self, expression: Expression) -> f.Term:
         signs = tuple(1 if sign == "+" else -1 for sign in expression.operators)
@@ -173,10 +200,10 @@ class Resolver:
         is_shifted = [operand.kind for operand in expression.operands] == ["attribute", "constant"]
         if is_shifted and isinstance(term := self._term(first), f.Attribute):  # a join can match this form by sorting
             return f.Attribute(term.variable, term.name, signs[1] * rest[0].constant)  # type: ignore[operator,arg-type]
-        return f.Addition(tuple(map(self.number, expression.operands)), signs)
+        return f.Addition(map_all(self.number, expression.operands), signs)
 
     def _product(self, expression: Expression) -> f.Term:
-        factors = tuple(map(self.number, expression.operands))
+        factors = map_all(self.number, expression.operands)
         deciding = [o for o, factor in zip(expression.operands, factors, strict=True) if self.decides(factor)]
         if deciding[1:]:
             message = "at most one side of `*` may depend on decisions, and this is the second"

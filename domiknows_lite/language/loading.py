@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from domiknows_lite.language import syntax
 from domiknows_lite.language.declarations import build_ontology
-from domiknows_lite.language.parsing import parse
+from domiknows_lite.language.parsing import parse_leniently
 from domiknows_lite.ontology.model import Axiom, Concept, Ontology, Skipped
 from domiknows_lite.owl.syntaxes import looks_like_owl
-from domiknows_lite.util.errors import InputError, Source, counted, did_you_mean
+from domiknows_lite.util.errors import Errors, InputError, Source, counted, did_you_mean
 from domiknows_lite.util.files import read_text
+
+if TYPE_CHECKING:
+    from domiknows_lite.owl.reading import CompiledOwl
 
 MAX_KB_CHARACTERS = 16 * 2**20
 
@@ -28,6 +32,23 @@ class LoadedFile:
     warnings: tuple[str, ...]
     files: frozenset[Path] = frozenset()
     """Every file that was read, resolved."""
+    statements: tuple[syntax.Statement, ...] = ()
+    """Those of the file, and then those of its imports."""
+
+
+class FileReader:
+    """Reads from the disk. An editor puts its unsaved text and a cache in front of this."""
+
+    def exists(self, path: Path) -> bool:
+        return path.is_file()
+
+    def statements(self, path: Path) -> Sequence[syntax.Statement]:
+        return parse_leniently(read_text(path, MAX_KB_CHARACTERS), str(path))
+
+    def owl(self, path: Path, existentials: bool | Collection[str]) -> CompiledOwl:
+        from domiknows_lite.owl.reading import read_owl  # a .kb file need not wait for the OWL compiler
+
+        return read_owl(path, existentials)
 
 
 def load_ontology(path: Path | str) -> Ontology:
@@ -35,23 +56,36 @@ def load_ontology(path: Path | str) -> Ontology:
     return load_file(path).ontology
 
 
-def load_file(path: Path | str, text: str | None = None) -> LoadedFile:
+def load_file(
+    path: Path | str, text: str | None = None, errors: Errors | None = None, reader: FileReader | None = None
+) -> LoadedFile:
     """Read a `.kb` or OWL file and its imports.
 
-    With `text`, that is parsed instead, and `path` serves only for messages and for resolving imports.
+    With `text`, that is parsed instead, and `path` serves only for messages and for resolving imports. All errors are
+    raised together. With `errors`, those that leave something to check are added there instead.
     """
-    path = Path(path)
-    loader = _Loader()
+    path, found = Path(path), Errors() if errors is None else errors
+    loader = _Loader(reader or FileReader(), found)
     program = loader.load(path, existentials=False, text=text)
     while loader.imports:
-        loader.follow(*loader.imports.pop(0))
+        statement, importer = loader.imports.pop(0)
+        try:
+            loader.follow(statement, importer)
+        except InputError as error:
+            found.add(error)
+            loader.statements.append(syntax.Broken(statement.source, statement.text, error, "import", frozenset()))
     imported = Ontology(tuple(loader.concepts.values()), tuple(loader.axioms), tuple(loader.skipped))
-    ontology = build_ontology(loader.statements, imported) if loader.statements else imported
-    return LoadedFile(path, ontology, program, tuple(loader.warnings), frozenset(loader.files))
+    ontology = build_ontology(loader.statements, imported, found) if loader.statements else imported
+    if errors is None:
+        found.raise_all()
+    return LoadedFile(
+        path, ontology, program, tuple(loader.warnings), frozenset(loader.files), tuple(loader.statements)
+    )
 
 
 class _Loader:
-    def __init__(self) -> None:
+    def __init__(self, reader: FileReader, errors: Errors) -> None:
+        self._reader, self._errors = reader, errors
         self.seen: set[tuple[Path, str]] = set()
         self.files: set[Path] = set()
         self.imports: list[tuple[syntax.Import, Path]] = []
@@ -70,21 +104,27 @@ class _Loader:
         if text is None and _is_owl(path):
             self._load_owl(path, existentials)
             return ()
-        statements = parse(read_text(path, MAX_KB_CHARACTERS) if text is None else text, str(path))
+        statements = self._reader.statements(path) if text is None else parse_leniently(text, str(path))
         if not statements:
             raise InputError(
                 "the file has no statements", Source(str(path)), "Start with a line such as: concept cat, dog"
             )
-        self.statements += statements
+        self._take(statements)
         self.imports += [(statement, path) for statement in statements if isinstance(statement, syntax.Import)]
         return tuple(statement for statement in statements if isinstance(statement, syntax.ProgramStatement))
+
+    def _take(self, statements: Sequence[syntax.Statement]) -> None:
+        self.statements += statements
+        for statement in statements:
+            if isinstance(statement, syntax.Broken):
+                self._errors.add(statement.error)
 
     def follow(self, statement: syntax.Import, importer: Path) -> None:
         name, source = str(statement.path.value), statement.path.source
         if "://" in name:
             raise InputError("an import is a file, never a URL", source, "Download the file, and import the copy.")
         path = _normalized(importer.parent / name)
-        if not path.is_file():
+        if not self._reader.exists(path):
             siblings = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
             hint = did_you_mean(path.name, siblings, "An import is relative to the file that holds it.")
             raise InputError(f"there is no file {path}", source, hint)
@@ -98,23 +138,22 @@ class _Loader:
                 self.warnings.append(f"{path}: {counted(len(unused), 'statement')} skipped, because {reason}.")
 
     def _load_owl(self, path: Path, existentials: bool | Collection[str]) -> None:
-        from domiknows_lite.owl.reading import read_owl  # a .kb file need not wait for the OWL compiler
-
-        compiled = read_owl(path, existentials)
+        compiled = self._reader.owl(path, existentials)
         for concept in compiled.ontology.concepts:
             if (first := self.concepts.setdefault(concept.name, concept)).iri != concept.iri:
                 message = f"`{concept.name}` is both <{first.iri}> and <{concept.iri}>"
                 hint = "Import both from one OWL file, and each takes a prefix."
                 raise InputError(message, Source(str(path)), hint)
         earlier = set(self.axioms)
-        self.axioms += [axiom for axiom in compiled.ontology.axioms if axiom not in earlier]
+        self.axioms += [axiom for axiom in compiled.ontology.axioms if not earlier or axiom not in earlier]
         self.skipped |= dict.fromkeys(compiled.ontology.skipped)
         self.files |= {file.resolve() for file in compiled.files}
         self.warnings += compiled.warnings
-        for statement in parse("\n".join(compiled.statements), f"{path} (annotation)") if compiled.statements else ():
+        notes = parse_leniently("\n".join(compiled.statements), f"{path} (annotation)") if compiled.statements else []
+        for statement in notes:
             if isinstance(statement, syntax.Import | syntax.ProgramStatement):
                 raise InputError("an annotation may hold only ontology statements", statement.source)
-            self.statements.append(statement)
+        self._take(notes)
 
 
 def _is_owl(path: Path) -> bool:

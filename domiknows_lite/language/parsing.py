@@ -4,34 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
-from lark import Lark, Token, Tree
+from lark import Lark, TextSlice, Token, Tree
 from lark.exceptions import UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 from lark.lark import PostLex
 
 from domiknows_lite.language import syntax
+from domiknows_lite.language.recovery import STATEMENTS, broken_statement, end_of_statement, starts_statement
 from domiknows_lite.language.statements import StatementBuilder
 from domiknows_lite.ontology.model import MAX_NESTING
 from domiknows_lite.ontology.text import RESERVED_WORDS
-from domiknows_lite.util.errors import InputError, Source, did_you_mean
+from domiknows_lite.util.errors import MOST_COLLECTED, Errors, InputError, Source, did_you_mean
 from domiknows_lite.util.files import bundled_root
 
-_STATEMENTS = (
-    "import",
-    "concept",
-    "disjoint",
-    "partition",
-    "choice",
-    "acyclic",
-    "rule",
-    "value",
-    "let",
-    "data",
-    "learn",
-    "infer",
-    "train",
-)
 _TERMINAL_WORDS = {
     "NAME": "a name",
     "QUOTED": "a name",
@@ -42,7 +29,7 @@ _TERMINAL_WORDS = {
     "NL": "the end of the line",
     "$END": "the end",
 }
-_WORD = re.compile(r"\w+(?:-\w+)*|[-<>=!&|]+|\S")
+_WORD = re.compile(r"\w+(?:-\w+)*|[-<>=!&|]+|\.+|\S")
 _OTHER_SPELLINGS = {
     "=>": "->",
     "<=>": "<->",
@@ -54,7 +41,15 @@ _OTHER_SPELLINGS = {
     "~": "not",
     "=": "==",
     "implies": "->",
+    "where": "if",
 }
+_OTHER_RANGE = re.compile(r"[0-9]\s*(-|–|…|\.\.\.|\.\.[=<]|:|to\b)\s*-?[0-9]|range\s*\(|:\s*[\[({]\s*-?[0-9]")
+_FORMS = {
+    "choice": "A choice reads `choice tag: a, b`, `choice digit: 0..9` or `choice breed of dog: collie, poodle`.",
+    "value": "A value reads `value total = sum(x: x.price if chosen(x))`.",
+    "acyclic": "It takes the name of a relation alone: acyclic arc",
+}
+_LOOP_FORM = "A loop reads `rule for c in [cat, dog]: ...` or `rule for c in tag.*: ...`."
 
 
 class _LineJoiner(PostLex):
@@ -75,72 +70,168 @@ class _LineJoiner(PostLex):
 @cache
 def _parser() -> Lark:
     grammar = (bundled_root() / "grammar" / "kb.lark").read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", start=["start", "setting"], postlex=_LineJoiner())
+    return Lark(grammar, parser="lalr", start=["start", "setting"], postlex=_LineJoiner(), propagate_positions=True)
+
+
+class _SyntaxError(Exception):
+    """`start` is the offset of the line on which the failed statement starts."""
+
+    def __init__(self, error: InputError, start: int) -> None:
+        self.error, self.start = error, start
 
 
 def parse(text: str, file: str) -> list[syntax.Statement]:
-    """The statements in `text`. `file` names it in error messages."""
+    """The statements in `text`, or an error that holds all its syntax errors. `file` names it in messages."""
+    statements, errors = parse_leniently(text, file), Errors()
+    for statement in statements:
+        if isinstance(statement, syntax.Broken):
+            errors.add(statement.error)
+    errors.raise_all()
+    return statements
+
+
+def parse_leniently(text: str, file: str) -> list[syntax.Statement]:
+    """As `parse`, but a statement with a syntax error becomes a `Broken`, and parsing goes on at the next one."""
     builder = StatementBuilder(text + "\n", file)
-    return [builder.statement(tree) for tree in _tree(builder, "start").children if isinstance(tree, Tree)]
+    statements: list[syntax.Statement] = []
+    start = failures = 0
+    while start < len(builder.text) and failures < MOST_COLLECTED:
+        try:
+            statements += _statements(builder, start, len(builder.text))
+            break
+        except _SyntaxError as failure:
+            statements += _statements(builder, start, failure.start)
+            start, failures = end_of_statement(builder.text, failure.start), failures + 1
+            statements.append(broken_statement(builder.text[failure.start : start], failure.error))
+    return statements
+
+
+def _statements(builder: StatementBuilder, start: int, end: int) -> list[syntax.Statement]:
+    statements = []
+    for tree in _tree(builder, "start", start, end).children:
+        if isinstance(tree, Tree):
+            try:
+                statements.append(builder.statement(tree))
+            except InputError as error:
+                statements.append(broken_statement(builder.text[tree.meta.start_pos : tree.meta.end_pos], error))
+    return statements
 
 
 def parse_value(text: str, file: str) -> syntax.Value:
     """One value: a number, text, name, list, table or call. `file` names it in error messages."""
     builder = StatementBuilder(text, file)
-    return builder.value(_tree(builder, "setting").children[0])
+    try:
+        return builder.value(_tree(builder, "setting", 0, len(text)).children[0])
+    except _SyntaxError as failure:
+        raise failure.error from None
 
 
-def _tree(builder: StatementBuilder, start: str) -> Tree:
-    parser = _parser().parse_interactive(builder.text, start)
-    opened: list[Token] = []
+def _tree(builder: StatementBuilder, goal: str, start: int, end: int) -> Tree:
+    parser = _parser().parse_interactive(TextSlice(builder.text, start, end), goal)
+    tokens: list[Token] = []  # of the statement that is being read
     try:
         token = None
         for token in parser.iter_parse():
-            if token in ("(", "[", "{"):
-                opened.append(token)
-            elif token in (")", "]", "}") and opened:
-                opened.pop()
+            if tokens and tokens[-1].type == "NL":
+                start, tokens = tokens[-1].end_pos or 0, []
+            tokens.append(token)
             if len(parser.parser_state.state_stack) > 20 * MAX_NESTING:
-                raise builder.too_deep(token)
+                raise _SyntaxError(builder.too_deep(token), start)
         return parser.feed_eof(token)
     except UnexpectedInput as error:
-        raise _explain(error, builder, parser.accepts(), opened) from None
+        if tokens and getattr(error, "token", None) is tokens[-1]:
+            tokens.pop()
+        if tokens and tokens[-1].type == "NL":
+            start, tokens = tokens[-1].end_pos or 0, []
+        raise _SyntaxError(_explain(error, builder, parser.accepts(), tokens), start) from None
 
 
-def _explain(error: UnexpectedInput, builder: StatementBuilder, accepted: set[str], opened: list[Token]) -> InputError:
-    at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"
-    line = max(error.line, 1)
-    source = Source(builder.file, line, max(error.column, 1), builder.lines[line - 1])
-    rest, before = source.text[source.column - 1 :], source.text[: source.column - 1]
-    word = match[0] if (match := _WORD.match(rest)) else ""
-    starts_line = not before.strip()
-    if opened and (at_end or (starts_line and opened[-1].line != line and word in _STATEMENTS)):
+def _left_open(tokens: list[Token], builder: StatementBuilder, line: int, at_end: bool) -> InputError | None:
+    """The bracket or comma by which a statement ran on into the next one, or into the end of the file."""
+    later = range((tokens[0].line or 1) + 1, line + 1) if tokens else ()
+    next_statement = next((n for n in later if starts_statement(builder.lines[n - 1])), None)
+    if not (at_end or next_statement):
+        return None
+    before = [token for token in tokens if not next_statement or (token.line or 1) < next_statement]
+    opened: list[Token] = []
+    for token in before:
+        if token in ("(", "[", "{"):
+            opened.append(token)
+        elif token in (")", "]", "}") and opened:
+            opened.pop()
+    if opened:
         return InputError(f"this `{opened[-1]}` is never closed", builder.source(opened[-1]))
+    if before and before[-1] == ",":
+        return InputError("the statement stops short: nothing follows this comma", builder.source(before[-1]))
+    return None
+
+
+def _explain(error: UnexpectedInput, builder: StatementBuilder, accepted: set[str], tokens: list[Token]) -> InputError:
+    at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"
+    line, column = max(error.line, 1), max(error.column, 1)
+    if left_open := _left_open(tokens, builder, line, at_end):
+        return left_open
+    text = builder.lines[line - 1]
+    rest, before = text[column - 1 :], text[: column - 1]
+    word = match[0] if (match := _WORD.match(rest)) else ""
+    source = Source(builder.file, line, column, text, line, column + len(word))
     if "CONCEPT" in accepted:
-        hint = did_you_mean(word, _STATEMENTS, f"A statement starts with one of: {', '.join(_STATEMENTS)}.")
+        hint = did_you_mean(word, STATEMENTS, f"A statement starts with one of: {', '.join(STATEMENTS)}.")
         if word in ("is-a", "has-a", "and", "or", "->", "with"):
             hint = "A statement goes on to the next line only after a comma or inside brackets."
-        return InputError(f"a statement cannot start with `{word}`", source, hint)
-    spellings = sorted({_spelling(terminal) for terminal in accepted})
+        return InputError(f"a statement cannot start with `{word}`", source, _LOOP_FORM if word == "for" else hint)
+    spellings = _spellings(accepted)
     expected = " or ".join(filter(None, [", ".join(spellings[:-1]), spellings[-1]]))
     if at_end or not word or word == "#":
-        return InputError(f"the statement stops short: expected {expected}", source)
+        return InputError(f"the statement stops short: expected {expected}", source, _form(tokens))
     if isinstance(error, UnexpectedCharacters | UnexpectedToken) and word in '"`' and rest.count(word) % 2:
-        return InputError(f"this {word} is never closed", source)
-    return InputError(f"expected {expected}, not `{word}`", source, _hint(word, before, rest, spellings))
+        return InputError(f"this {word} is never closed", replace(source, end_column=len(text) + 1))
+    if tokens and tokens[0] == "choice" and _OTHER_RANGE.search(text):
+        hint = "A range has two dots and no brackets, and holds both its ends: 0..9"
+    else:
+        hint = _hint(word, before, rest, spellings, tokens) or _form(tokens)
+    return InputError(f"expected {expected}, not `{word}`", source, hint)
 
 
-def _hint(word: str, before: str, rest: str, spellings: list[str]) -> str:
+def _spellings(accepted: set[str]) -> list[str]:
+    spellings = {_spelling(terminal) for terminal in accepted}
+    if (arithmetic := {"`+`", "`-`", "`*`"}) <= spellings:
+        spellings = spellings - arithmetic | {"arithmetic"}
+    return sorted(spellings)
+
+
+def _form(tokens: list[Token]) -> str:
+    """How the statement that these tokens start is written."""
+    types = [token.type for token in tokens]
+    if "_FOR" in types and ":" not in tokens[types.index("_FOR") :]:
+        return _LOOP_FORM
+    if "sum" in tokens and tokens[0] in ("rule", "value"):
+        return "A sum reads `sum(x: x.price if chosen(x))`."
+    return _FORMS.get(tokens[0], "") if tokens else ""
+
+
+def _hint(word: str, before: str, rest: str, spellings: list[str], tokens: list[Token]) -> str:
     keywords = [spelling.strip("`") for spelling in spellings if re.fullmatch(r"`[a-z-]+`", spelling)]
+    in_formula = bool(tokens) and (tokens[0] == "rule" or (tokens[0] == "value" and "=" in tokens[:3]))
     if word in RESERVED_WORDS and "a name" in spellings:
         return f"As a name, {word} goes in backticks: `{word}`."
     if word in "'“”‘’":
         return 'Text goes in straight double quotes: "like this".'
-    if word in _OTHER_SPELLINGS and before.lstrip().startswith("rule"):
+    if in_formula and word in ("/", "%", "^"):
+        return "A term has only `+`, `-` and `*`. In place of a division, multiply the other side."
+    if in_formula and word in ("<", "<=", ">", ">=", "==") and any(token.type == "COMPARE" for token in tokens):
+        return "Comparisons do not chain. Join two with `and`."
+    if in_formula and word == "if":
+        return "Only a `sum` takes `if`. Elsewhere, write `and` or `->`."
+    if word in _OTHER_SPELLINGS and in_formula and _form(tokens) != _LOOP_FORM:
         return f"Write `{_OTHER_SPELLINGS[word]}`."
     if near := did_you_mean(word, keywords) or did_you_mean("-".join(rest.split()[:2]), keywords):
         return near
-    if (word[0] in "-./:" and before[-1:].isalnum()) or (word[0].isdigit() and "a name" in spellings):
+    if _form(tokens) == _LOOP_FORM or tokens[-3:-1] == ["sum", "("]:
+        return ""
+    if (word[0] in "-./:" and before[-1:].isalnum() and rest[1:2].isalnum()) or (
+        word[0].isdigit() and "a name" in spellings
+    ):
         return "A name that is not a Python identifier goes in backticks, as in `Work-For`."
     return "Is a comma missing?" if "`,`" in spellings and word[0].isalnum() else ""
 

@@ -22,19 +22,23 @@ class StatementBuilder:
     def __init__(self, text: str, file: str) -> None:
         self.text, self.file = text, file
         self.lines = text.split("\n")
+        self._numbered_members = 0
 
     def source(self, node: Tree | Token) -> Source:
-        while isinstance(node, Tree):
-            node = next(child for child in node.children if child is not None)
-        line = node.line or 1
-        return Source(self.file, line, node.column or 1, self.lines[line - 1])
+        span: Any = node.meta if isinstance(node, Tree) else node
+        line = span.line or 1
+        return Source(self.file, line, span.column or 1, self.lines[line - 1], span.end_line or 0, span.end_column or 0)
 
     def too_deep(self, node: Tree | Token) -> InputError:
         return InputError(f"this is nested more than {MAX_NESTING} deep", self.source(node), "Split the statement up.")
 
     def statement(self, tree: Tree[Any]) -> syntax.Statement:
         keyword, *body, end = children = _children(tree)
-        where = self.source(keyword), self.text[keyword.start_pos : end.start_pos]
+        last = next(child for child in reversed(body) if child is not None)
+        last = last.meta if isinstance(last, Tree) else last
+        line = keyword.line
+        source = Source(self.file, line, keyword.column, self.lines[line - 1], last.end_line, last.end_column)
+        where = source, self.text[keyword.start_pos : end.start_pos]
         match tree.data, body:
             case "import", [path, options]:
                 return syntax.Import(*where, self._string(path), self._options(options))
@@ -48,7 +52,7 @@ class StatementBuilder:
                 return syntax.Partition(*where, self._name(parent), self._names(members))
             case "choice", [name, parent, members]:
                 name = self._name(name)
-                parent = self._name(parent) if parent else syntax.Name("thing", name.source)
+                parent = self._name(parent) if parent else syntax.Name("thing", source)
                 return syntax.Choice(*where, name, parent, *self._members(name.text, _children(members)))
             case "acyclic", [names]:
                 return syntax.Acyclic(*where, self._names(names))
@@ -78,9 +82,9 @@ class StatementBuilder:
             case "reference":
                 return self._name(first)
             case "list":
-                return syntax.List(tuple(self.value(value, depth + 1) for value in rest), self.source(first))
+                return syntax.List(tuple(self.value(value, depth + 1) for value in rest), self.source(tree))
             case "table":
-                return syntax.Dict(self._pairs(rest, depth), self.source(first))
+                return syntax.Dict(self._pairs(rest, depth), self.source(tree))
         named = [argument for argument in rest if argument.data == "option"]
         unnamed = rest[: len(rest) - len(named)]
         if any(argument.data == "option" for argument in unnamed):
@@ -119,15 +123,17 @@ class StatementBuilder:
             ends = [self._whole(end) for end in (_children(member) if member.data == "range" else [member])]
             if ends[0] > ends[-1]:
                 raise InputError("a range goes from its smaller number to its larger", self.source(member))
-            if len(numbers) + ends[-1] - ends[0] >= MAX_CONCEPTS:
+            if self._numbered_members + ends[-1] - ends[0] >= MAX_CONCEPTS:
                 raise InputError(f"an ontology may have {MAX_CONCEPTS:,} concepts", self.source(member))
+            self._numbered_members += ends[-1] - ends[0] + 1
             source = self.source(member)
             numbers += [(number, source) for number in range(ends[0], ends[-1] + 1)]
         return tuple(syntax.Name(f"{choice}={n}", source) for n, source in numbers), tuple(n for n, _ in numbers)
 
     def _whole(self, tree: Tree) -> int:
         if (number := self._number(tree)) != int(number) or abs(number) > 2**53:
-            raise InputError("a choice's numbers are whole, and at most 2^53", self.source(tree))
+            hint = "A range has two dots, as in 0..9."
+            raise InputError("a choice's numbers are whole, and at most 2^53", self.source(tree), hint)
         return int(number)
 
     def _headers(self, headers: list[Any]) -> tuple[str | None, tuple[syntax.Loop, ...]]:
@@ -146,7 +152,7 @@ class StatementBuilder:
                 raise InputError(f"`{first}.*` gives one concept at a time", self.source(first), hint)
             return syntax.Loop(names, (), self._name(first))
         if not entries:
-            raise InputError("this list is empty, so there would be no rule", self.source(first))
+            raise InputError("this list is empty, so there would be no rule", self.source(values))
         rows = [
             tuple(map(self._name, [entry] if isinstance(entry, Token) else entry.children[1:])) for entry in entries
         ]

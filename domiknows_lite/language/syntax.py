@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from domiknows_lite.util.errors import Source
+from domiknows_lite.util.errors import InputError, Source
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +47,17 @@ Option = tuple[Name, Value]
 class Statement:
     source: Source
     text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Broken(Statement):
+    """A statement with a syntax error."""
+
+    error: InputError
+    keyword: str
+    """What it starts with, or the keyword nearest to that. Empty if there is none."""
+    names: frozenset[str]
+    """Those that it may have been meant to define."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ from domiknows_lite.program.builtins.learning import CONCATENATED
 from domiknows_lite.program.capabilities import USER_CODE
 from domiknows_lite.program.registry import Registry
 from domiknows_lite.program.values import ANYTHING, REQUIRED, Bare, Concepts, Kind, Plain, Role
-from domiknows_lite.util.errors import InputError, Source, counted, did_you_mean, listing
+from domiknows_lite.util.errors import Errors, InputError, Source, counted, did_you_mean, listing, map_all
 
 _CONSTANTS = {"true": True, "false": False, "none": None}
 _CODE = re.compile(r".+\.py:[^\W\d]\w*")
@@ -36,6 +36,7 @@ class Binder:
         self.registry, self._ontology, self._lets, self._data = registry, ontology, lets, data
         self._in_memory = in_memory
         self._bound: dict[tuple[object, Kind], Any] = {}
+        self._failed: dict[tuple[str, Kind], InputError] = {}
         self._open: list[str] = []
         self.used: set[str] = set()
         self.let_of: dict[Spec, str] = {}
@@ -57,15 +58,22 @@ class Binder:
         if len(self._open) >= MAX_NESTING:
             raise InputError(f"names are defined through more than {MAX_NESTING} others", name.source)
         self.used.add(name.text)
-        if self._bound.get(key := (name.text, kind)) is None:
+        if (key := (name.text, kind)) in self._failed:
+            raise self._failed[key]
+        if self._bound.get(key) is None:
             self._open.append(name.text)
-            if name.text in self._lets:
-                self._bound[key] = bound = self.bind(self._lets[name.text], kind, what, optional)
-                if isinstance(bound, Spec):
-                    self.let_of.setdefault(bound, name.text)
-            else:
-                self._bound[key] = self._data_named(name.text)
-            self._open.pop()
+            try:
+                if name.text in self._lets:
+                    self._bound[key] = bound = self.bind(self._lets[name.text], kind, what, optional)
+                    if isinstance(bound, Spec):
+                        self.let_of.setdefault(bound, name.text)
+                else:
+                    self._bound[key] = self._data_named(name.text)
+            except InputError as error:
+                self._failed[key] = error
+                raise
+            finally:
+                self._open.pop()
         return self._bound[key]
 
     def _data_named(self, name: str) -> Spec:
@@ -85,7 +93,8 @@ class Binder:
 
     def _spec(self, value: syntax.Value, role: Role, what: str) -> Spec:
         if isinstance(value, syntax.List) and role in _LISTS and value.values:
-            (joining, key), members = _LISTS[role], [self._one_set(self.bind(v, role, what)) for v in value.values]
+            joining, key = _LISTS[role]
+            members = list(map_all(lambda member: self._one_set(self.bind(member, role, what)), value.values))
             return Spec("list", joining, {key: members}, value.source)
         if not isinstance(value, syntax.Name | syntax.Call):
             hint = f"Choose from {listing(self.registry.names(role), 14)}."
@@ -115,24 +124,27 @@ class Binder:
             raise InputError(
                 f"`{call.name}` takes {counted(len(names), 'argument')}", call.arguments[len(names)].source
             )
-        given = dict(zip(names, call.arguments, strict=False))
+        given, errors = dict(zip(names, call.arguments, strict=False)), Errors()
         for name, value in call.options:
             if name.text not in names:
                 hint = did_you_mean(name.text, names, f"It takes {listing(names, 14) or 'none'}.")
-                raise InputError(f"`{call.name}` has no argument `{name.text}`", name.source, hint)
-            if name.text in given:
-                raise InputError(f"`{name.text}` is given twice", name.source)
-            given[name.text] = value
-        arguments = {}
+                errors.add(InputError(f"`{call.name}` has no argument `{name.text}`", name.source, hint))
+            elif name.text in given:
+                errors.add(InputError(f"`{name.text}` is given twice", name.source))
+            else:
+                given[name.text] = value
+        is_misspelled, arguments = bool(errors), {}
         for key, (kind, default) in builtin.parameters.items():
             if key in given:
                 optional = default is None or (builtin is self.registry.train and key == "objective")
-                arguments[key] = self._one_set(self.bind(given[key], kind, f"`{key}`", optional))
-            elif default is REQUIRED:
-                wanted = kind.value if isinstance(kind, Role) else getattr(kind, "description", "a concept")
-                raise InputError(f"`{call.name}` needs `{key}`, which is {wanted}", call.source)
-            else:
+                with errors.collecting():
+                    arguments[key] = self._one_set(self.bind(given[key], kind, f"`{key}`", optional))
+            elif default is not REQUIRED:
                 arguments[key] = self.default(default.name, call.source) if isinstance(default, Bare) else default
+            elif not is_misspelled:
+                wanted = kind.value if isinstance(kind, Role) else getattr(kind, "description", "a concept")
+                errors.add(InputError(f"`{call.name}` needs `{key}`, which is {wanted}", call.source))
+        errors.raise_all()
         return Spec(call.name, builtin, arguments, call.source)
 
     def default(self, name: str, source: Source) -> Spec:

@@ -6,17 +6,26 @@ from domiknows_lite.program import capabilities as can
 from domiknows_lite.program.builtin import Capability
 from domiknows_lite.program.plan import Plan
 from domiknows_lite.program.registry import Registry
-from domiknows_lite.util.errors import InputError, Source
+from domiknows_lite.util.errors import Errors, InputError, Source
 
 
-def check_plan(plan: Plan, registry: Registry) -> None:
-    _stages_have_data(plan)
-    _folds_fit(plan)
-    _ranked_parts_have_scores(plan)
-    _exact_is_an_ilp(plan)
+def check_plan(plan: Plan, registry: Registry, errors: Errors) -> None:
+    """Adds to `errors`. Those that are there already may have left the ontology incomplete."""
+    for independent in (_stages_have_data, _folds_fit, _exact_is_an_ilp):
+        with errors.collecting():
+            independent(plan)
     for spec in plan.specs():
         for need in spec.builtin.needs:
-            _require(plan, need, f"`{spec.name}`", spec.source)
+            with errors.collecting():
+                _require(plan, need, f"`{spec.name}`", spec.source)
+    if not errors:
+        with errors.collecting():
+            _check_in_turn(plan, registry)
+
+
+def _check_in_turn(plan: Plan, registry: Registry) -> None:
+    """Each of these relies on a whole ontology, and on the checks before it."""
+    _ranked_parts_have_scores(plan)
     for check in registry.checks:
         check(plan)
     _learners_are_trained(plan, registry)

@@ -12,7 +12,7 @@ from domiknows_lite.inference.solvers.choice import Solver
 from domiknows_lite.language.loading import LoadedFile
 from domiknows_lite.program.builtin import Capability, Spec, calls_in
 from domiknows_lite.program.capabilities import EXACT, ITEM_SCORES
-from domiknows_lite.util.errors import InputError, Source
+from domiknows_lite.util.errors import InputError, InputWarning, Source
 
 EVALUATED = ("test", "dev", "train")
 """The names of data that mean something. The first that a program has is the one that it is scored on."""
@@ -45,7 +45,7 @@ class Plan:
     learnings: list[Learning] = field(default_factory=list)
     stages: list[Spec] = field(default_factory=list)
     let_of: dict[Spec, str] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[InputWarning] = field(default_factory=list)
 
     def specs(self) -> list[Spec]:
         """Every call that the program makes, once each."""

@@ -11,6 +11,7 @@ from domiknows_lite.language import syntax
 from domiknows_lite.language.loading import LoadedFile
 from domiknows_lite.language.parsing import parse_value
 from domiknows_lite.language.rules import concepts_below
+from domiknows_lite.language.taxonomy import Taxonomy
 from domiknows_lite.ontology.model import THING
 from domiknows_lite.program.binding import Binder
 from domiknows_lite.program.builtin import Spec, calls_in
@@ -18,61 +19,82 @@ from domiknows_lite.program.capabilities import ALL_TUPLES
 from domiknows_lite.program.plan import EVALUATED, Learning, Plan
 from domiknows_lite.program.registry import Registry
 from domiknows_lite.program.values import Role
-from domiknows_lite.util.errors import InputError, Source, did_you_mean, listing
+from domiknows_lite.util.errors import Errors, InputError, InputWarning, Source, did_you_mean, listing, map_all
 
 
 def make_plan(
-    file: LoadedFile, registry: Registry, settings: Mapping[str, str] | None = None, in_memory: Collection[str] = ()
+    file: LoadedFile,
+    registry: Registry,
+    settings: Mapping[str, str] | None = None,
+    in_memory: Collection[str] = (),
+    errors: Errors | None = None,
 ) -> Plan:
     """Binds every call. `settings` replace `let`s, and the data named in `in_memory` is passed to the run as records.
 
+    All errors are raised together. With `errors`, they are added there, and the plan lacks the statements that failed.
     Whether the calls make sense together is left to `check_plan`, which a saved model does not go through again.
     """
-    statements = file.program
-    lets, data = _definitions(statements)
+    statements, found = file.program, Errors() if errors is None else errors
+    lets, data = _definitions(statements, found)
     if clash := next((name for name in in_memory if name in lets), None):
         raise InputError(f"`{clash}` is a `let`, so records cannot be given that name", lets[clash].source)
-    binder = Binder(registry, file.ontology, lets | _overrides(lets, settings or {}), data, in_memory)
-    plan = Plan(file, Schema(file.ontology), dict(settings or {}), _inference(statements, binder))
+    overrides = _overrides(lets, {name: text for name, text in (settings or {}).items() if name not in found.doubtful})
+    binder = Binder(registry, file.ontology, lets | overrides, data, in_memory)
+    plan = Plan(file, Schema(file.ontology), dict(settings or {}), _inference(statements, binder, found))
+    taxonomy = Taxonomy(file.ontology)
     for statement in statements:
-        if isinstance(statement, syntax.Learn):
-            plan.learnings += _learnings(statement, binder, plan)
-        elif isinstance(statement, syntax.Train):
-            plan.stages += _stages(statement, binder)
+        with found.collecting():
+            if isinstance(statement, syntax.Learn):
+                plan.learnings += _learnings(statement, binder, plan, taxonomy, found)
+            elif isinstance(statement, syntax.Train):
+                plan.stages += _stages(statement, binder)
     if not any(isinstance(statement, syntax.Infer) for statement in statements):
         trained = calls_in([stage["objective"] for stage in reversed(plan.stages)])
         plan.inference = next((spec for spec in trained if spec.builtin.role is Role.INFERENCE), plan.inference)
     for name in (name for name in EVALUATED if name in data or name in in_memory):
         source = data[name].source if name in data else Source("")
-        plan.data[name] = binder.bind(syntax.Name(name, source), Role.DATA, "`data`")
-    if unused := next((name for name in in_memory if name not in binder.used), None):
+        with found.collecting():
+            plan.data[name] = binder.bind(syntax.Name(name, source), Role.DATA, "`data`")
+    if not found and (unused := next((name for name in in_memory if name not in binder.used), None)):
         hint = did_you_mean(unused, {*EVALUATED, *data} - {unused}, "A run uses the data named train, dev and test.")
         raise InputError(f"the program does not use data named `{unused}`", hint=hint)
-    _bind_unused(lets, data, binder, plan, warn=not in_memory)
+    _bind_unused(lets, data, binder, plan, found, warn=not in_memory)
     plan.let_of = binder.let_of
+    if errors is None:
+        found.raise_all()
     return plan
 
 
 def _bind_unused(
-    lets: Mapping[str, syntax.Value], data: Mapping[str, syntax.Data], binder: Binder, plan: Plan, warn: bool
+    lets: Mapping[str, syntax.Value],
+    data: Mapping[str, syntax.Data],
+    binder: Binder,
+    plan: Plan,
+    errors: Errors,
+    warn: bool,
 ) -> None:
     """A mistake in a definition is reported even if nothing uses it yet."""
     for name, statement in data.items():
         if name not in binder.used:
-            binder.bind(syntax.Name(name, statement.source), Role.DATA, "`data`")
+            with errors.collecting():
+                binder.bind(syntax.Name(name, statement.source), Role.DATA, "`data`")
             if warn and len(statement.names) == 1:
                 hint = did_you_mean(name, EVALUATED, "A run uses the data named train, dev and test.")
-                plan.warnings.append(f"{statement.source}: the data `{name}` is not used. {hint}")
+                plan.warnings.append(
+                    InputWarning("unused-data", f"the data `{name}` is not used", statement.source, hint)
+                )
     for name in (name for name in lets if name not in binder.used):
         value = lets[name]
         if isinstance(value, syntax.Call) and (role := binder.registry.role_of(value.name)):
-            binder.bind(value, role, f"`{name}`")
+            with errors.collecting():
+                binder.bind(value, role, f"`{name}`")
         if name in plan.settings:
-            plan.warnings.append(f"{value.source}: `{name}` is not used, so --set {name} changes nothing")
+            message = f"`{name}` is not used, so --set {name} changes nothing"
+            plan.warnings.append(InputWarning("unused-setting", message, value.source))
 
 
 def _definitions(
-    statements: Sequence[syntax.ProgramStatement],
+    statements: Sequence[syntax.ProgramStatement], errors: Errors
 ) -> tuple[dict[str, syntax.Value], dict[str, syntax.Data]]:
     lets, data = {}, {}
     first: dict[str, Source] = {}
@@ -80,9 +102,12 @@ def _definitions(
         names = (statement.name,) if isinstance(statement, syntax.Let) else getattr(statement, "names", ())
         for name in names:
             if name.text in first:
-                raise InputError(f"`{name.text}` is already defined, on line {first[name.text].line}", name.source)
+                message = f"`{name.text}` is already defined, on line {first[name.text].line}"
+                errors.add(InputError(message, name.source))
+                continue
             if name.text in ("true", "false", "none"):
-                raise InputError(f"`{name.text}` is a value, and cannot be defined", name.source)
+                errors.add(InputError(f"`{name.text}` is a value, and cannot be defined", name.source))
+                continue
             first[name.text] = name.source
             if isinstance(statement, syntax.Data):
                 data[name.text] = statement
@@ -110,11 +135,14 @@ def _overrides(lets: Mapping[str, syntax.Value], settings: Mapping[str, str]) ->
     return values
 
 
-def _inference(statements: Sequence[syntax.ProgramStatement], binder: Binder) -> Spec:
+def _inference(statements: Sequence[syntax.ProgramStatement], binder: Binder, errors: Errors) -> Spec:
     infers = [statement for statement in statements if isinstance(statement, syntax.Infer)]
-    if len(infers) > 1:
-        raise InputError(f"there is already an `infer` statement, on line {infers[0].source.line}", infers[1].source)
-    return binder.bind(infers[0].value, Role.INFERENCE, "`infer with`") if infers else binder.default("ilp", Source(""))
+    for extra in infers[1:]:
+        errors.add(InputError(f"there is already an `infer` statement, on line {infers[0].source.line}", extra.source))
+    with errors.collecting():
+        if infers:
+            return binder.bind(infers[0].value, Role.INFERENCE, "`infer with`")
+    return binder.default("ilp", Source(""))
 
 
 def _stages(statement: syntax.Train, binder: Binder) -> list[Spec]:
@@ -129,16 +157,40 @@ def _stages(statement: syntax.Train, binder: Binder) -> list[Spec]:
     return [replace(stage, arguments=stage.arguments | {"phase": phase}) for phase in phases]
 
 
-def _learnings(statement: syntax.Learn, binder: Binder, plan: Plan) -> list[Learning]:
-    """A learner per arity. `*` and `tag.*` leave alone what another statement names outright."""
-    ontology = plan.schema.ontology
-    targets = (target for other in plan.file.program if isinstance(other, syntax.Learn) for target in other.targets)
-    outright = {name for target in targets if not target.below for name in _concepts(target, plan)}
+def _learnings(
+    statement: syntax.Learn, binder: Binder, plan: Plan, taxonomy: Taxonomy, errors: Errors
+) -> list[Learning]:
+    """A learner per arity."""
+    ontology, concepts = plan.schema.ontology, []
+    with errors.collecting():
+        concepts = _learned(statement, plan, taxonomy)
+    learner = binder.bind(statement.value, Role.LEARNER, "`learn ... with`")
+    arities = sorted({ontology.arity(name) for name in concepts})
+    learnings = [Learning(tuple(c for c in concepts if ontology.arity(c) == n), n, learner) for n in arities]
+    is_about_items = arities == [0] and errors.doubtful.isdisjoint(concepts)
+    if is_about_items and (candidates := learnings[0].candidates) and not candidates.gives(ALL_TUPLES):
+        raise InputError("`candidates` chooses tuples, and these concepts are about one item", candidates.source)
+    return learnings
+
+
+def _learned(statement: syntax.Learn, plan: Plan, taxonomy: Taxonomy) -> list[str]:
+    """The concepts that a statement learns. `*` and `tag.*` leave alone what another statement names outright."""
+    ontology, outright = plan.schema.ontology, set[str]()
+    by_target = map_all(lambda target: _concepts(target, taxonomy), statement.targets)
+    for target in (
+        target for other in plan.file.program if isinstance(other, syntax.Learn) for target in other.targets
+    ):
+        if (
+            target.name
+            and not target.below
+            and (target.name.text in ontology.names or target.name.text in ontology.choice_named)
+        ):
+            outright.update(_concepts(target, taxonomy))
     taken = {name: learning for learning in plan.learnings for name in learning.concepts}
     concepts: dict[str, None] = {}
-    for target in statement.targets:
+    for target, reached in zip(statement.targets, by_target, strict=True):
         source = target.name.source if target.name else statement.source
-        named = [name for name in _concepts(target, plan) if name != THING and not (target.below and name in outright)]
+        named = [name for name in reached if name != THING and not (target.below and name in outright)]
         if not named:
             raise InputError("there is no concept to learn here", source)
         if twice := next((name for name in named if name in taken), None):
@@ -148,20 +200,15 @@ def _learnings(statement: syntax.Learn, binder: Binder, plan: Plan) -> list[Lear
         if left_out := [member for member in choice.members if member not in concepts]:
             message = f"the members of `{choice.name}` share one softmax, and this leaves out `{left_out[0]}`"
             raise InputError(message, statement.source, f"Write: learn {choice.name} with ...")
-    learner = binder.bind(statement.value, Role.LEARNER, "`learn ... with`")
-    arities = sorted({ontology.arity(name) for name in concepts})
-    learnings = [Learning(tuple(c for c in concepts if ontology.arity(c) == n), n, learner) for n in arities]
-    if arities == [0] and (candidates := learnings[0].candidates) and not candidates.gives(ALL_TUPLES):
-        raise InputError("`candidates` chooses tuples, and these concepts are about one item", candidates.source)
-    return learnings
+    return list(concepts)
 
 
-def _concepts(target: syntax.Target, plan: Plan) -> Sequence[str]:
-    ontology = plan.schema.ontology
+def _concepts(target: syntax.Target, taxonomy: Taxonomy) -> Sequence[str]:
+    ontology = taxonomy.ontology
     if target.name is None:
         return [concept.name for concept in ontology.concepts]
     if target.below:
-        return concepts_below(target.name, plan.schema.graph)
+        return concepts_below(target.name, taxonomy)
     if choice := ontology.choice_named.get(target.name.text):
         return choice.members
     return [ontology.resolve(target.name.text, target.name.source)]

@@ -1,0 +1,55 @@
+"""The is-a links of an ontology, followed on demand.
+
+`ConstraintGraph` works out every concept's ancestors first, which is too slow to repeat at each keystroke.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+from domiknows_lite.ontology.model import THING, IsA, Ontology
+
+
+def reachable(starts: Iterable[str], links: Mapping[str, Iterable[str]]) -> set[str]:
+    """The starts, and all that links lead to from them."""
+    found = set(starts)
+    waiting = list(found)
+    for name in waiting:
+        for other in links.get(name, ()):
+            if other not in found:
+                found.add(other)
+                waiting.append(other)
+    return found
+
+
+class Taxonomy:
+    def __init__(self, ontology: Ontology) -> None:
+        self.ontology = ontology
+
+    @cached_property
+    def parents(self) -> dict[str, list[str]]:
+        """Those that are stated."""
+        parents = defaultdict(list)
+        for axiom in self.ontology.axioms:
+            if isinstance(axiom, IsA):
+                parents[axiom.child].append(axiom.parent)
+        return dict(parents)
+
+    @cached_property
+    def children(self) -> dict[str, list[str]]:
+        """Those that are stated and, for `thing`, every concept about one item."""
+        children = defaultdict(list)
+        for axiom in self.ontology.axioms:
+            if isinstance(axiom, IsA):
+                children[axiom.parent].append(axiom.child)
+        return dict(children) | {THING: [concept.name for concept in self.ontology.concepts if not concept.parts]}
+
+    def under(self, names: Iterable[str]) -> set[str]:
+        """These concepts, and all that imply one of them."""
+        return reachable(names, self.children)
+
+    def above(self, name: str) -> set[str]:
+        """The concept, and all that it implies."""
+        return reachable([name] if self.ontology.arity(name) else [name, THING], self.parents)
