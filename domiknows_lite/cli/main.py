@@ -102,6 +102,9 @@ def _parser() -> argparse.ArgumentParser:
     download.add_argument("name", metavar="NAME")
     download.add_argument("--data", type=Path, metavar="DIR", help="where to put it (default: the download cache)")
 
+    lsp = verb("lsp", "serve an editor over standard input and output")
+    lsp.add_argument("--stdio", action="store_true", help="changes nothing; some editors always pass it")
+
     for command in (run, sweep):
         command.add_argument(
             "--data", type=Path, metavar="DIR", help="where to look for data (default: $DOMIKNOWS_DATA)"

@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import chain
 
 from domiknows_lite.language import syntax
+from domiknows_lite.language.facts import FactCache, Facts
 from domiknows_lite.language.recovery import possible_concepts
 from domiknows_lite.language.rules import RuleBuilder
 from domiknows_lite.language.taxonomy import reachable
@@ -30,52 +31,65 @@ MAX_PARTS = 8
 
 
 def build_ontology(
-    statements: Sequence[syntax.Statement], imported: Ontology, errors: Errors | None = None
+    statements: Sequence[syntax.Statement],
+    imported: Ontology,
+    errors: Errors | None = None,
+    cache: FactCache | None = None,
 ) -> Ontology:
     """`imported` plus the concepts and axioms of the statements, with names resolved and arities checked.
 
     All errors are raised together. With `errors`, they are added there, and the result has what could be built.
     """
-    found = Errors() if errors is None else errors
-    named = Ontology(_declare(statements, imported), ())
-    if unknown := _stand_ins(statements, named, found):
+    found, cache = Errors() if errors is None else errors, cache or FactCache()
+    stated = cache.facts(statements)
+    named = Ontology(_declare(stated, imported), ())
+    if unknown := _stand_ins(stated, named, found):
         named = Ontology((*named.concepts, *map(Concept, unknown)), ())
-    shaped = Ontology(_with_parts(statements, named, imported, found), ())
-    _refuse_name_clashes(statements, shaped, found)
-    choices = (*imported.choices, *_choices(statements, shaped, found))
-    shaped = Ontology(shaped.concepts, (), (), choices)
-    by_statement: list[list[Axiom]] = []
-    for statement in statements:
-        by_statement.append(axioms := [])
-        try:
-            axioms += _axioms(statement, shaped, found)
-        except InputError as error:
-            found.add(error)
-    structure = Ontology(shaped.concepts, (*imported.axioms, *chain(*by_statement)), (), choices)
+    concepts = _with_parts(stated, named, imported, found)
+    _refuse_name_clashes(statements, named, found)
+    choices = (*imported.choices, *_choices(statements, named, found))
+    shaped = Ontology(concepts, (), (), choices)
+    cache.use_concepts(shaped, found.doubtful)
+    by_statement = [_structure(facts, shaped, found) if facts.axioms is None else facts.axioms for facts in stated]
+    structure = Ontology(concepts, (*imported.axioms, *chain(*by_statement)), (), choices)
     builder = RuleBuilder(structure, [one for one in statements if isinstance(one, syntax.NamedValue)], found)
-    for statement, axioms in zip(statements, by_statement, strict=True):
+    for place, statement in enumerate(statements):
         if isinstance(statement, syntax.Rule):
             with found.collecting():
-                axioms += builder.rules(statement, _source(statement))
+                by_statement[place] = list(builder.rules(statement, _source(statement)))
         elif isinstance(statement, syntax.NamedValue):
-            axioms.append(builder.value(statement, _source(statement)))
+            by_statement[place] = [builder.value(statement, _source(statement))]
     if errors is None:
         found.raise_all()
-    return Ontology(shaped.concepts, (*imported.axioms, *chain(*by_statement)), imported.skipped, choices)
+    return Ontology(concepts, (*imported.axioms, *chain(*by_statement)), imported.skipped, choices)
 
 
-def _stand_ins(statements: Sequence[syntax.Statement], named: Ontology, errors: Errors) -> list[str]:
+def _structure(facts: Facts, ontology: Ontology, errors: Errors) -> list[Axiom]:
+    """A statement's axioms or, if it has an error, those that come before that."""
+    axioms: list[Axiom] = []
+    is_sure = errors.doubtful.isdisjoint(facts.names)
+    try:
+        for axiom in _axioms(facts, ontology, is_sure):
+            axioms.append(axiom)
+        facts.axioms = axioms if is_sure else None
+    except InputError as error:
+        errors.add(error)
+    return axioms
+
+
+def _stand_ins(stated: Sequence[Facts], named: Ontology, errors: Errors) -> list[str]:
     """The concepts that are used, and that a broken statement or a failed import may have declared."""
-    broken = [statement for statement in statements if isinstance(statement, syntax.Broken)]
-    if not broken:
-        return []
-    lacks_import = any(statement.keyword == "import" for statement in broken)
-    defined = {one.name.text for one in statements if isinstance(one, syntax.Choice | syntax.NamedValue)}
+    broken = [facts.statement for facts in stated if isinstance(facts.statement, syntax.Broken)]
     meant = {name for statement in broken for name in statement.names}
-    used = (name.text for statement in statements for name in possible_concepts(statement))
-    unknown = [n for n in used if n not in named.names and n not in defined and (lacks_import or n in meant)]
-    errors.doubtful.update(meant, unknown)
-    return list(dict.fromkeys(unknown))
+    lacks_import = any(statement.keyword == "import" for statement in broken)
+    if not (meant or lacks_import):
+        return []
+    unknown = set[str]().union(*(facts.names for facts in stated)) - named.names.keys()
+    definitions = (syntax.Choice, syntax.NamedValue)
+    unknown -= {facts.statement.name.text for facts in stated if isinstance(facts.statement, definitions)}
+    unknown = unknown if lacks_import else unknown & meant
+    errors.doubtful |= meant | unknown
+    return sorted(unknown)
 
 
 def _source(statement: syntax.Statement) -> Source:
@@ -85,7 +99,7 @@ def _source(statement: syntax.Statement) -> Source:
 def _refuse_name_clashes(statements: Sequence[syntax.Statement], ontology: Ontology, errors: Errors) -> None:
     """A choice or a value has a name of its own, since a rule and a record use it where a concept could stand."""
     first: dict[str, Source] = {}
-    for name in (one.name for one in statements if isinstance(one, syntax.Choice | syntax.NamedValue)):
+    for name in (one.name for one in statements if isinstance(one, (syntax.Choice, syntax.NamedValue))):
         hint = ""
         if name.text in first:
             message = f"`{name.text}` is already defined, at {first[name.text]}"
@@ -117,29 +131,28 @@ def _choices(statements: Sequence[syntax.Statement], ontology: Ontology, errors:
         yield Choice(statement.name.text, parent, members, statement.numbers, _source(statement))
 
 
-def _declare(statements: Sequence[syntax.Statement], imported: Ontology) -> tuple[Concept, ...]:
-    concepts = {concept.name: concept for concept in imported.concepts}
-    for statement in statements:
-        match statement:
-            case syntax.Concept(names=names) | syntax.Partition(members=names) | syntax.Choice(members=names):
-                for name in names:
-                    if name.text not in imported.names:
-                        concepts.setdefault(name.text, Concept(name.text, source=name.source))
-                if len(concepts) > MAX_CONCEPTS:
-                    raise InputError(f"an ontology may have {MAX_CONCEPTS:,} concepts", statement.source)
+def _declare(stated: Sequence[Facts], imported: Ontology) -> tuple[Concept, ...]:
+    concepts, taken = {concept.name: concept for concept in imported.concepts}, imported.names
+    for facts in stated:
+        for concept in facts.declared:
+            if concept.name not in taken:
+                concepts.setdefault(concept.name, concept)
+        if len(concepts) > MAX_CONCEPTS:
+            raise InputError(f"an ontology may have {MAX_CONCEPTS:,} concepts", facts.statement.source)
     return tuple(concepts.values())
 
 
 def _with_parts(
-    statements: Sequence[syntax.Statement], named: Ontology, imported: Ontology, errors: Errors
+    by_statement: Sequence[Facts], named: Ontology, imported: Ontology, errors: Errors
 ) -> tuple[Concept, ...]:
     """The concepts with their part names: those imported, else those of the longest `has-a` or of a parent."""
     parts = {concept.name: concept.parts for concept in imported.concepts} | {THING: ()}
     stated: dict[str, tuple[str, ...]] = {}
     children, spelled = defaultdict(list), named.names
     unsure = set(errors.doubtful)
-    for statement in statements:
-        for child, parent in _is_a_pairs(statement):
+    for facts in by_statement:
+        statement = facts.statement
+        for child, parent in facts.is_a:
             if parent.text in spelled:
                 children[spelled[parent.text]].append(spelled[child.text])
             else:  # `_axioms` reports it
@@ -170,25 +183,18 @@ def _with_parts(
     return tuple(c if parts.get(c.name, ()) == c.parts else replace(c, parts=parts[c.name]) for c in named.concepts)
 
 
-def _is_a_pairs(statement: syntax.Statement) -> list[tuple[syntax.Name, syntax.Name]]:
-    match statement:
-        case syntax.Concept(names=names, parents=parents):
-            return [(name, parent) for name in names for parent in parents]
-        case syntax.Partition(parent=parent, members=members) | syntax.Choice(parent=parent, members=members):
-            return [(member, parent) for member in members]
-    return []
+def _axioms(facts: Facts, ontology: Ontology, is_sure: bool) -> Iterator[Axiom]:
+    """What a statement says of concepts. Rules and values come later, when all of this is known.
 
-
-def _axioms(statement: syntax.Statement, ontology: Ontology, errors: Errors) -> Iterator[Axiom]:
-    """What a statement says of concepts. Rules and values come later, when all of this is known."""
-    source, spelled, by_name = _source(statement), ontology.names, ontology.by_name
+    Unless the arity of every concept `is_sure`, there are only is-a axioms, and they are not checked.
+    """
+    statement, spelled, by_name = facts.statement, ontology.names, ontology.by_name
     if isinstance(statement, syntax.Rule | syntax.NamedValue | syntax.ProgramStatement):
         return
-    used = possible_concepts(statement)
-    if not all(name.text in spelled for name in used):
-        map_all(lambda name: _resolve(name, ontology), used)
-    is_sure = not errors.doubtful or errors.doubtful.isdisjoint(name.text for name in used)
-    for child, parent in _is_a_pairs(statement):
+    if not facts.names <= spelled.keys():
+        map_all(lambda name: _resolve(name, ontology), possible_concepts(statement))
+    source = _source(statement)
+    for child, parent in facts.is_a:
         below, above = by_name[spelled[child.text]], by_name[spelled[parent.text]]
         if is_sure and below.parts != above.parts:
             _resolve_same_arity([child, parent], ontology)

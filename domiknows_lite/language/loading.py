@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from domiknows_lite.language import syntax
 from domiknows_lite.language.declarations import build_ontology
+from domiknows_lite.language.facts import FactCache
 from domiknows_lite.language.parsing import parse_leniently
 from domiknows_lite.ontology.model import Axiom, Concept, Ontology, Skipped
 from domiknows_lite.owl.syntaxes import looks_like_owl
@@ -39,6 +40,10 @@ class LoadedFile:
 class FileReader:
     """Reads from the disk. An editor puts its unsaved text and a cache in front of this."""
 
+    def facts(self, path: Path) -> FactCache:
+        """Where to keep what the statements of this file and its imports say."""
+        return FactCache()
+
     def exists(self, path: Path) -> bool:
         return path.is_file()
 
@@ -65,7 +70,8 @@ def load_file(
     raised together. With `errors`, those that leave something to check are added there instead.
     """
     path, found = Path(path), Errors() if errors is None else errors
-    loader = _Loader(reader or FileReader(), found)
+    reader = reader or FileReader()
+    loader = _Loader(reader, found)
     program = loader.load(path, existentials=False, text=text)
     while loader.imports:
         statement, importer = loader.imports.pop(0)
@@ -75,7 +81,7 @@ def load_file(
             found.add(error)
             loader.statements.append(syntax.Broken(statement.source, statement.text, error, "import", frozenset()))
     imported = Ontology(tuple(loader.concepts.values()), tuple(loader.axioms), tuple(loader.skipped))
-    ontology = build_ontology(loader.statements, imported, found) if loader.statements else imported
+    ontology = build_ontology(loader.statements, imported, found, reader.facts(path)) if loader.statements else imported
     if errors is None:
         found.raise_all()
     return LoadedFile(

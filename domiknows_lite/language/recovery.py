@@ -23,9 +23,9 @@ def starts_statement(line: str) -> bool:
     return bool(_START.match(line))
 
 
-def rough_tokens(text: str) -> list[str]:
-    """The tokens of text that need not parse, without comments."""
-    return [token for token in _TOKEN.findall(text) if not token.startswith("#")]
+def rough_tokens(text: str, comments: bool = False) -> list[str]:
+    """The tokens of text that need not parse."""
+    return [token for token in _TOKEN.findall(text) if comments or not token.startswith("#")]
 
 
 def end_of_statement(text: str, start: int) -> int:

@@ -60,6 +60,12 @@ class Registry:
     def names(self, role: Role) -> list[str]:
         return [name for name, builtin in self.builtins.items() if builtin.role is role]
 
+    def named(self, role: Role | None) -> dict[str, Builtin]:
+        """All that may be called in a role, `python` included, or with None every other built-in."""
+        if role is None:
+            return self.builtins
+        return {name: builtin for name in (*self.builtins, _PYTHON) if (builtin := self.find(name, role))}
+
     def reader(self, name: str) -> Builtin:
         readers = {known: builtin for known, builtin in self.builtins.items() if FILE in builtin.gives}
         if name not in readers:

@@ -10,6 +10,7 @@ from support import ROOT, ontology_of
 
 import domiknows_lite as dk
 from domiknows_lite.language.recovery import rough_tokens
+from domiknows_lite.lsp.project import Project
 from domiknows_lite.ontology.text import ontology_text
 from domiknows_lite.runs.programs import check_file
 from domiknows_lite.util.errors import InputError, did_you_mean
@@ -206,3 +207,22 @@ def test_check_counts_and_lists_the_new_statements(cli):
     assert (report["values"], report["acyclic"]) == ({"total": "sum(x: digit(x))"}, ["r"])
     Path("a.kb").write_text("concept a")
     assert cli("check", "a.kb").out.endswith("0 rules\n")
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_cached_check_agrees_with_a_fresh_one_after_any_edits(tmp_path, seed):
+    (tmp_path / "base.kb").write_text("concept a is-a p\nconcept b is-a a\ndisjoint a, q\nconcept r has-a x: a, y: q")
+    lines = ["concept p", "concept q", "concept p has-a one: thing, two: thing", "concept q is-a p", "concept p q"]
+    lines += [
+        "choice p: c, d",
+        "concept q is-a nothing",
+        "rule b(x) -> q(x)",
+        "concept r has-a y: p, x: p",
+        "concept p, q",
+    ]
+    project, path, rng = Project(), tmp_path.resolve() / "a.kb", random.Random(seed)
+    for _ in range(25):
+        project.buffers[path] = text = "\n".join(['import "base.kb"', *rng.sample(lines, rng.randint(0, 3))])
+        cached, fresh = project.check(path), check_file(path, text=text)
+        assert list(map(str, cached.errors.in_order())) == list(map(str, fresh.errors.in_order()))
+        assert cached.file.ontology == fresh.file.ontology

@@ -39,7 +39,7 @@ def highlighted_keywords() -> set[str]:
 def test_the_two_grammars_have_the_same_keywords() -> None:
     keywords = lark_keywords()
     assert {"concept", "is-a", "not"} <= keywords
-    assert highlighted_keywords() == keywords
+    assert highlighted_keywords() == keywords | {"for", "sum"}  # to Lark, one has a lookahead and one is a name
 
 
 def test_every_pattern_is_well_formed() -> None:
@@ -60,3 +60,12 @@ def test_the_extension_points_at_the_grammar() -> None:
     assert grammar["language"] == language["id"]
     assert grammar["scopeName"] == TEXTMATE["scopeName"]
     assert (FOLDER / grammar["path"]).is_file()
+
+
+def test_the_extension_starts_the_server_for_the_language() -> None:
+    package = json.loads((FOLDER / "package.json").read_text(encoding="utf-8"))
+    script = (FOLDER / package["main"]).read_text(encoding="utf-8")
+    ((setting, options),) = package["contributes"]["configuration"]["properties"].items()
+    assert f'get("{setting}")' in script and options["default"] == "domiknows-lite"
+    assert set(re.findall(r'require\("([\w-]+)', script)) == {"vscode", *package["dependencies"]}
+    assert package["activationEvents"] == [f"onLanguage:{package['contributes']['languages'][0]['id']}"]
