@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from argparse import Namespace
 from pathlib import Path
 from pkgutil import resolve_name
@@ -21,12 +22,17 @@ from domiknows_lite.ontology.drawing import graph_svg
 from domiknows_lite.ontology.graph import ConstraintGraph
 from domiknows_lite.ontology.model import Ontology
 from domiknows_lite.ontology.text import ontology_text
-from domiknows_lite.owl.individuals import individuals_text
+from domiknows_lite.owl.individuals import add_individuals
 from domiknows_lite.owl.reading import looks_like_owl
-from domiknows_lite.owl.writing import owl_text
+from domiknows_lite.owl.writing import OntologyWriter
 from domiknows_lite.runs.programs import find_file, open_plan
-from domiknows_lite.util.errors import InputError, Source
+from domiknows_lite.util.errors import InputError, Source, counted
 from domiknows_lite.util.files import write_file
+from domiknows_lite.util.text import clipped, printable
+
+log = logging.getLogger(__name__)
+
+_MOST_LISTED = 25
 
 
 def command(arguments: Namespace) -> int:
@@ -42,13 +48,28 @@ def command(arguments: Namespace) -> int:
         ontology, read = file.ontology, read | file.files
     if arguments.out and arguments.out.resolve() in read:
         raise InputError("-o names a file that is being read", Source(str(arguments.out)))
-    if arguments.results:
-        text = individuals_text(ontology, _results(ontology, arguments.results))
+    if arguments.to == "owl":
+        text = _owl(ontology, arguments.results)
     else:
-        writers = {"kb": ontology_text, "owl": owl_text, "svg": lambda _: graph_svg(ConstraintGraph(ontology))}
-        text = writers[arguments.to](ontology)
+        text = ontology_text(ontology) if arguments.to == "kb" else graph_svg(ConstraintGraph(ontology))
     write_file(arguments.out, text) if arguments.out else write_out(text)
     return FINE
+
+
+def _owl(ontology: Ontology, results: str | None) -> str:
+    writer = OntologyWriter(ontology)
+    if results:
+        add_individuals(writer, _results(ontology, results))
+    if beyond := writer.beyond_owl:
+        lines = [printable(clipped(statement, 200)) for statement in beyond[:_MOST_LISTED]]
+        if len(beyond) > _MOST_LISTED:
+            lines.append(f"and {len(beyond) - _MOST_LISTED:,} more, which the file's comments list")
+        heading = (
+            f"OWL cannot hold {counted(len(beyond), 'statement')}. "
+            "The file's annotations bring them back when it is imported, but a reasoner ignores them:"
+        )
+        log.warning("\n    ".join([heading, *lines]))
+    return writer.output.text()
 
 
 def _results(ontology: Ontology, path: str) -> list[dict]:

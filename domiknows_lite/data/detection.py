@@ -11,7 +11,7 @@ from domiknows_lite.data.parsing import conllu_lines, mentions
 from domiknows_lite.data.parsing.decimals import MARKS, is_number
 from domiknows_lite.data.parsing.delimited import SEPARATOR_LINE, SEPARATORS, DelimitedLayout, best_layout
 from domiknows_lite.data.parsing.image_files import holds_images
-from domiknows_lite.data.readers import conll, letters
+from domiknows_lite.data.readers import conll, grid, letters
 from domiknows_lite.data.readers.csv import USUAL_COLUMNS
 from domiknows_lite.util.archives import is_archive
 from domiknows_lite.util.files import STANDARD_INPUT, read_lines
@@ -84,6 +84,8 @@ def _detected(path: Path | str, expected: Collection[str], labels: Collection[st
         return _json_reader(joined, suffix)
     if _SPRL.match(joined):
         return "sprl"
+    if "grid" in expected and grid.is_row(content[0]):  # it has no header, so anywhere else it may be any table
+        return "grid"
     if all(map(_is_letter, content[1:3] or content)):
         return "letters"
     rows = [cells for line in content if (cells := conll.split_columns(line)) and not conll.COMMENT.match(line)]

@@ -166,6 +166,19 @@ DATA_SETS = {
         "of data/weizmann_horse with `tar cf weizmann_horse.tar images masks`)",
         (DataFile("weizmann_horses/weizmann_horse.tar", 327),),
     ),
+    "grid": DataSet(
+        "Xu, Zhang, Friedman, Liang and Van den Broeck, ICML 2018; no licence is stated",
+        "https://github.com/UCLA-StarAI/Semantic-Loss (complex_constraints/test.data, which is the whole set)",
+        (
+            DataFile(
+                "grid/test.data",
+                1610,
+                f"{_GITHUB}/UCLA-StarAI/Semantic-Loss/86764c2294b89fc36fac8979e46bb0a6e062f1ec"
+                "/complex_constraints/test.data",
+                "d973484deb511634db6058c03661ebb9d23f52cf8d383c3554bd73f53372b360",
+            ),
+        ),
+    ),
     "gum": DataSet(
         "Amir Zeldes and students of Georgetown University, Language Resources and Evaluation 51(3), 2017; "
         "CC BY-NC-SA 4.0, which is non-commercial",

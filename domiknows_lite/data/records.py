@@ -94,6 +94,8 @@ def _example_of_row(row: Record, numeric: tuple[str, ...], source: Source) -> Ex
     if not item.keys() & {"features", "text", "scores", "known"}:
         raise InputError("the example has no `items`", source, "A row of one item needs `text`, `features` or numbers.")
     record = ({"id": row[spelled["id"]]} if "id" in spelled else {}) | {"items": [item]}
+    if isinstance(row.get("values"), dict):
+        record["values"] = item.pop("values")
     return DeclaredExample(record, source, _names(columns), {})
 
 

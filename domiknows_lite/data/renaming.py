@@ -2,39 +2,62 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from domiknows_lite.data.example import Example, Record
+from domiknows_lite.ontology.model import Ontology
+from domiknows_lite.util.errors import InputError, listing, placed
+
+_WHOLE_NUMBER = re.compile(r"([-+]?[0-9]{1,18})(?:\.0*)?")
 
 
 class Renamer:
     """Rewrites the labels of examples in place, by `rename` and else to the concept of the same name.
 
-    A label that `rename` maps to None is dropped. Letter case matters only where it tells two names apart. `kind` is
-    given to items that have none.
+    A label that `rename` maps to None is dropped. Letter case matters only where it tells two names apart. A whole
+    number that is no name stands for that member of a choice. `kind` is given to items that have none.
     """
 
-    def __init__(self, rename: Mapping[str, str | None], concepts: Collection[str], kind: str | None) -> None:
-        self._exact = {name: name for name in concepts} | dict(rename)
-        self._folded = _by_folded({name: name for name in concepts}) | _by_folded(rename)
+    def __init__(self, rename: Mapping[str, str | None], ontology: Ontology, kind: str | None) -> None:
+        names = {name: name for name in (*ontology.names, *ontology.choice_named)}
+        self._exact = names | dict(rename)
+        self._folded = _by_folded(names) | _by_folded(rename)
+        self._members: dict[int, list[str]] = defaultdict(list)
+        for choice in ontology.choices:
+            for number, member in zip(choice.numbers or (), choice.members, strict=False):
+                self._members[number].append(member)
         self._kind = kind
 
     def __call__(self, examples: Iterable[Example]) -> Iterator[Example]:
         for example in examples:
-            self._rename(example.record, ("unknown", "missed"))
-            for entry in example.entries():
-                self._rename(entry, ("labels", "unknown", "known", "scores"))
-            for item in example.items:
-                if kind := (item.get("kind") and self._concept(item["kind"])) or self._kind:
-                    item["kind"] = kind
+            with placed(example.source):
+                self._rename(example.record, ("unknown", "missed"))
+                for entry in example.entries():
+                    self._rename(entry, ("labels", "unknown", "known", "scores"))
+                for item in example.items:
+                    if kind := (item.get("kind") and self._concept(item["kind"])) or self._kind:
+                        item["kind"] = kind
             yield example
 
     def _concept(self, label: Any) -> Any:
+        if self._members and type(label) in (int, float):
+            label = str(label)
         if not isinstance(label, str):
             return label
-        return self._exact[label] if label in self._exact else self._folded.get(label.casefold(), label)
+        if label in self._exact:
+            return self._exact[label]
+        return self._folded[folded] if (folded := label.casefold()) in self._folded else self._member(label)
+
+    def _member(self, label: str) -> str:
+        whole = _WHOLE_NUMBER.fullmatch(label)
+        members = self._members.get(int(whole[1]), []) if whole else []
+        if len(members) > 1:
+            hint = f'Write the member, or give the reader rename = {{"{label}": `{members[0]}`}}.'
+            raise InputError(f"the label `{label}` fits {listing(f'`{m}`' for m in members)}", hint=hint)
+        return members[0] if members else label
 
     def _rename(self, record: Record, keys: tuple[str, ...]) -> None:
         for key in keys:

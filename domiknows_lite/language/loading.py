@@ -11,6 +11,7 @@ from domiknows_lite.language import syntax
 from domiknows_lite.language.declarations import build_ontology
 from domiknows_lite.language.parsing import parse
 from domiknows_lite.ontology.model import Axiom, Concept, Ontology, Skipped
+from domiknows_lite.owl.choices import without_restated
 from domiknows_lite.owl.syntaxes import looks_like_owl
 from domiknows_lite.util.errors import InputError, Source, counted, did_you_mean
 from domiknows_lite.util.files import read_text
@@ -46,7 +47,9 @@ def load_file(path: Path | str, text: str | None = None) -> LoadedFile:
     while loader.imports:
         loader.follow(*loader.imports.pop(0))
     imported = Ontology(tuple(loader.concepts.values()), tuple(loader.axioms), tuple(loader.skipped))
-    ontology = build_ontology(loader.statements, imported) if loader.statements else imported
+    ontology = (
+        without_restated(build_ontology(loader.statements, imported), imported) if loader.statements else imported
+    )
     return LoadedFile(path, ontology, program, tuple(loader.warnings), frozenset(loader.files))
 
 

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from html import escape
 
 from domiknows_lite.ontology.graph import ConstraintGraph
-from domiknows_lite.ontology.model import THING, Cover, Disjoint, IsA, Rule
+from domiknows_lite.ontology.model import THING, Acyclic, Cover, Disjoint, IsA, Rule, partition_axioms
 from domiknows_lite.ontology.outline import OutlineLink, OutlineRow, links, outline
-from domiknows_lite.ontology.text import axiom_text
+from domiknows_lite.ontology.text import axiom_text, choice_text, quoted
 from domiknows_lite.util.errors import counted, listing
 from domiknows_lite.util.text import clipped, printable
 
@@ -23,6 +23,7 @@ MAX_RULES = 12
 
 _INK, _MUTED, _GUIDE = "#1f2933", "#66727f", "#dde2e8"
 _COLOURS = {"is-a": "#7b8794", "has-a": "#7c5cbf", "disjoint": "#d9730d", "cover": "#14876b", "never": "#c62828"}
+_COLOURS["choice"] = "#1d6fd1"
 _CONCEPT, _RELATION, _NEVER = ("#e8f1fb", "#5b93cf"), ("#f3effb", "#7c5cbf"), ("#fdeaea", "#c62828")
 _MARGIN, _INDENT, _LANE, _LINE, _CARD_GAP, _CURVE = 24, 26, 15, 18, 12, 120
 _LEGEND = (
@@ -30,6 +31,7 @@ _LEGEND = (
     ("has-a", "has-a"),
     ("disjoint", "at most one of"),
     ("cover", "the square implies a dot"),
+    ("choice", "the square chooses one dot"),
     ("never", "can never hold"),
 )
 
@@ -56,6 +58,8 @@ class _Drawing:
         self.unsatisfiable = set(graph.unsatisfiable)
         self.rows = outline(graph)
         self.links, self.unplaced = links(graph, self.rows)
+        self.in_cards: set[str] = set()
+        """The members of choices that their relation's card lists, and that need no card of their own."""
         self.cards = self._cards()
         self.background: list[str] = []
         self.marks: list[str] = []
@@ -141,17 +145,32 @@ class _Drawing:
         colour = _COLOURS[kind]
         if first and kind in ("is-a", "has-a"):
             self._arrow(x - 3 * (direction == "left"), y + {"up": -3, "down": 3}.get(direction, 0), direction, colour)
-        elif first and kind == "cover":
+        elif first and kind in ("cover", "choice"):
             self.marks.append(f'<rect x="{x - 4.5:.1f}" y="{y - 4.5:.1f}" width="9" height="9" fill="{colour}"/>')
         else:
             radius = 2.5 if kind in ("is-a", "has-a") else 4
             self.marks.append(f'<circle cx="{x:.0f}" cy="{y:.0f}" r="{radius}" fill="{colour}"/>')
 
     def _cards(self) -> list[_Card]:
-        relations = [concept for concept in self.ontology.concepts if concept.parts][:MAX_CARDS]
+        axioms = dict.fromkeys(self.ontology.axioms)
         facts: dict[str, list[str]] = defaultdict(list)
-        for axiom in dict.fromkeys(self.ontology.axioms):
+        for choice in self.ontology.choices:
+            facts[choice.parent].append(
+                f"choice {clipped(choice.name, 20)}: {listing(map(self._name, choice.members), 3)}"
+            )
+            for axiom in partition_axioms(choice.parent, choice.members, choice.source):
+                axioms.pop(axiom, None)
+        edges = self.graph.graph.edges(data="axiom")
+        notable = {name for *ends, axiom in edges if axiom in axioms for name in ends} | self.unsatisfiable | {*facts}
+        notable |= {axiom.relation for axiom in axioms if isinstance(axiom, Acyclic)}
+        self.in_cards = {name for name in self.ontology.choice_of if self.ontology.arity(name)} - notable
+        relations = [c for c in self.ontology.concepts if c.parts and c.name not in self.in_cards][:MAX_CARDS]
+        for name in (relation.name for relation in relations if relation.name in self.ontology.choice_of):
+            facts[name].insert(0, f"a member of {self.ontology.choice_of[name].name}")
+        for axiom in axioms:
             match axiom:
+                case Acyclic(name):
+                    facts[name].insert(0, "acyclic")
                 case IsA(child, parent):
                     facts[child].append(f"is-a {self._name(parent)}")
                 case Cover(parent, members):
@@ -208,12 +227,16 @@ class _Drawing:
         """Under the drawing, in words, all that it does not show."""
         rules = [axiom for axiom in dict.fromkeys(self.ontology.axioms) if isinstance(axiom, Rule)]
         drawn = {*self.y, *(card.name for card in self.cards)}
+        drawn |= {name for name in self.in_cards if self.ontology.choice_of[name].parent in drawn}
         undrawn = sum(concept.name not in drawn for concept in self.ontology.concepts)
-        lines = [axiom_text(rule, self.ontology) for rule in rules[:MAX_RULES]]
+        choices, values = self.ontology.choices, list(self.ontology.values.values())
+        lines = [choice_text(choice, lambda name: quoted(self.ontology.shown(name))) for choice in choices[:MAX_RULES]]
+        lines += [axiom_text(axiom, self.ontology) for axiom in (*values[:MAX_RULES], *rules[:MAX_RULES])]
+        totals = {"choice": len(choices), "value": len(values), "rule": len(rules)}
         left_out = [
             *([f"{counted(undrawn, 'concept')} with their axioms"] if undrawn else []),
             *([counted(self.unplaced, "link")] if self.unplaced else []),
-            *([counted(len(rules) - MAX_RULES, "more rule")] if len(rules) > MAX_RULES else []),
+            *(counted(total - MAX_RULES, f"more {noun}") for noun, total in totals.items() if total > MAX_RULES),
         ]
         if left_out:
             lines.append(f"Not drawn: {listing(left_out)}. `export --to kb` lists everything.")

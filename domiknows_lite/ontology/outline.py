@@ -25,7 +25,7 @@ class OutlineRow:
 
 @dataclass(frozen=True, slots=True)
 class OutlineLink:
-    """A `disjoint` group, a `cover` (parent first) or a further `is-a` (parent first), in one vertical lane."""
+    """A `disjoint` group or, with the parent first, a `cover`, a `choice` or a further `is-a`, in one vertical lane."""
 
     kind: str
     names: tuple[str, ...]
@@ -66,7 +66,13 @@ def links(graph: ConstraintGraph, rows: list[OutlineRow]) -> tuple[list[OutlineL
     parent_shown = {row.name: row.parent for row in rows}
     groups: list[tuple[str, ...]] = []
     pending: list[tuple[str, tuple[str, ...]]] = []
-    for axiom in dict.fromkeys(graph.ontology.axioms):
+    axioms = dict.fromkeys(graph.ontology.axioms)
+    for choice in graph.ontology.choices:
+        if {choice.parent, *choice.members} <= place.keys():
+            pending.append(("choice", (choice.parent, *choice.members)))
+            axioms.pop(Disjoint(choice.members, choice.source), None)
+            axioms.pop(Cover(choice.parent, choice.members, choice.source), None)
+    for axiom in axioms:
         match axiom:
             case Disjoint(concepts):
                 groups.append(tuple(name for name in concepts if name in place))

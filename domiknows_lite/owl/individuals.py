@@ -11,20 +11,24 @@ from domiknows_lite.ontology.model import THING, Ontology
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.rdf_xml_output import split_for_xml
 from domiknows_lite.owl.writing import BASE, OntologyWriter
-from domiknows_lite.util.errors import InputError
+from domiknows_lite.util.errors import InputError, did_you_mean
 
 Record = dict[str, Any]
 
 
 def individuals_text(ontology: Ontology, results: Iterable[Record]) -> str:
-    """An individual for each item, and one for each tuple that is in a relation of other than two parts."""
     writer = OntologyWriter(ontology)
+    add_individuals(writer, results)
+    return writer.output.text()
+
+
+def add_individuals(writer: OntologyWriter, results: Iterable[Record]) -> None:
+    """An individual for each item, and one for each tuple that is in a relation of other than two parts."""
     for number, result in enumerate(results, 1):
         try:
             _Example(writer, result, number).write()
         except InputError as error:
             raise InputError(f"result {number}: {error.message}", error.source, error.hint) from None
-    return writer.output.text()
 
 
 class _Example:
@@ -47,6 +51,20 @@ class _Example:
             self.output.add(("DifferentIndividuals", *self.individuals.values()))
         for entry in _objects(self.record, "tuples"):
             self._tuple(entry)
+        if self.ontology.values:
+            self._values(self.record.get("values"))
+
+    def _values(self, values: Any) -> None:
+        """As comments on the ontology: an individual for the example would have to obey the axioms about items."""
+        if values is not None and not isinstance(values, dict):
+            raise InputError(f"`values` must be an object, not {json.dumps(values, default=str)[:60]}")
+        for name, number in (values or {}).items():
+            if name not in self.ontology.values:
+                raise InputError(f"there is no value `{name}`", hint=did_you_mean(str(name), self.ontology.values))
+            if number is not None and type(number) not in (int, float):
+                raise InputError(f"the value `{name}` must be a number, not {json.dumps(number, default=str)[:60]}")
+            shown = "undefined" if number is None else json.dumps(number)
+            self.output.annotate(BASE, t.COMMENT, f"In example {self.name}, the value {name} is {shown}.")
 
     def _item(self, item: Record) -> None:
         name = item.get("id")

@@ -9,8 +9,21 @@ from functools import cached_property
 from urllib.parse import quote
 
 from domiknows_lite.ontology.graph import ConstraintGraph
-from domiknows_lite.ontology.model import THING, Axiom, Concept, Cover, Disjoint, HasA, IsA, Ontology, Rule
-from domiknows_lite.ontology.text import cover_as_rule, quoted, rule_text
+from domiknows_lite.ontology.model import (
+    THING,
+    Acyclic,
+    Axiom,
+    Choice,
+    Concept,
+    Cover,
+    Disjoint,
+    HasA,
+    IsA,
+    Ontology,
+    Rule,
+    Value,
+)
+from domiknows_lite.ontology.text import choice_text, cover_as_rule, quoted, rule_text, term_text
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.names import split_iri
 from domiknows_lite.owl.rdf_xml_output import RdfXml, split_for_xml
@@ -45,8 +58,13 @@ class OntologyWriter:
         self._iri_uses = Counter(self.iris.values())
         self.iris[THING] = t.OWL_THING
         self._stated = dict.fromkeys(ontology.axioms)
+        self.beyond_owl: list[str] = []
+        """What OWL cannot hold, and so stands only in annotations: a `.kb` statement each."""
         for concept in sorted(ontology.concepts, key=lambda concept: len(concept.parts) != 2):
             self._declare(concept)
+        for choice in ontology.choices:
+            held = "is-a and disjointness" if ontology.arity(choice.parent) == 2 else "partition"
+            self._statement(choice_text(choice), choice, f"  # OWL has only its {held}")
         axioms = [(term, None) for axiom in self._stated for term in self._structure(axiom)]
         for term, name in _with_inverses_paired([*axioms, *self._rules([term for term, _ in axioms])]):
             self.output.add(term, name)
@@ -102,20 +120,32 @@ class OntologyWriter:
                     yield ("SubClassOf", iris[relation], (t.ONLY, role, self._union(concepts)))
             case Cover(parent, members) if arity(parent) != 2:
                 yield ("SubClassOf", iris[parent], self._union(members))
+            case Cover() if self._is_choice(axiom):
+                pass  # The choice's statement says it.
             case Cover(parent, members):  # OWL has no union of properties.
                 partition = [Disjoint(members, axiom.source), *(IsA(name, parent, axiom.source) for name in members)]
                 if all(other in self._stated for other in partition):
                     self._statement(f"partition {quoted(parent)}: {', '.join(map(quoted, members))}", axiom)
                 else:
                     self._statement(rule_text(cover_as_rule(axiom, self.ontology)), axiom)
+            case Acyclic(relation):  # OWL 2 DL lets no transitive property be irreflexive.
+                self._statement(f"acyclic {quoted(relation)}", axiom)
+            case Value(name, term):
+                self._statement(f"value {quoted(name)} = {term_text(term)}", axiom)
+
+    def _is_choice(self, cover: Cover) -> bool:
+        choice = self.ontology.choice_of.get(cover.members[0]) if cover.members else None
+        return choice is not None and (choice.parent, choice.members) == (cover.parent, cover.members)
 
     def _union(self, names: tuple[str, ...]) -> Term:
         return self.iris[names[0]] if len(names) == 1 else (t.OR, *(self.iris[name] for name in names))
 
-    def _statement(self, text: str, axiom: Axiom) -> None:
+    def _statement(self, text: str, axiom: Axiom | Choice, note: str = "") -> None:
         if NOT_XML.search(text):
             raise InputError("this has a character that OWL cannot carry", axiom.source)
         self.output.annotate(BASE, t.STATEMENT, text)
+        self.output.annotate(BASE, t.COMMENT, f"OWL cannot hold this, so a reasoner ignores it: {text}{note}")
+        self.beyond_owl.append(text + note)
 
     def _rules(self, structure: list[Term]) -> Iterator[tuple[Term, str | None]]:
         writer = RuleWriter(self.ontology, self.iris)

@@ -36,7 +36,7 @@ def read(spec: Spec, path: Path | str | None, plan: Plan, code: UserCode) -> Ite
 
 
 def renamer(spec: Spec, plan: Plan) -> Renamer:
-    return Renamer(spec["rename"], plan.schema.ontology.names, spec["kind"])
+    return Renamer(spec["rename"], plan.schema.ontology, spec["kind"])
 
 
 def _from_user(spec: Spec, path: Path | str | None, code: UserCode) -> Iterator[Example]:

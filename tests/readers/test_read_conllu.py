@@ -77,3 +77,11 @@ def test_spaces_in_place_of_tabs(tree, file_of):
 def test_faults(file_of, content, options, message):
     with pytest.raises(InputError, match=message):
         list(read_conllu(file_of(content), **options))
+
+
+@pytest.mark.parametrize(("subtypes", "label"), [(True, "nmod:poss"), (False, "nmod")])
+def test_subtypes_can_be_cut_off(file_of, subtypes, label):
+    path = file_of("1 her _ _ _ _ 2 nmod:poss _ _\n2 dog _ _ _ _ 0 root _ _\n")
+    (example,) = read_conllu(path, labels=None, arcs=True, subtypes=subtypes)
+    assert example.record["tuples"] == [{"of": [1, 0], "labels": [label]}]
+    assert next(read_conllu(path, labels="deprel", subtypes=subtypes)).items[0]["labels"] == [label]

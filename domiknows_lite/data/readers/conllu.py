@@ -17,9 +17,12 @@ _LABEL_COLUMNS = (*_WORD_CLASS_COLUMNS, "deprel")
 _KEPT_COMMENTS = {"sent_id": "id", "text": "text", "newdoc id": "document"}
 
 
-def read_conllu(path: Path | str, *, labels: str | None = "upos", arcs: bool = False) -> Iterator[Example]:
+def read_conllu(
+    path: Path | str, *, labels: str | None = "upos", arcs: bool = False, subtypes: bool = True
+) -> Iterator[Example]:
     """A sentence is an example and a word an item. With `arcs`, each dependency is a tuple of head and dependent.
 
+    Without `subtypes`, a DEPREL such as `nmod:poss` is cut to its universal part, `nmod`.
     DEPS and MISC are not read: they hold other layers of annotation, and so the answers to other tasks.
     """
     file = Source(display_name(path))
@@ -27,11 +30,14 @@ def read_conllu(path: Path | str, *, labels: str | None = "upos", arcs: bool = F
     if column is not None and column not in _LABEL_COLUMNS:
         raise bad_option("labels", '"upos", "xpos", "feats", "deprel" or none', labels, file)
     check_switch("arcs", arcs, file)
+    check_switch("subtypes", subtypes, file)
     if arcs and column == "deprel":
         raise InputError("with `arcs`, DEPREL labels the arcs, so it cannot label the words too", file)
     # Each of UPOS, XPOS and FEATS all but gives the other two away.
     attributes = ("lemma",) if column in _WORD_CLASS_COLUMNS else ("lemma", *_WORD_CLASS_COLUMNS)
     for record, words, source in _sentences(path):
+        if not subtypes:
+            words[:] = [word._replace(deprel=word.deprel.partition(":")[0]) for word in words]
         record["items"] = token_items([word.form for word in words])
         for item, word in zip(record["items"], words, strict=True):
             item.update((name, value) for name in attributes if (value := getattr(word, name)) != EMPTY)

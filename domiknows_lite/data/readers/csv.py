@@ -42,6 +42,7 @@ class _ColumnRoles:
     label_names: int | None
     label_flags: dict[int, str]
     features: list[int]
+    values: dict[int, str]
     attributes: dict[int, str]
 
 
@@ -55,10 +56,12 @@ def read_csv(
     group: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
+    values: str | list[str] | None = None,
 ) -> Iterator[Example]:
     """An example for each row or, with `group`, for each value of that column.
 
     `labels` is one column that holds label names or, as a list or a pattern, a 0/1 column for each label.
+    `values` are the columns that hold the example's gold values, each under the name that is given here.
     """
     file = Source(display_name(path))
     single_columns = {"id": id, "group": group, "text": text}
@@ -70,10 +73,11 @@ def read_csv(
         raise bad_option("decimal", '"." or ","', decimal, file)
     label_names = None if labels is None else name_list("labels", labels, file)
     feature_names = None if features is None else name_list("features", features, file)
+    value_names = [] if values is None else name_list("values", values, file)
     expected = [*USUAL_COLUMNS, *filter(None, single_columns.values()), *(label_names or ()), *(feature_names or ())]
-    delimited = DelimitedFile(path, separator, expected)
+    delimited = DelimitedFile(path, separator, [*expected, *value_names])
     as_flags = labels is not None and (not isinstance(labels, str) or "*" in labels)
-    columns = _choose_columns(delimited, single_columns, label_names, as_flags, feature_names)
+    columns = _choose_columns(delimited, single_columns, label_names, as_flags, feature_names, value_names)
     yield from _examples(delimited, columns, _RowReader(delimited, columns, decimal))
 
 
@@ -83,6 +87,7 @@ def _choose_columns(
     labels: list[str] | None,
     as_flags: bool,
     features: list[str] | None,
+    values: list[str],
 ) -> _ColumnRoles:
     header = Names(delimited.header, delimited.source)
     roles: dict[int, str] = {}
@@ -102,6 +107,7 @@ def _choose_columns(
     named_features = [place for name in features or () if (place := header.find(name)) is not None]
     label_places = assign("labels", header.labels(labels or (), "`labels`", [*roles, *named_features]))
     assign("features", named_features)
+    value_places = assign("values", header.labels(values, "`values`", roles))
     for option, usual in (("id", ("id",)), ("text", ("text",)), ("labels", _LABEL_COLUMNS)):
         if (labels if option == "labels" else single_columns[option]) is None:
             places = assign(option, [p for name in usual if (p := header.find(name)) is not None and p not in roles])
@@ -118,7 +124,7 @@ def _choose_columns(
             raise header.missing(name, "`features`")
         # Sorted by name, so that a file with its columns in another order gives the same vectors.
         feature_places += assign("features", sorted(matches, key=lambda place: _natural_order(delimited.header[place])))
-    spelt = {header.find(name): name for name in labels or ()}
+    spelt = {header.find(name): name for name in (*(labels or ()), *values)}
     return _ColumnRoles(
         id=place_of.get("id"),
         group=place_of.get("group"),
@@ -126,6 +132,7 @@ def _choose_columns(
         label_names=None if as_flags else place_of.get("labels"),
         label_flags={place: spelt.get(place, delimited.header[place]) for place in label_places if as_flags},
         features=list(dict.fromkeys(feature_places)),
+        values={place: spelt.get(place, delimited.header[place]) for place in value_places},
         attributes={
             p: attribute_name(name or f"column{p + 1}") for p, name in enumerate(delimited.header) if p not in roles
         },
@@ -142,7 +149,7 @@ class _RowReader:
     def __init__(self, delimited: DelimitedFile, columns: _ColumnRoles, decimal: str | None) -> None:
         self._delimited, self._columns = delimited, columns
         fitting = self._fitting_marks()
-        evidence = chain(self._column_cells(columns.features), self._column_cells(list(fitting)))
+        evidence = chain(self._column_cells(columns.features), self._column_cells([*columns.values, *fitting]))
         self._mark = decimal or decimal_mark(evidence, delimited.separator, delimited.name)
         self._numeric = {place for place, marks in fitting.items() if self._mark in marks}
 
@@ -188,6 +195,16 @@ class _RowReader:
                 item["unknown"] = unknown
         return item
 
+    def add_values(self, record: Record, cells: list[str], source: Source) -> None:
+        """The rows of a group may repeat a value, or give it once."""
+        for place, name in self._columns.values.items():
+            if is_missing(cell := cells[place]):
+                continue
+            if not (is_number(cell, self._mark) and math.isfinite(value := number(cell, self._mark))):
+                raise InputError(f"{brief(cell)} in the value column `{name}` is not a number", source)
+            if (earlier := record.setdefault("values", {}).setdefault(name, value)) != value:
+                raise InputError(f"`{name}` is {value} here, and {earlier} in an earlier row of the group", source)
+
     def _flag(self, cell: str, column: str, source: Source) -> bool | None:
         flag = _FLAGS.get(cell)
         if flag is None and not is_missing(cell) and (flag := _FLAGS.get(_WHOLE_FLAG.sub("", cell.lower()))) is None:
@@ -229,7 +246,7 @@ def _check_is_data(cells: list[str], item: Record, source: Source) -> None:
 
 
 def _examples(delimited: DelimitedFile, columns: _ColumnRoles, reader: _RowReader) -> Iterator[Example]:
-    groups: dict[str, tuple[Source, list[Record]]] = {}
+    groups: dict[str, tuple[Source, Record]] = {}
     feature_names = tuple(delimited.header[place] for place in columns.features)
     no_labels: Hierarchy = {}
     for line, cells in delimited.rows():
@@ -240,11 +257,14 @@ def _examples(delimited: DelimitedFile, columns: _ColumnRoles, reader: _RowReade
         name = "" if columns.id is None else cells[columns.id]
         if columns.group is None:
             record = ({"id": name} if name else {}) | {"items": [{"id": 0} | item]}
+            reader.add_values(record, cells, source)
             yield DeclaredExample(record, source, feature_names, no_labels)
             continue
         if not (key := cells[columns.group]):
             raise InputError(f"the group column `{delimited.header[columns.group]}` is empty in this row", source)
-        items = groups.setdefault(key, (source, []))[1]
+        record = groups.setdefault(key, (source, {"id": key, "items": []}))[1]
+        reader.add_values(record, cells, source)
+        items = record["items"]
         items.append({"id": name or len(items), "index": len(items)} | item)
-    for key, (source, items) in groups.items():
-        yield DeclaredExample({"id": key, "items": items}, source, feature_names, no_labels)
+    for source, record in groups.values():
+        yield DeclaredExample(record, source, feature_names, no_labels)

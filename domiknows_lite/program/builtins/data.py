@@ -34,10 +34,14 @@ _SPANS: Parameter = (COUNT, None)
 _SEED: Parameter = (SEED, 0)
 _TEXT: Parameter = (TEXT, None)
 _OFF: Parameter = (SWITCH, False)
+_ON: Parameter = (SWITCH, True)
 
 
-def _reader(target: str, *gives: Capability, **parameters: Parameter) -> Builtin:
-    parameters = {"path": (TEXT, REQUIRED), **parameters, **READER_OPTIONS}
+def _reader(
+    target: str, *gives: Capability, later: dict[str, Parameter] | None = None, **parameters: Parameter
+) -> Builtin:
+    """The `later` parameters come last, so that a call which gives the others by position keeps its meaning."""
+    parameters = {"path": (TEXT, REQUIRED), **parameters, **READER_OPTIONS, **(later or {})}
     return Builtin(Role.DATA, f"domiknows_lite.data.readers.{target}", parameters, (can.FILE, *gives))
 
 
@@ -54,14 +58,14 @@ RECORDS = Builtin(Role.DATA, "", gives=(can.IN_MEMORY,))
 
 # fmt: off
 _TABLE = _reader("csv:read_csv", labels=(NAMES, None), text=_TEXT, features=(NAMES, None), id=_TEXT, group=_TEXT,
-                 decimal=_TEXT, separator=_TEXT)
+                 decimal=_TEXT, separator=_TEXT, later={"values": (NAMES, None)})
 
 DATA = Extension(
     builtins={
         "jsonl": _reader("jsonl:read_jsonl", can.LINE_BY_LINE),
         "conll04": _reader("conll04:read_conll04"),
         "conll": _reader("conll:read_conll", word=(whole(-1000, 1000), 1), tag=(ANYTHING, -1), tags=_OFF, spans=_SPANS),
-        "conllu": _reader("conllu:read_conllu", labels=(ANYTHING, "upos"), arcs=_OFF),
+        "conllu": _reader("conllu:read_conllu", labels=(ANYTHING, "upos"), arcs=_OFF, later={"subtypes": _ON}),
         "corefud": _reader("corefud:read_corefud", can.GIVEN_MENTIONS, types=_OFF, links=_OFF),
         "conll2012": _reader("conll2012:read_conll2012", can.GIVEN_MENTIONS, split=_TEXT, fold=(whole(0, 1000), 0)),
         "spert": _reader("spert:read_spert", can.GIVEN_ENTITIES, spans=_SPANS),
@@ -73,6 +77,7 @@ DATA = Extension(
         "letters": _reader("letters:read_letters", can.PICTURES, folds=(ANYTHING, None)),
         "images": _reader("images:read_images", can.PICTURES, size=(whole(1, 1000), 32), concept=(TEXT, "foreground"),
                           part=(ANYTHING, None)),
+        "grid": _reader("grid:read_grid", split=_TEXT, size=(whole(2, 16), 4), forbid_removed=_ON),
 
         "split": _derived("split", sets=2, examples=_EXAMPLES, size=(SIZE, 0.8), seed=_SEED),
         "folds": _derived("fold", can.FOLDS, sets=2, examples=_EXAMPLES, count=(whole(2, 1000), 5), first=(COUNT, None),
