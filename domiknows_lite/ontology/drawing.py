@@ -231,7 +231,8 @@ class _Drawing:
         undrawn = sum(concept.name not in drawn for concept in self.ontology.concepts)
         choices, values = self.ontology.choices, list(self.ontology.values.values())
         lines = [choice_text(choice, lambda name: quoted(self.ontology.shown(name))) for choice in choices[:MAX_RULES]]
-        lines += [axiom_text(axiom, self.ontology) for axiom in (*values[:MAX_RULES], *rules[:MAX_RULES])]
+        lines += [axiom_text(value, self.ontology) for value in values[:MAX_RULES]]
+        lines += [axiom_text(rule, self.ontology) for rule in rules[:MAX_RULES]]
         totals = {"choice": len(choices), "value": len(values), "rule": len(rules)}
         left_out = [
             *([f"{counted(undrawn, 'concept')} with their axioms"] if undrawn else []),

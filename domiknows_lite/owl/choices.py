@@ -11,7 +11,7 @@ def without_restated(ontology: Ontology, imported: Ontology) -> Ontology:
     """The ontology without those `imported` axioms, which come first in it, that one of its choices states again."""
     if not (ontology.choices and imported.axioms):
         return ontology
-    restated = set()
+    restated: set[object] = set()
     for choice in ontology.choices:
         restated.update(map(_meaning, partition_axioms(choice.parent, choice.members, choice.source)))
     kept = (axiom for axiom in imported.axioms if _meaning(axiom) not in restated)

@@ -32,7 +32,7 @@ rule x.row == y.row -> digit(x) != digit(y)
 rule within: spare >= 0
 rule few: for c in breed.*: count(x: c(x)) <= 2
 rule for a, b in [[subject, object]]: count(y: a(x, y)) == count(y: b(x, y)) weight 2
-rule `digit=2`(x) and chosen(x) -> dog(x)
+rule chosen(x) and `digit=2`(x) -> dog(x)
 """
 
 

@@ -256,7 +256,7 @@ def _examples(delimited: DelimitedFile, columns: _ColumnRoles, reader: _RowReade
             _check_is_data(cells, item, source)
         name = "" if columns.id is None else cells[columns.id]
         if columns.group is None:
-            record = ({"id": name} if name else {}) | {"items": [{"id": 0} | item]}
+            record: Record = ({"id": name} if name else {}) | {"items": [{"id": 0} | item]}
             reader.add_values(record, cells, source)
             yield DeclaredExample(record, source, feature_names, no_labels)
             continue
