@@ -13,6 +13,7 @@ from domiknows_lite.language.declarations import build_ontology
 from domiknows_lite.language.facts import FactCache
 from domiknows_lite.language.parsing import parse_leniently
 from domiknows_lite.ontology.model import Axiom, Concept, Ontology, Skipped
+from domiknows_lite.owl.choices import without_restated
 from domiknows_lite.owl.syntaxes import looks_like_owl
 from domiknows_lite.util.errors import Errors, InputError, Source, counted, did_you_mean
 from domiknows_lite.util.files import read_text
@@ -81,7 +82,9 @@ def load_file(
             found.add(error)
             loader.statements.append(syntax.Broken(statement.source, statement.text, error, "import", frozenset()))
     imported = Ontology(tuple(loader.concepts.values()), tuple(loader.axioms), tuple(loader.skipped))
-    ontology = build_ontology(loader.statements, imported, found, reader.facts(path)) if loader.statements else imported
+    ontology = imported
+    if loader.statements:
+        ontology = without_restated(build_ontology(loader.statements, imported, found, reader.facts(path)), imported)
     if errors is None:
         found.raise_all()
     return LoadedFile(

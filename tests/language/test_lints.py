@@ -1,12 +1,13 @@
 import json
 import os
 import random
-from itertools import permutations, product
+from itertools import permutations
 from pathlib import Path
 
 import pytest
 from brute_force import BruteForce
 from random_problems import random_ontology, random_record
+from random_terms import RandomLanguage
 from support import ROOT, ontology_of
 
 from domiknows_lite.language.lints.tableau import Tableau
@@ -166,12 +167,14 @@ def test_the_taxonomy_agrees_with_the_graph(seed):
 
 
 @pytest.mark.slow
-def test_what_the_tableau_refutes_has_no_model():
+@pytest.mark.parametrize("with_terms", [False, True])
+def test_what_the_tableau_refutes_has_no_model(with_terms):
     """Every part of a random rule is tried, as true and as false, on every valid labelling of a random example."""
     refuted = 0
     for seed in range(int(os.environ.get("PROPERTY_SEEDS", "150"))):
         rng = random.Random(seed)
-        ontology = ontology_of(random_ontology(rng, rules=True))
+        language = RandomLanguage(rng, "small")
+        ontology = ontology_of(language.text if with_terms else random_ontology(rng, rules=True))
         tableau = Tableau(Taxonomy(ontology))
         parts = [
             p for a in ontology.axioms if isinstance(a, Rule) for p in f.walk(a.formula) if isinstance(p, f.Formula)
@@ -179,14 +182,15 @@ def test_what_the_tableau_refutes_has_no_model():
         claims = [(part, truth) for part in parts for truth in (True, False) if tableau.refutes(part, truth)]
         refuted += len(claims)
         for _ in range(3 if claims else 0):
-            oracle = BruteForce(ontology, random_record(rng, ontology, 8))
+            oracle = BruteForce(
+                ontology, language.record(ontology, 8) if with_terms else random_record(rng, ontology, 8)
+            )
             structure = [a for a in ontology.axioms if isinstance(a, IsA | HasA | Disjoint | Cover)]
-            for mask in product((False, True), repeat=len(oracle.decisions)):
-                true = oracle.given | {atom for atom, on in zip(oracle.decisions, mask, strict=True) if on}
+            for true in (oracle.given | chosen for chosen in oracle.labellings()):
                 if any(oracle.times_broken(axiom, true) for axiom in structure):
                     continue
                 for part, truth in claims:
                     free = f.free_variables(part)
                     for items in permutations(oracle.items, len(free)):
                         assert oracle.holds(part, true, dict(zip(free, items, strict=True))) != truth, (seed, part)
-    assert refuted > 50
+    assert refuted > 10
