@@ -54,6 +54,8 @@ class RowReader:
         columns = self._columns[shape]
         named = {} if row.get(columns.id) is None else {"id": row[columns.id]}
         item = {key: value for key, value in row.items() if value is not None}
+        if isinstance(row.get("values"), dict):
+            named["values"] = item.pop("values")
         if (text := item.pop(columns.text, None)) is not None:
             item["text"] = text
         if self.of_text and isinstance(text, str) and not item.keys() & {"features", "scores", "known"}:

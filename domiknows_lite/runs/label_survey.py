@@ -18,9 +18,9 @@ from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.grounding.values import gold_values
 from domiknows_lite.inference.explain.wording import statement_text
 from domiknows_lite.inference.label_check import LabelViolation, broken_labels
+from domiknows_lite.ontology.model import Ontology
 from domiknows_lite.program.capabilities import IN_MEMORY, READS_FEATURES
 from domiknows_lite.program.plan import Plan
-from domiknows_lite.ontology.model import Ontology
 from domiknows_lite.util.errors import InputError, Source, counted
 
 log = logging.getLogger(__name__)
