@@ -19,4 +19,16 @@ def test_a_change_counts_once_and_is_credited_to_the_rule_on_its_unlearned_paren
     scored, effects = Scored(Evidence(frame), torch.tensor(logits), logits != 0, None), Effects(ilp.constraints)
     effects(Gold(scored.evidence), scored, local_labels(scored), ilp.decode(frame, scored.gains))
     assert effects.changes == {"fixed": 2, "broke": 1}
-    assert [(own["fired"], own["fixed"], own["broke"]) for own in effects.statements()] == [(0, 0, 0), (1, 2, 1)]
+    assert [(one["fired"], one["fixed"], one["broke"]) for one in effects.statements()] == [(0, 0, 0), (1, 2, 1)]
+
+
+def test_acyclic_fires_once_for_each_cyclic_component_and_is_credited_with_the_arc_it_removes():
+    ilp = ilp_of("concept r has-a a: thing, b: thing\nacyclic r")
+    tuples = [{"of": of, "labels": ["r"] * (of != [1, 0])} for of in ([0, 1], [1, 0], [1, 2])]
+    record = {"items": [{"id": n, "labels": []} for n in range(3)], "tuples": tuples}
+    frame = Frame(ilp.constraints.schema, examples_of([record]))
+    logits = np.zeros(frame.size)
+    frame.tables[2].view(logits)[:, 0] = [3, 1, 2]
+    scored, effects = Scored(Evidence(frame), torch.tensor(logits), logits != 0, None), Effects(ilp.constraints)
+    effects(Gold(scored.evidence), scored, local_labels(scored), ilp.decode(frame, scored.gains))
+    assert [(one["fired"], one["fixed"], one["broke"]) for one in effects.statements()] == [(0, 0, 0), (1, 1, 0)]

@@ -12,6 +12,7 @@ from domiknows_lite.inference.solvers.answer import INFEASIBLE, UNKNOWN, LpResul
 
 _PIVOTS_BETWEEN_CLOCK_READS = 5000
 _OPTIMAL, _STOPPED = 0, 3
+_LEAST_CARRY = 10
 
 
 class Cbc:
@@ -38,7 +39,7 @@ class Cbc:
         # CBC can call a problem infeasible when its preprocessing was merely stopped.
         in_time = time.monotonic() - started < seconds
         if "infeasible" in model.status:
-            return INFEASIBLE if in_time else UNKNOWN
+            return _infeasible(problem, seconds - (time.monotonic() - started)) if in_time else UNKNOWN
         values = np.array(model.primalVariableSolution) > 0.5
         if model.status == "solution":
             return SolverResult(values, proven=in_time, upper_bound=-model.bestPossibleObjValue)
@@ -58,6 +59,15 @@ class Cbc:
         limits = np.zeros(len(problem)), np.ones(len(problem))
         relaxation.loadProblem(matrix, *limits, -problem.gain, no_floor, problem.bound.astype(float))
         return relaxation
+
+
+def _infeasible(problem: Problem, seconds: float) -> SolverResult:
+    """CBC's preprocessing, which CyLP cannot switch off, wrongly rules out some sums with carries. HiGHS checks those."""
+    if np.abs(problem.coefficient).max(initial=0) < _LEAST_CARRY:
+        return INFEASIBLE
+    from domiknows_lite.inference.solvers.highs import Highs
+
+    return Highs().solve(problem, seconds, warm_start=False)
 
 
 def _dual_simplex(relaxation: Any, seconds: float) -> bool:

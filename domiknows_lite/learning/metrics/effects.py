@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from domiknows_lite.grounding.rows import stacked
 from typing import Any
 
 import numpy as np
@@ -79,7 +80,8 @@ class Effects:
     def _causes(self, frame: Frame, local: np.ndarray, changed: np.ndarray) -> csr_array:
         """By atom and statement: whether the atom changed, having taken part in a local violation of the statement."""
         constraints, grounder = self._constraints, Grounder(self._constraints, frame)
-        rows = constraints.templates.ground(frame, local.nonzero()[0])
+        cycles = (part.at_most(0) for arcs in grounder.arcs(local) for part in arcs.cyclic_parts())
+        rows = stacked([constraints.templates.ground(frame, local.nonzero()[0]), *cycles])
         broken = rows.broken(local)
         everyone, interpretation = np.arange(len(frame.examples)), grounder.interpretation(local, local)
         failing = [grounder.failing(rule, interpretation, everyone) for rule in constraints.rules]

@@ -52,7 +52,7 @@ def violations_by_axiom(step: Step) -> Tensor:
     scored = step.scored.learned & np.isfinite(gains)
     # A decision with no learner takes the value that inference gives it.
     settled = gains > 0 if (scored | np.isinf(gains)).all() else step.inferred.labels
-    chances = torch.where(step.tensor(scored) > 0, step.logits.sigmoid(), step.tensor(settled))
+    chances = torch.where(step.tensor(scored) > 0, step.scored.probabilities(), step.tensor(settled))
     values = chances.detach().cpu().numpy()
     grounder, everyone = Grounder(constraints, frame), np.arange(len(frame.examples))
     cycles = (row for arcs in grounder.arcs(values > _LIKELY_ARC) for row in arcs.cycle_rows())
