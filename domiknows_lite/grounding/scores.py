@@ -27,7 +27,39 @@ def read_probabilities(frame: Frame) -> np.ndarray:
         some_scored = np.logical_or.reduceat(~missing, partitions.starts[:-1], axis=1)
         rows, members = (missing & some_scored.repeat(partitions.counts, axis=1)).nonzero()
         table[rows, partitions.values[members]] = 0
+    for columns in frame.schema.choices.values():
+        table = frame.tables[columns.arity].view(probabilities)
+        totals = table[:, columns.members].sum(axis=1, keepdims=True)
+        table[:, columns.members] /= np.where(totals > 0, totals, 1)
     return probabilities
+
+
+def local_margins(frame: Frame, gains: np.ndarray) -> np.ndarray:
+    """How far each atom's own score leans towards true: its log-odds, or a member's lead over the best other one."""
+    margins = gains.copy()
+    for columns in frame.schema.choices.values():
+        members = frame.tables[columns.arity].view(gains)[:, columns.members]
+        ranked = np.sort(np.pad(members, ((0, 0), (1, 0)), constant_values=-np.inf), axis=1)
+        rivals = np.where(members == ranked[:, -1:], ranked[:, -2:-1], ranked[:, -1:])
+        leads = np.where(np.isinf(members), 0, members) - rivals.clip(-2 * LARGEST_LOGIT, 2 * LARGEST_LOGIT)
+        frame.tables[columns.arity].view(margins)[:, columns.members] = np.where(np.isinf(members), members, leads)
+    return margins
+
+
+def local_labels(frame: Frame, gains: np.ndarray, concepts: np.ndarray | None = None) -> np.ndarray:
+    """What the scores say without inference: true above a half, and a choice's likeliest member where its concept is.
+
+    With `concepts`, those labels say where each choice's concept holds.
+    """
+    labels, schema = gains > 0, frame.schema
+    for columns in sorted(schema.choices.values(), key=lambda one: len(schema.ancestors(one.choice.parent))):
+        table = frame.tables[columns.arity]
+        members = table.view(gains)[:, columns.members]
+        best = np.arange(members.shape[1]) == members.argmax(axis=1)[:, None]
+        is_scored = ((members != 0) & np.isfinite(members)).any(axis=1) | (np.isfinite(members).sum(axis=1) == 1)
+        applies = table.view(labels if concepts is None else concepts)[:, columns.parent] & is_scored
+        table.view(labels)[:, columns.members] = (best & applies[:, None]) | (members == np.inf)
+    return labels
 
 
 def _checked(frame: Frame, named: NamedConcepts) -> np.ndarray:
@@ -53,7 +85,7 @@ class Scores:
     """The probabilities of a frame's atoms, NaN where there is none, and the objective that they give.
 
     `if_true` and `if_false` are the log-probabilities of each value. `gains` is their difference, the log-odds, or an
-    infinity where the evidence fixes the atom.
+    infinity where the evidence fixes the atom. A member of a choice adds nothing where it is false.
     """
 
     def __init__(self, evidence: Evidence, probabilities: np.ndarray) -> None:
@@ -62,6 +94,8 @@ class Scores:
         clipped = np.clip([probabilities, 1 - probabilities], LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
         clipped[:, np.isnan(probabilities)] = 1
         self.if_true, self.if_false = np.log(clipped)
+        if self.frame.schema.choices:
+            self.if_false[self.frame.in_choice] = 0
         self.gains = evidence.impose(self.if_true - self.if_false)
 
     def log_likelihoods(self, labels: np.ndarray) -> np.ndarray:

@@ -4,19 +4,30 @@ from __future__ import annotations
 
 from domiknows_lite.program import capabilities as can
 from domiknows_lite.program.builtin import Capability
+from domiknows_lite.program.implied_parts import implied_parts
 from domiknows_lite.program.plan import Plan
 from domiknows_lite.program.registry import Registry
-from domiknows_lite.util.errors import InputError, Source
+from domiknows_lite.util.errors import Errors, InputError, InputWarning, Source
 
 
-def check_plan(plan: Plan, registry: Registry) -> None:
-    _stages_have_data(plan)
-    _folds_fit(plan)
-    _ranked_parts_have_scores(plan)
-    _exact_is_an_ilp(plan)
+def check_plan(plan: Plan, registry: Registry, errors: Errors) -> None:
+    """Adds to `errors`. Those that are there already may have left the ontology incomplete."""
+    for independent in (_stages_have_data, _folds_fit, _exact_is_an_ilp):
+        with errors.collecting():
+            independent(plan)
     for spec in plan.specs():
         for need in spec.builtin.needs:
-            _require(plan, need, f"`{spec.name}`", spec.source)
+            with errors.collecting():
+                _require(plan, need, f"`{spec.name}`", spec.source)
+    if not errors:
+        with errors.collecting():
+            _check_in_turn(plan, registry)
+
+
+def _check_in_turn(plan: Plan, registry: Registry) -> None:
+    """Each of these relies on a whole ontology, and on the checks before it."""
+    _ranked_parts_have_scores(plan)
+    _thresholds_move_something(plan)
     for check in registry.checks:
         check(plan)
     _learners_are_trained(plan, registry)
@@ -52,14 +63,23 @@ def _folds_fit(plan: Plan) -> None:
 
 
 def _ranked_parts_have_scores(plan: Plan) -> None:
-    scored = {name for learning in plan.learnings for name in learning.concepts}
     for learning in plan.learnings:
         candidates = learning.candidates
         if learning.arity and candidates and candidates.gives(can.RANKED_PARTS):
             parts = [axiom for relation in learning.concepts for axiom in plan.schema.graph.parts(relation)]
+            scored = plan.learned | implied_parts(plan, learning)
             if not any(scored.issuperset(axiom.concepts) for axiom in parts):
                 message = f"`{candidates.name}` ranks items by the concepts of the parts, and none has a learner"
                 raise InputError(message, candidates.source)
+
+
+def _thresholds_move_something(plan: Plan) -> None:
+    ontology = plan.schema.ontology
+    for stage in (stage for stage in plan.stages if stage["thresholds"] != "half"):
+        moved = {name for name in plan.learned if stage["thresholds"] == "tuned" or not ontology.arity(name)}
+        if moved and moved <= ontology.choice_of.keys():
+            message = "`thresholds` changes nothing here, since a choice has no threshold"
+            plan.warnings.append(InputWarning("unused-thresholds", message, stage.source))
 
 
 def _exact_is_an_ilp(plan: Plan) -> None:
