@@ -16,6 +16,7 @@ from typing import Any
 from domiknows_lite.api.messages import naming_arguments
 from domiknows_lite.api.records import checked_time_limit
 from domiknows_lite.data.example import Example, Record
+from domiknows_lite.inference.asked import Asked
 from domiknows_lite.runs.folder import METRICS, read_json
 from domiknows_lite.util.errors import InputError
 
@@ -83,7 +84,14 @@ class Model:
         return self._metrics
 
     def predict(
-        self, records: Any, *, explain: bool = False, batch_size: int | None = None, reader: str | None = None
+        self,
+        records: Any,
+        *,
+        explain: bool = False,
+        batch_size: int | None = None,
+        reader: str | None = None,
+        marginals: bool = False,
+        top: int | None = None,
     ) -> Iterator[Record]:
         """Yields a result for each record, lazily and in order. The records that are passed in stay as they are.
 
@@ -95,7 +103,9 @@ class Model:
                 raise InputError(f"`batch_size` is a whole number from 1 up, not {batch_size!r}")
             places = cycle(range(batch_size or 1))
             is_full = (lambda: next(places) + 1 == batch_size) if batch_size else bool
-            results: Any = self._predictor.predict(self._examples(records, reader), explain, is_full)
+            results: Any = self._predictor.predict(
+                self._examples(records, reader), Asked(explain, marginals, top), is_full
+            )
         iterator = _one_by_one(results)
         # Left to the interpreter's exit, the generators would be closed after their modules are torn down.
         weakref.finalize(iterator, results.close)

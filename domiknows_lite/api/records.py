@@ -12,9 +12,10 @@ from typing import Any
 from domiknows_lite.data.records import read_records
 from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.schema import Schema
+from domiknows_lite.inference.asked import Asked
 from domiknows_lite.inference.ilp import DEFAULT_TIME_LIMIT, Ilp
 from domiknows_lite.inference.solvers.choice import Solver
-from domiknows_lite.inference.streaming import answer_stream
+from domiknows_lite.inference.streaming import Answerer
 from domiknows_lite.language.loading import LoadedFile, load_file
 from domiknows_lite.ontology.model import Ontology
 from domiknows_lite.util.errors import InputError
@@ -58,8 +59,10 @@ def infer(
     solver: str = "auto",
     time_limit: float = DEFAULT_TIME_LIMIT,
     explain: bool = False,
+    marginals: bool = False,
+    top: int | None = None,
 ) -> Iterator[dict[str, Any]]:
     """The `infer` command on dictionaries. The records that are passed in stay as they are."""
     examples = read_records(records)
-    answers = answer_stream(make_ilp(ontology, solver, time_limit), examples, explain)
+    answers = Answerer(make_ilp(ontology, solver, time_limit), Asked(explain, marginals, top)).stream(examples)
     return (result for _, results in answers for result in results)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from domiknows_lite.cli.common import report_statuses, write_out
 from domiknows_lite.data.readers.jsonl import read_jsonl
+from domiknows_lite.inference.asked import Asked
 from domiknows_lite.parallel.infer_tasks import Answers, InferenceTask, tasks_of
 from domiknows_lite.runs.programs import find_file, open_plan
 from domiknows_lite.util.files import display_name, read_lines
@@ -22,7 +23,7 @@ def command(arguments: Namespace) -> int:
         arguments.solver or plan.exact["solver"],
         arguments.time_limit or plan.exact["time_limit"],
         plan.exact["presolve"] and not arguments.no_presolve,
-        arguments.explain,
+        Asked(arguments.explain, arguments.marginals, arguments.top),
         arguments.write_lp and arguments.write_lp.absolute(),
     )
     alone = arguments.jobs == 1 and not arguments.ray

@@ -8,10 +8,11 @@ import logging
 import math
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
 
+from domiknows_lite.inference.asked import MOST_ALTERNATIVES
 from domiknows_lite.util.errors import InputError
 
 FINE, UNMET, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
@@ -39,10 +40,13 @@ def _seeds(text: str) -> list[int]:
         raise argparse.ArgumentTypeError(f"expected whole numbers such as 0,1,2, not {text!r}") from None
 
 
-def _jobs(text: str) -> int:
-    if not text.isdecimal() or not 1 <= int(text) <= 1024:
-        raise argparse.ArgumentTypeError("expected a whole number from 1 to 1024")
-    return int(text)
+def _count_up_to(most: int) -> Callable[[str], int]:
+    def count(text: str) -> int:
+        if not text.isdecimal() or not 1 <= int(text) <= most:
+            raise argparse.ArgumentTypeError(f"expected a whole number from 1 to {most}")
+        return int(text)
+
+    return count
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -114,7 +118,9 @@ def _parser() -> argparse.ArgumentParser:
             "--device", choices=("auto", "cpu", "cuda"), default="auto", help="default: a GPU if there is one"
         )
     for command in (sweep, infer):
-        command.add_argument("--jobs", type=_jobs, default=1, metavar="N", help="worker processes on this machine")
+        command.add_argument(
+            "--jobs", type=_count_up_to(1024), default=1, metavar="N", help="worker processes on this machine"
+        )
         command.add_argument("--ray", metavar="ADDRESS", help="use a running Ray cluster; `auto` finds the one here")
     for command in (run, sweep, check):
         command.add_argument(
@@ -123,6 +129,12 @@ def _parser() -> argparse.ArgumentParser:
     for command in (run, sweep, infer, predict):
         command.add_argument("--solver", choices=_SOLVERS, type=str.lower, help="default: the program's, or auto")
     for command in (infer, predict):
+        command.add_argument(
+            "--marginals", action="store_true", help="add each decision's probability under the ontology"
+        )
+        command.add_argument(
+            "--top", type=_count_up_to(MOST_ALTERNATIVES), metavar="K", help="add the K most probable labellings"
+        )
         command.add_argument("--explain", action="store_true", help="say why each changed label was changed")
         command.add_argument("--time-limit", type=_seconds, metavar="SECONDS", help="for each example (default: 60)")
     for command in (predict, check, export):

@@ -63,7 +63,7 @@ class Arithmetic:
 
     def difference(self, linear: Linear, groundings: Groundings, bounds: Bounds) -> Iterator[GroundSummand]:
         """The terms of `left - right` that may be added."""
-        scale = self._scale(linear.left, linear.right)
+        scale = self.scale(linear.left, linear.right)
         yield from self._terms(linear.left, groundings, bounds, scale)
         for term in self._terms(linear.right, groundings, bounds, scale):
             yield term._replace(coefficients=-term.coefficients)
@@ -78,7 +78,7 @@ class Arithmetic:
 
     def value(self, total: Total, groundings: Groundings, bounds: Bounds) -> np.ndarray:
         """The term in each grounding, as a float. Every atom that it uses must be known."""
-        scale = self._scale(total)
+        scale = self.scale(total)
         return _sums(self._terms(total, groundings, bounds, scale), len(groundings)) / scale[groundings.example]
 
     def _terms(
@@ -122,7 +122,7 @@ class Arithmetic:
         self._frame.items.view(things)[:, 0] = True
         return things, things
 
-    def _scale(self, *totals: Total) -> np.ndarray:
+    def scale(self, *totals: Total) -> np.ndarray:
         """For each example, the power of ten that these terms are multiplied by."""
         largest, whole = zip(*map(self._extent, totals), strict=True)
         digits = np.floor(np.log10(_LARGEST_SCALED / np.max(largest, axis=0).clip(1e-9, _LARGEST_SCALED)))

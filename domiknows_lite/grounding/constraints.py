@@ -15,7 +15,7 @@ from domiknows_lite.grounding.attributes import Attributes
 from domiknows_lite.grounding.compiling import compile_rule, compile_value, value_rule
 from domiknows_lite.grounding.cycles import Arcs, add_ordering_rows
 from domiknows_lite.grounding.frame import Frame
-from domiknows_lite.grounding.ground_formulas import GroundRule, ground
+from domiknows_lite.grounding.ground_formulas import Exactly, GroundFormula, GroundRule, ground, ground_sum
 from domiknows_lite.grounding.groundings import MAX_GROUNDINGS, Groundings, TooManyGroundings
 from domiknows_lite.grounding.linearising import Lineariser
 from domiknows_lite.grounding.matching import Interpretation
@@ -133,6 +133,13 @@ class Grounder:
                 numbers = self._arithmetic.value(total, examples, interpretation)
                 found[name] = np.where(interpretation.may_hold(defined, examples), numbers, np.nan)
         return found
+
+    def ground_value(self, name: str, gains: np.ndarray) -> tuple[GroundFormula, Exactly, np.ndarray]:
+        """For each example: that the value is defined, that it is 0, and the power of ten that scales its weights."""
+        (value, defined, total), examples = self.constraints.values[name], np.arange(len(self.frame.examples))
+        within = Groundings.of(examples, {}), self.interpretation(gains == np.inf, gains > -np.inf)
+        with self._within_limits(value, examples):
+            return ground(defined, *within), ground_sum(total, *within), self._arithmetic.scale(total)
 
     def ground_rules(self, interpretation: Interpretation, groundings: Sequence[Groundings]) -> list[GroundRule]:
         """The formulas of these groundings of each rule."""

@@ -22,6 +22,7 @@ from domiknows_lite.grounding.normal_form import (
     Linear,
     Literal,
     Node,
+    Total,
     are_equation,
     conjuncts,
     is_static,
@@ -121,6 +122,13 @@ def ground(node: Node, groundings: Groundings, interpretation: Interpretation) -
     sizes = np.bincount(matches.origin, minlength=len(groundings))
     bound = np.clip(sizes - node.bound if node.at_most else node.bound, 0, sizes + 1)
     return AtLeast((Weighted(matches.origin, body, np.ones(len(matches), np.int64)),), bound)
+
+
+def ground_sum(total: Total, groundings: Groundings, interpretation: Interpretation) -> Exactly:
+    """That the term is 0. It is any other number where the weights that hold fall short of `bound` by that number."""
+    formula = _linear(Linear(total, Total((), frozenset()), False, total.free), groundings, interpretation, exact=True)
+    assert isinstance(formula, Exactly)
+    return formula
 
 
 def _conjuncts(node: All, groundings: Groundings, interpretation: Interpretation) -> Iterator[GroundFormula]:

@@ -82,6 +82,11 @@ class Ilp:
         ]
         return parts[0][1] if len(parts) == 1 else _merged(frame, parts)
 
+    def decode_with(self, frame: Frame, gains: np.ndarray, cuts: Rows) -> Assignment:
+        """The best labels that satisfy these rows too, unless time runs out."""
+        grounder, seconds = Grounder(self.constraints, frame), np.full(len(frame.examples), self.time_limit, float)
+        return self._assignment(grounder, gains, self._solve_lazily(grounder, gains, seconds, cuts))
+
     def _assignment(self, grounder: Grounder, gains: np.ndarray, solution: PartialSolution) -> Assignment:
         if solution.unanswered.any():
             self._fallback(grounder, gains, solution)
@@ -97,19 +102,19 @@ class Ilp:
         solve_batch(problem, solution, self.solver, seconds, presolve=False)
         return solution
 
-    def _solve_lazily(self, grounder: Grounder, gains: np.ndarray, seconds: np.ndarray) -> PartialSolution:
+    def _solve_lazily(self, grounder: Grounder, gains: np.ndarray, seconds: np.ndarray, *more: Rows) -> PartialSolution:
         """Row generation: solve a relaxation, add the groundings that its optimum violates, and repeat until none."""
         solution = PartialSolution(self._taxonomy.best(grounder.frame, gains), len(seconds))
-        pending = sorted_set(grounder.violations(solution.labels)[0])
+        pending = np.arange(len(seconds)) if more else sorted_set(grounder.violations(solution.labels)[0])
         if not len(pending):
             return solution
-        gains = self._choices.reduced(grounder.frame, gains)
+        gains = gains if more else self._choices.reduced(grounder.frame, gains)
         rules, cuts = LazyRules(grounder, gains, solution.labels, pending), CycleCuts(grounder, gains)
         while len(pending):
             started, budget = time.monotonic(), seconds.sum()
             solution.unproven[pending], solution.gap[pending] = False, 0
             rule_rows, helper_gains = rules.rows()
-            rows = stacked([rule_rows, *cuts.rows(pending)])
+            rows = stacked([rule_rows, *cuts.rows(pending), *more])
             problem = self._relaxation(grounder.frame, gains, pending, rows, helper_gains, solution)
             solve_batch(problem, solution, self.solver, seconds, presolve=True)
             pending = pending[~(solution.infeasible | solution.unanswered)[pending]]

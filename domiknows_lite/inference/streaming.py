@@ -3,30 +3,58 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from domiknows_lite.data.example import Example, Record
 from domiknows_lite.grounding.batching import batches, halve_and_retry
 from domiknows_lite.grounding.scores import Scores
+from domiknows_lite.inference.asked import Asked
 from domiknows_lite.inference.ilp import Assignment, Ilp
 from domiknows_lite.inference.results import decode, scores_of, write_results
 from domiknows_lite.util.errors import InputError
 
-
-def answer_stream(
-    ilp: Ilp, examples: Iterable[Example], explained: bool = False, would_wait: Callable[[], bool] = bool
-) -> Iterator[tuple[Scores, list[Record]]]:
-    """For each batch, its scores and its records with the results written on them.
-
-    Every example before a faulty one is answered before the fault is raised.
-    """
-    for batch in batches(examples, ilp.constraints.schema, would_wait):
-        yield from _answer(ilp, batch, explained)
+if TYPE_CHECKING:
+    from domiknows_lite.inference.probabilities import Fields, Probabilities
 
 
-def _answer(ilp: Ilp, batch: Sequence[Example], explained: bool) -> Iterator[tuple[Scores, list[Record]]]:
-    def attempt(numbers: range) -> tuple[Scores, Assignment]:
-        scores = scores_of(ilp, batch[numbers.start : numbers.stop])
-        return scores, decode(ilp, scores.evidence, scores.gains)
+class Answerer:
+    """Makes the results that are `asked` for, and keeps what it has compiled from one batch to the next."""
 
-    for scores, assignment in halve_and_retry(attempt, range(len(batch)), InputError):
-        yield scores, write_results(ilp, scores, assignment, explained)
+    def __init__(self, ilp: Ilp, asked: Asked | None = None) -> None:
+        self.ilp, self.asked = ilp, asked or Asked()
+
+    @cached_property
+    def _probabilities(self) -> Probabilities:
+        from domiknows_lite.inference.probabilities import Probabilities  # SciPy, which plain `infer` does not wait for
+
+        return Probabilities(self.ilp, self.asked)
+
+    def results(self, scores: Scores, assignment: Assignment) -> list[Record]:
+        """The examples' records, with their results written on them."""
+        return self._written(scores, assignment, self._fields(scores, assignment))
+
+    def _fields(self, scores: Scores, assignment: Assignment) -> Fields | None:
+        return self._probabilities.fields(scores, assignment) if self.asked.counts else None
+
+    def _written(self, scores: Scores, assignment: Assignment, fields: Fields | None) -> list[Record]:
+        records = write_results(self.ilp, scores, assignment, self.asked.explanations)
+        if fields:
+            fields.write()
+        return records
+
+    def stream(
+        self, examples: Iterable[Example], would_wait: Callable[[], bool] = bool
+    ) -> Iterator[tuple[Scores, list[Record]]]:
+        """For each batch, its scores and its results. Every example before a faulty one is answered first."""
+        for batch in batches(examples, self.ilp.constraints.schema, would_wait):
+            yield from self._answer(batch)
+
+    def _answer(self, batch: Sequence[Example]) -> Iterator[tuple[Scores, list[Record]]]:
+        def attempt(numbers: range) -> tuple[Scores, Assignment, Fields | None]:
+            scores = scores_of(self.ilp, batch[numbers.start : numbers.stop])
+            assignment = decode(self.ilp, scores.evidence, scores.gains)
+            return scores, assignment, self._fields(scores, assignment)
+
+        for scores, assignment, fields in halve_and_retry(attempt, range(len(batch)), InputError):
+            yield scores, self._written(scores, assignment, fields)

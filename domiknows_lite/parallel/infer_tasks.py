@@ -13,10 +13,11 @@ from domiknows_lite.data.example import Example
 from domiknows_lite.data.readers.jsonl import examples_of_lines, json_line
 from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.schema import Schema
+from domiknows_lite.inference.asked import Asked
 from domiknows_lite.inference.ilp import Ilp
 from domiknows_lite.inference.lp_file import lp_text
 from domiknows_lite.inference.solvers.choice import Solver
-from domiknows_lite.inference.streaming import answer_stream
+from domiknows_lite.inference.streaming import Answerer
 from domiknows_lite.ontology.model import Ontology
 from domiknows_lite.util.errors import InputError
 from domiknows_lite.util.files import waiting, write_file
@@ -37,27 +38,27 @@ class InferenceTask:
     solver: str
     time_limit: float
     presolve: bool
-    explained: bool
+    asked: Asked
     lp_folder: Path | None
     key: uuid.UUID = field(default_factory=uuid.uuid4)
-    _compiled: ClassVar[dict[uuid.UUID, Ilp]] = {}
+    _compiled: ClassVar[dict[uuid.UUID, Answerer]] = {}
 
-    def _ilp(self) -> Ilp:
+    def _answerer(self) -> Answerer:
         if self.key not in self._compiled:
             self._compiled.clear()
-            self._compiled[self.key] = Ilp(
-                Constraints(Schema(self.ontology)), Solver(self.solver), self.time_limit, self.presolve
-            )
+            ilp = Ilp(Constraints(Schema(self.ontology)), Solver(self.solver), self.time_limit, self.presolve)
+            self._compiled[self.key] = Answerer(ilp, self.asked)
         return self._compiled[self.key]
 
     def stream(self, examples: Iterable[Example], path: Path | str = "") -> Iterator[Answers]:
-        ilp = self._ilp()
-        for scores, results in answer_stream(ilp, examples, self.explained, waiting(path)):
+        answerer = self._answerer()
+        for scores, results in answerer.stream(examples, waiting(path)):
             batch = scores.frame.examples
             for number, example in enumerate(batch):
                 if self.lp_folder:
                     write_file(
-                        self.lp_folder / f"line-{example.source.line}.lp", lp_text(ilp.constraints, scores, number)
+                        self.lp_folder / f"line-{example.source.line}.lp",
+                        lp_text(answerer.ilp.constraints, scores, number),
                     )
             lines = [json_line(example.record, example.source) for example in batch]
             yield b"".join(lines), Counter([result["status"] for result in results])

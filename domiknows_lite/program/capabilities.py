@@ -24,5 +24,6 @@ ITEM_SCORES = Capability("a learned concept about one item", "The default, macro
 CHOICES = Capability("a `choice`", "For items with yes/no labels, there is item_accuracy.")
 ALL_TUPLES = Capability("every tuple as a candidate")
 RANKED_PARTS = Capability("candidates that are chosen by the scores of their parts")
+VALUES_LOSS = Capability("a loss on the gold values of examples")
 UNLABELLED_LOSS = Capability("a loss on examples that have no labels")
 EXACT = Capability("the ILP")

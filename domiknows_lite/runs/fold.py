@@ -10,16 +10,17 @@ from typing import Any
 from domiknows_lite.data.example import Example
 from domiknows_lite.inference.results import STATUS_NAMES
 from domiknows_lite.learning.assembly import Assembly
+from domiknows_lite.learning.objectives.base import COUNTING
 from domiknows_lite.learning.priors import start_at_priors
 from domiknows_lite.learning.training.checkpoints import Checkpoints, Progress
 from domiknows_lite.learning.training.seeding import seed_everything
 from domiknows_lite.learning.training.trainer import Trainer
 from domiknows_lite.learning.weights import restore
-from domiknows_lite.program.capabilities import UNLABELLED_LOSS
+from domiknows_lite.program.capabilities import UNLABELLED_LOSS, VALUES_LOSS
 from domiknows_lite.runs.context import RunContext
 from domiknows_lite.runs.label_survey import require_answers, require_labels, survey_scored_data
 from domiknows_lite.runs.results import measure
-from domiknows_lite.util.errors import Source, listing
+from domiknows_lite.util.errors import listing
 
 log = logging.getLogger(__name__)
 
@@ -68,14 +69,13 @@ class Fold:
         plan = self._run.plan
         for name in (name for name in self.sets if name != "train"):
             require_answers(self.sets[name], plan.schema.ontology, f"`{name}`", plan.data[name].source)
-        needing: list[tuple[str, Sequence[Example], Source]] = [
-            ("the training data", self.training, plan.training_data(plan.stages[0]).source)
-        ]
-        for stage, examples in zip(plan.stages, self.stage_data, strict=True):
+        stages, learns_values = plan.stages, [stage["objective"].gives(VALUES_LOSS) for stage in plan.stages]
+        needing = [("the training data", self.training, plan.training_data(stages[0]).source, any(learns_values))]
+        for stage, examples, from_values in zip(stages, self.stage_data, learns_values, strict=True):
             if not stage["objective"].gives(UNLABELLED_LOSS):
-                needing.append((f"the data of `{stage['objective'].name}`", examples, stage.source))
-        for name, examples, source in needing:
-            require_labels(examples, name, source)
+                needing.append((f"the data of `{stage['objective'].name}`", list(examples), stage.source, from_values))
+        for name, examples, source, from_values in needing:
+            (require_answers if from_values else require_labels)(examples, plan.schema.ontology, name, source)
 
     def train(self, checkpoints: Checkpoints | None = None) -> None:
         trainer, stages = self.trainer, self._run.plan.stages
@@ -98,6 +98,7 @@ class Fold:
         return results | {
             "seconds": {"encode": self._encoding_seconds, "train": progress.seconds} | results["seconds"],
             "statuses": {"train": dict(zip(STATUS_NAMES, progress.statuses, strict=True))} | results["statuses"],
+            "counting": dict(zip(COUNTING, progress.counting, strict=True)),
             "history": progress.history,
             "sizes": {name: len(examples) for name, examples in self.sets.items()},
             "examples": [] if progress.fold else results["examples"],

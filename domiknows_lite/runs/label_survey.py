@@ -31,16 +31,18 @@ def violations_in(constraints: Constraints, examples: Iterable[Example]) -> Iter
         yield from broken_labels(constraints, Gold(Evidence(Frame(constraints.schema, batch))))
 
 
-def require_labels(examples: Sequence[Example], name: str, source: Source | None) -> None:
+def require_labels(examples: Sequence[Example], ontology: Ontology, name: str, source: Source | None) -> None:
     if not any(example.has_labels() for example in examples):
         hint = "An item's gold answer is its `labels` list. To label new data, use `predict`."
+        if any(gold_values(example, ontology) for example in examples):
+            hint = "To learn from their `values` alone, train with `likelihood`."
         raise InputError(f"none of the {counted(len(examples), 'example')} in {name} has labels", source, hint)
 
 
 def require_answers(examples: Sequence[Example], ontology: Ontology, name: str, source: Source | None) -> None:
-    """Data that is only scored may have gold values and no labels."""
+    """Gold values will do in place of labels."""
     if not sum(bool(gold_values(example, ontology)) for example in examples):
-        require_labels(examples, name, source)
+        require_labels(examples, ontology, name, source)
 
 
 def survey_labels(constraints: Constraints, files: Iterable[list[Example]]) -> None:

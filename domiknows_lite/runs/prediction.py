@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from domiknows_lite.data.example import Example, Record
 from domiknows_lite.grounding.batching import batches
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.scores import Scores
-from domiknows_lite.inference.ilp import Assignment, Ilp
-from domiknows_lite.inference.results import write_results
+from domiknows_lite.inference.asked import Asked
+from domiknows_lite.inference.ilp import Ilp
+from domiknows_lite.inference.streaming import Answerer
 from domiknows_lite.learning.metrics.evaluation import in_chunks, score
 from domiknows_lite.learning.network import Network, Scored
 from domiknows_lite.learning.training.process_group import choose_device
@@ -26,6 +27,8 @@ from domiknows_lite.runs.label_survey import require_answers
 from domiknows_lite.runs.results import measure, merged_metrics
 from domiknows_lite.runs.saved_model import load_model
 from domiknows_lite.util.errors import InputError, Source
+
+_LEAST_LISTED_LOGIT = float(logit(0.01))
 
 
 class Predictor:
@@ -40,12 +43,19 @@ class Predictor:
         self.ilp = saved.plan.make_ilp(solver)
         self.ilp.time_limit = time_limit or self.ilp.time_limit
 
-    def predict(self, examples: Iterable[Example], explained: bool, ends_batch: Callable[[], bool]) -> Iterator[Record]:
-        if explained and not self.is_exact:
+    def predict(self, examples: Iterable[Example], asked: Asked, ends_batch: Callable[[], bool]) -> Iterator[Record]:
+        if asked.counts and not self.is_exact:
+            message = (
+                f"probabilities are those of the ILP's objective, and this model answers with `{self._inference.name}`"
+            )
+            raise InputError(
+                message, Source(str(self._folder)), "Give its results to `infer --marginals` to see those."
+            )
+        if asked.explanations and not self.is_exact:
             name, hint = self._inference.name, "Give its results to `infer --explain` to see the ILP's."
             message = f"--explain tells why the ILP changed a label, and this model answers with `{name}`"
             raise InputError(message, Source(str(self._folder)), hint)
-        return predict(self.network, self.ilp, examples, explained, ends_batch)
+        return predict(self.network, self.ilp, examples, asked, ends_batch)
 
     def evaluate(self, examples: Iterable[Example]) -> dict[str, Any]:
         extended = list(map(self.network.extended, examples))
@@ -63,22 +73,27 @@ def predict(
     network: Network,
     ilp: Ilp,
     examples: Iterable[Example],
-    explained: bool = False,
+    asked: Asked | None = None,
     would_wait: Callable[[], bool] = bool,
 ) -> Iterator[Record]:
-    """Results as `infer` gives them, with the network's `scores`. Of the unlisted tuples, only true ones are shown."""
+    """Results as `infer` gives them, with the network's `scores`. Of the unlisted tuples, only true ones are shown.
+
+    With marginals, so are those that have some chance.
+    """
+    answerer = Answerer(ilp, asked)
     for group in batches(map(network.extended, examples), network.schema, would_wait):
         network.prepare(group)
         for chunk in in_chunks(group):
             scored = score(network, chunk)
             probabilities = _scores(scored)
             assignment = network.decoder.decode(scored, ilp)
-            frame = _listing_true_tuples(scored, assignment)
+            likely = (scored.log_odds > _LEAST_LISTED_LOGIT) & scored.learned if answerer.asked.marginals else False
+            frame = _listing(scored.frame, (assignment.labels | likely) & scored.frame.spread(assignment.answered))
             scores = Scores(Evidence(frame), probabilities.copy())
             scores.gains = scored.gains
             # `infer` divides a choice's scores by their sum, so those of members that a kind settles stay in.
             _write_scores(frame, np.where(frame.in_choice, probabilities, scores.probabilities))
-            yield from write_results(ilp, scores, assignment, explained)
+            yield from answerer.results(scores, assignment)
 
 
 def _scores(scored: Scored) -> np.ndarray:
@@ -89,12 +104,11 @@ def _scores(scored: Scored) -> np.ndarray:
     return np.where(scored.learned, probabilities, np.nan)
 
 
-def _listing_true_tuples(scored: Scored, assignment: Assignment) -> Frame:
-    """The same frame, of copies of the examples that also list each tuple that inference made true."""
-    frame = scored.frame
+def _listing(frame: Frame, shown: np.ndarray) -> Frame:
+    """The same frame, of copies of the examples that also list each tuple that has a `shown` atom."""
     added: list[list[Record]] = [[] for _ in frame.examples]
     for arity, table in frame.tables.items():
-        new = table.view(assignment.labels).any(axis=1) & assignment.answered[table.example]
+        new = table.view(shown).any(axis=1)
         listed = frame.listed.get(arity, ([], np.empty(0, int)))[1]
         new[listed[listed >= 0]] = False
         for row in new.nonzero()[0]:

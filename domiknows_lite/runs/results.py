@@ -62,6 +62,7 @@ def merged_metrics(folds: Sequence[dict[str, Any]]) -> dict[str, Any]:
         # A stored run's earlier folds may have neither.
         **{key: mean_over_folds([fold.get(key, {}) for fold in folds]) for key in ("choices", "values")},
         **{key: total([fold[key] for fold in folds]) for key in ("violations", "changes", "missed", "seconds")},
+        "counting": total([fold.get("counting", {}) for fold in folds]),
         "statuses": {part: total([fold["statuses"][part] for fold in folds]) for part in folds[0]["statuses"]},
         "summary": mean_over_folds([{"": fold["summary"]} for fold in folds])[""],
         "tables": {

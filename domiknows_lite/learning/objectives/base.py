@@ -11,11 +11,15 @@ from torch import Tensor, nn
 
 from domiknows_lite.data.example import Example
 from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.inference.counting.counter import Method
 from domiknows_lite.inference.ilp import Assignment, Ilp
 from domiknows_lite.inference.results import decode
 from domiknows_lite.learning.loop import Updater
 from domiknows_lite.learning.network import InferenceMethod, Network, Scored
 from domiknows_lite.learning.objectives.targets import ChoiceTargets, choice_targets
+
+COUNTING = [*(method.name.lower() for method in Method), "left_out"]
+"""How an objective that sums over labellings dealt with an example."""
 
 
 class Step:
@@ -35,6 +39,7 @@ class Step:
         """From 0 at the start of the stage to 1 at its end."""
         self.ilp, self.time_limit = ilp, time_limit
         self.statuses: list[np.ndarray] = []
+        self.counting = np.zeros(len(COUNTING), int)
 
     @cached_property
     def choices(self) -> list[ChoiceTargets]:

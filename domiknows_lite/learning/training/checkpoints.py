@@ -34,6 +34,7 @@ class Progress:
     seconds: float = 0.0
     history: list[dict[str, Any]] = field(default_factory=list)
     statuses: list[int] = field(default_factory=lambda: [0, 0, 0, 0])
+    counting: list[int] = field(default_factory=lambda: [0, 0, 0, 0, 0])
 
 
 @dataclass

@@ -67,16 +67,19 @@ class GradientUpdater(Updater):
     def update(self, batch: Sequence[Example], position: Position) -> float:
         seed_everything(*self._seed, position.step, self._processes.rank)
         try:
-            loss, statuses = self._descend(batch, position.done, position.epoch)
+            loss, tallies = self._descend(batch, position.done, position.epoch)
         except NotFinite as error:
             where = f"step {position.step + 1} (epoch {position.epoch + 1}, on the batch with {batch[0].source})"
             hint = "Try a lower `lr`, or look for huge feature values. No checkpoint holds the broken step."
             raise InputError(f"the loss is not a number at {where}: {error.message}", hint=hint) from None
+        statuses, counting = np.split(tallies, [len(Status)])
+        counting[-1] *= not position.epoch  # an example is left out of every epoch, and counted once
         self._progress.statuses = (statuses + self._progress.statuses).tolist()
+        self._progress.counting = (counting + self._progress.counting).tolist()
         return loss
 
     def _descend(self, batch: Sequence[Example], done: float, epoch: int) -> tuple[float, np.ndarray]:
-        """Returns the batch's loss, and how many of its answers had each status. Raises NotFinite before any harm."""
+        """Returns the batch's loss, and its tallies of statuses and of `COUNTING`. Raises NotFinite before any harm."""
         if not self._network.training:
             self.model.train()
         for group, rate in zip(self.optimizer.param_groups, self._rates, strict=True):
@@ -87,13 +90,13 @@ class GradientUpdater(Updater):
         totals, statistics = self._backward(share or batch[:1], done, bool(share) / len(batch))
         if self._processes.world_size > 1:
             self._sum_gradients([totals, *statistics])
-        loss, *statuses = (totals * len(batch)).tolist()
+        loss, *tallies = (totals * len(batch)).tolist()
         if not nn.utils.clip_grad_norm_(self._parameters, self._stage["clip"], foreach=True).isfinite():
             raise NotFinite(f"the objective gave {loss:.4g}, but its gradient is not finite")
         self.optimizer.step()
         for mean in statistics:
             self._objective.after_step(mean)
-        return loss, np.rint(statuses).astype(int)
+        return loss, np.rint(tallies).astype(int)
 
     def _backward(self, examples: Sequence[Example], done: float, weight: float) -> tuple[Tensor, list[Tensor]]:
         if frozen := not self._objective.trains_learners:
@@ -110,7 +113,8 @@ class GradientUpdater(Updater):
         if loss.requires_grad:
             (loss * weight).backward()
         statuses = np.bincount(np.concatenate([np.empty(0, int), *step.statuses]), minlength=len(Status))
-        totals = torch.tensor([loss.item(), *statuses], dtype=torch.float64, device=self._processes.device) * weight
+        tallies = [loss.item(), *statuses, *step.counting]
+        totals = torch.tensor(tallies, dtype=torch.float64, device=self._processes.device) * weight
         statistics = self._objective.statistics()
         return totals, [] if statistics is None else [statistics * weight]
 

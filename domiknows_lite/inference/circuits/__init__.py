@@ -1,0 +1,1 @@
+"""Sum-product circuits: their form, their compiler and their evaluator."""

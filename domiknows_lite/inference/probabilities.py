@@ -1,0 +1,120 @@
+"""Writes `marginals` and `alternatives` onto the results of a batch."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from domiknows_lite.data.example import Record
+from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.grounding.scores import Scores
+from domiknows_lite.inference.asked import Asked
+from domiknows_lite.inference.counting.alternatives import alternatives, completed
+from domiknows_lite.inference.counting.counter import Count, Counter, Method
+from domiknows_lite.inference.counting.query import SCORED, Query
+from domiknows_lite.inference.ilp import Assignment, Ilp, Status
+
+_NEGLIGIBLE = 1e-200
+"""The evaluator leaves a trace of about 1e-304 on what is impossible."""
+
+
+class Probabilities:
+    def __init__(self, ilp: Ilp, asked: Asked) -> None:
+        self._ilp, self._asked, self._counter = ilp, asked, Counter(ilp)
+
+    def fields(self, scores: Scores, assignment: Assignment) -> Fields:
+        """Changes no record, so that an error leaves the batch as it was."""
+        found = Fields(scores.frame, assignment)
+        scored = ~np.isnan(scores.probabilities)
+        barred = (scores.gains == -np.inf) & ~scored
+        gains, base = scores.if_true - scores.if_false, scores.frame.totals(scores.if_false)
+        if self._asked.marginals:
+            self._marginals(found, scores, Query.of(scores.evidence, scored, barred, ancestors=True), gains, base)
+        if self._asked.top:
+            self._alternatives(found, scores, Query.of(scores.evidence, scored, barred), gains, base)
+        return found
+
+    def _marginals(self, found: Fields, scores: Scores, query: Query, gains: np.ndarray, base: np.ndarray) -> None:
+        frame = query.frame
+        counts = Count(self._counter, query).totals(gains, np.random.default_rng(0))
+        shown = frame.with_ancestors(query.states == SCORED)
+        shown[scores.evidence.implied] = shown[scores.evidence.excluded] = False
+        found.marginals = np.where(shown, counts.marginals.clip(0, 1) * (counts.marginals > _NEGLIGIBLE), np.nan)
+        for number, fields in enumerate(found.by_example):
+            fields |= {"log_partition": float(counts.log_total[number] + base[number])}
+            fields["exact"] = bool(counts.method[number] == Method.EXACT)
+            if not fields["exact"]:
+                fields["standard_error"] = float(counts.standard_error[number])
+            if counts.method[number] == Method.BEST_LABELLING and found.assignment.answered[number]:
+                message = "is too large or too tightly constrained to sample, so its marginals are only its best labels"
+                frame.schema.warn_once("best labelling", f"{frame.examples[number].source} {message}")
+
+    def _alternatives(self, found: Fields, scores: Scores, query: Query, gains: np.ndarray, base: np.ndarray) -> None:
+        assert self._asked.top
+        weights, labels, exact = alternatives(self._counter, query, gains, self._asked.top)
+        best = found.assignment.labels & (query.states == SCORED)
+        for number in found.assignment.answered.nonzero()[0].tolist():
+            alone, atoms = query.part([number])
+            ranked = labels[atoms][:, np.isfinite(weights[number])].T
+            # Of labellings that tie for the best, the result's own comes first.
+            if len(ranked) and found.assignment.status[number] == Status.OPTIMAL:
+                same = np.flatnonzero((ranked == best[atoms]).all(axis=1))
+                ranked[same[:1]], ranked[0] = ranked[0].copy(), best[atoms]
+            many, places = alone.part([0] * len(ranked))
+            chosen = ranked[many.frame.spread(np.arange(len(ranked))), places] if len(ranked) else np.zeros(1, bool)
+            full, implied = completed(self._ilp, many, chosen), np.isin(atoms, scores.evidence.implied)
+            entries = _labellings(many.frame, full & ~implied[places])
+            objectives = (weights[number] + base[number]).tolist()
+            fields = found.by_example[number]
+            fields["alternatives"] = [{"objective": o} | entry for o, entry in zip(objectives, entries, strict=False)]
+            if not exact[number]:
+                fields["exact"] = False
+
+
+class Fields:
+    """What the results of a batch gain. `marginals` is by atom, and NaN where there is none."""
+
+    def __init__(self, frame: Frame, assignment: Assignment) -> None:
+        self._frame, self.assignment = frame, assignment
+        self.by_example: list[Record] = [{} for _ in frame.examples]
+        self.marginals: np.ndarray | None = None
+
+    def write(self) -> None:
+        """Onto records that have their labels and objective. An example with no answer gains nothing."""
+        frame, answered = self._frame, self.assignment.answered
+        for example, fields, has_answer in zip(frame.examples, self.by_example, answered, strict=True):
+            if has_answer and "log_partition" in fields:
+                # An estimate may fall below what one labelling weighs, and the truth cannot.
+                objective = example.record["objective"]
+                fields["log_partition"] = max(fields["log_partition"], objective)
+                fields["probability"] = float(np.exp(objective - fields["log_partition"]))
+            for name, value in fields.items() if has_answer else ():
+                _set(example.record, name, value)
+        for arity, (records, rows) in frame.listed.items() if self.marginals is not None else ():
+            if self.marginals is not None and arity in frame.tables:
+                table, names = frame.tables[arity], frame.schema.names[arity]
+                for record, row in zip(records, rows.tolist(), strict=True):
+                    if row < 0 or answered[table.example[row]]:
+                        named = zip(names, table.view(self.marginals)[row].tolist(), strict=True) if row >= 0 else ()
+                        _set(record, "marginals", {name: value for name, value in named if value == value})
+
+
+def _set(record: Record, name: str, value: object) -> None:
+    if name in record:
+        record[f"input_{name}"] = record.pop(name)
+    record[name] = value
+
+
+def _labellings(frame: Frame, labels: np.ndarray) -> list[Record]:
+    """For each example, its items and its listed or true tuples, with their labels."""
+    found: list[Record] = [{"items": [], "tuples": []} for _ in frame.examples]
+    ids = [item["id"] for item in frame.listed[0][0]] if frame.examples else []
+    for arity, table in frame.tables.items():
+        names, true = frame.schema.names[arity], table.view(labels)
+        shown, listed = true.any(axis=1), frame.listed.get(arity, ([], np.empty(0, int)))[1]
+        shown[listed[listed >= 0]] = True
+        for row in shown.nonzero()[0].tolist():
+            of = [ids[item] for item in table.members[row]]
+            entry = {"of": of} if arity else {"id": of[0]}
+            entry["labels"] = sorted(names[column] for column in true[row].nonzero()[0])
+            found[table.example[row]]["tuples" if arity else "items"].append(entry)
+    return found

@@ -1,0 +1,81 @@
+"""Counting in torch: the evaluator on the logits' device, and the likelihood of what is given."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from domiknows_lite.inference.circuits.backend import Backend
+from domiknows_lite.inference.counting.counter import Count, Counter, Counts
+from domiknows_lite.inference.counting.query import Query
+
+
+class TorchBackend(Backend):
+    xp = torch
+
+    def __init__(self, device: torch.device) -> None:
+        self._device, self._on_cpu = device, device.type == "cpu"
+
+    def array(self, values: np.ndarray, like: Tensor | None = None) -> Tensor:
+        tensor = torch.from_numpy(values)
+        return (
+            tensor if self._on_cpu and like is None else tensor.to(self._device, None if like is None else like.dtype)
+        )
+
+    def numpy(self, values: Tensor) -> np.ndarray:
+        return values.detach().cpu().numpy()
+
+    def cast(self, values: Tensor, like: Tensor | None) -> Tensor:
+        return values.to(torch.float64 if like is None else like.dtype)
+
+    def zeros(self, shape: tuple[int, ...], like: Tensor) -> Tensor:
+        return like.new_zeros(shape)
+
+    def take(self, values: Tensor, rows: np.ndarray) -> Tensor:
+        return values.index_select(0, self.array(rows.reshape(-1))).view(rows.shape + values.shape[1:])
+
+    def add_at(self, totals: Tensor, rows: np.ndarray, values: Tensor) -> None:
+        rest = totals.shape[1:]
+        totals.index_add_(0, self.array(rows.reshape(-1)), values.expand(rows.shape + rest).reshape(rows.size, *rest))
+
+
+def generator() -> np.random.Generator:
+    """Seeded from torch's, so that `torch.manual_seed` repeats an estimate."""
+    return np.random.default_rng(int(torch.randint(2**62, ())))
+
+
+def counted(counter: Counter, query: Query, gains: Tensor) -> Counts:
+    """Without gradients. Those of `log_total` are the `marginals`."""
+    with torch.no_grad():
+        return Count(counter, query).totals(gains, generator(), TorchBackend(gains.device))
+
+
+def with_gradient(value: Tensor, gains: Tensor, gradient: Tensor) -> Tensor:
+    """This number, as a function of the gains that has this gradient."""
+    return value + (gains - gains.detach()) @ gradient
+
+
+class Likelihoods(NamedTuple):
+    """`loss` is summed over the examples. Those `left_out` have answers that no valid labelling matches."""
+
+    loss: Tensor
+    left_out: np.ndarray
+    method: np.ndarray
+
+
+def negative_log_likelihood(counter: Counter, free: Query, answered: Query, gains: Tensor) -> Likelihoods:
+    """-log P(answers) = log Z(all valid labellings) - log Z(those that match the answers)."""
+    everything, matching = counted(counter, free, gains), counted(counter, answered, gains)
+    frame, backend = free.frame, TorchBackend(gains.device)
+    losses, gradient = everything.log_total - matching.log_total, everything.marginals - matching.marginals
+    method, used = np.maximum(everything.method, matching.method), everything.valid & matching.valid
+    left_out = ~used
+    if method.any():  # two estimates of one number would differ, and teach noise
+        told = frame.totals((free.given != answered.given) | (free.states != answered.states)) > 0
+        used &= told | (np.isnan(free.targets) != np.isnan(answered.targets)).any(axis=0)
+    if not used.all():
+        losses, gradient = losses * backend.array(used), gradient * backend.array(frame.spread(used))
+    return Likelihoods(with_gradient(losses.sum(), gains, gradient), left_out, method)
