@@ -24,6 +24,8 @@ COMPARE = {
 }
 LARGEST_WHOLE = 2**53
 """Up to here a float holds every whole number."""
+_SURE_DIGITS = 15
+"""The significant decimal digits that survive one addition of floats."""
 _MISSING, _NUMBER, _TEXT = range(3)
 
 Field = f.Attribute | f.ExampleField
@@ -53,12 +55,18 @@ class Attributes:
         values = [record.get(field.name) for record in records]
         if isinstance(field, f.ExampleField) and field.key:
             return [value.get(field.key) if isinstance(value, dict) else None for value in values]
-        if values and all(value is None for value in values):
-            hint = did_you_mean(field.name, {str(key) for record in records for key in record} - {field.name})
-            absent = f"no item has `{field.name}`" if of_items else f"the example has no `{field.name}`"
-            message = f"{examples[0].source}: {absent}, so a rule's comparisons of it are false. {hint}"
-            self._frame.schema.warn_once(f"field {_key(field)}", message.strip())
+        absent = [value is None for value in values]
+        if not of_items and any(absent):
+            example = examples[absent.index(True)]
+            self._warn_of_absence(field, f"{example.source}: the example has no `{field.name}`", [example.record])
+        elif values and all(absent):
+            self._warn_of_absence(field, f"{examples[0].source}: no item has `{field.name}`", records)
         return values
+
+    def _warn_of_absence(self, field: Field, opening: str, records: list[Record]) -> None:
+        hint = did_you_mean(field.name, {str(key) for record in records for key in record} - {field.name})
+        message = f"{opening}, so a rule's comparisons of it are false, and a sum skips it. {hint}"
+        self._frame.schema.warn_once(f"field {_key(field)}", message.strip())
 
     def _column(self, field: Field) -> tuple[np.ndarray, np.ndarray]:
         raw = self._raw[_key(field)]
@@ -94,8 +102,23 @@ class Attributes:
         sorts, values = (column[_rows(term, items, examples)] for column in self._columns[_key(term)])
         if isinstance(term, f.Attribute) and term.offset:
             self._refuse(term, items, examples, sorts == _TEXT, "which is text, and a rule adds to it")
-            return sorts, values + term.offset
+            shifted = values + term.offset
+            # One past the limit rounds back onto it.
+            is_inexact = (np.abs(shifted) == LARGEST_WHOLE) & (shifted - values != term.offset)
+            self._refuse(term, items, examples, is_inexact, "and a rule calculates only up to 2^53")
+            return sorts, shifted
         return sorts, values
+
+    def rounded(self, comparison: f.Comparison, values: np.ndarray) -> np.ndarray:
+        """The values of either side, less the binary error of adding a number, so that 0.1 + 0.2 equals 0.3."""
+        sides = comparison.left, comparison.right
+        offsets = [abs(side.offset) for side in sides if isinstance(side, f.Attribute) and side.offset]
+        if not offsets or (np.rint(values) == values).all():
+            return values
+        magnitude = np.nan_to_num(np.abs(values) + max(offsets))
+        places = _SURE_DIGITS - 1 - np.floor(np.log10(magnitude.clip(min=1e-200)))
+        scale = 10.0 ** places.clip(min=0)
+        return np.where(places > 0, np.rint(values * scale) / scale, values)
 
     def numbers(self, field: Field, items: Items, examples: np.ndarray) -> np.ndarray:
         """The field in each grounding, for arithmetic. A missing one is 0."""
@@ -118,7 +141,7 @@ class Attributes:
         """The truth of a comparison of simple terms, for each grounding. It is false where a field is missing."""
         terms = comparison.left, comparison.right
         (left_sorts, left), (right_sorts, right) = (self.term(term, items, examples) for term in terms)
-        result = COMPARE[comparison.operator](left, right)
+        result = COMPARE[comparison.operator](self.rounded(comparison, left), self.rounded(comparison, right))
         if isinstance(comparison.left, f.Item):
             return result
         present = (left_sorts != _MISSING) & (right_sorts != _MISSING)

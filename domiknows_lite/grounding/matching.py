@@ -131,7 +131,7 @@ class Interpretation:
                     self.attributes.term(side, items, partial.example)[1]
                     for side, items in ((known, partial.items), (new, everything))
                 ]
-                distinct, ranks = numbered(np.nan_to_num(np.concatenate(values)))
+                distinct, ranks = numbered(np.nan_to_num(self.attributes.rounded(comparison, np.concatenate(values))))
                 keys = np.concatenate([partial.example, self.frame.items.example]) * len(distinct) + ranks
                 return join(partial, keys[: len(partial)], keys[len(partial) :], everything)
         return None
