@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from domiknows_lite.language.expressions import EXAMPLE, variable_names
 from domiknows_lite.language.syntax import Expression, Name
 
-_BINDERS = ("exists", "forall", "count", "sum")
+BINDERS = ("exists", "forall", "count", "sum")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +44,7 @@ def variables_of(whole: Expression, values: Collection[str]) -> list[Variable]:
 
     def visit(path: tuple[Expression, ...], scope: Mapping[str, Variable]) -> None:
         expression = path[-1]
-        if expression.kind in _BINDERS:
+        if expression.kind in BINDERS:
             fresh = {name.text: Variable(name, expression, [], scope.get(name.text)) for name in expression.variables}
             bound.extend(fresh.values())
             scope = {**scope, **fresh}

@@ -12,9 +12,10 @@ from itertools import pairwise
 
 import networkx as nx
 
+from domiknows_lite.language.expressions import EXAMPLE
 from domiknows_lite.language.lints.subject import Subject
 from domiknows_lite.language.syntax import Expression
-from domiknows_lite.language.variables import Use, Variable
+from domiknows_lite.language.variables import BINDERS, Use, Variable
 from domiknows_lite.util.errors import InputWarning
 
 _MOST_VARIABLES = 32  # a rule with more is refused when it is compiled
@@ -25,6 +26,11 @@ def check(subject: Subject) -> Iterator[InputWarning]:
         free = [variable for variable in variables if not variable.binder]
         if len(free) > _MOST_VARIABLES or whole.kind == "application":
             continue
+        if misspelled := [variable.name for variable in free if _is_misspelled_example(variable)]:
+            for written in misspelled:
+                hint = f"Did you mean `{EXAMPLE}`? If it is meant, write `_{written.text}`."
+                yield InputWarning("stray-variable", f"`{written.text}` stands for every item", written.source, hint)
+            continue
         strays = {variable: reason for variable in free if (reason := _reason(variable, whole, variables))}
         if not strays:
             strays = dict.fromkeys(_broken_link(free), "occurs only once")
@@ -34,6 +40,12 @@ def check(subject: Subject) -> Iterator[InputWarning]:
             if not (name := variable.name.text).startswith("_"):
                 hint = f"{_suggestion(variable, variables)}If it is meant, write `_{name}`."
                 yield InputWarning("stray-variable", f"`{name}` {reason}", variable.name.source, hint)
+
+
+def _is_misspelled_example(variable: Variable) -> bool:
+    name = variable.name.text
+    is_near = not name.startswith("_") and difflib.get_close_matches(name.casefold(), [EXAMPLE], cutoff=0.8)
+    return bool(is_near) and all(use.path[-1].kind == "attribute" for use in variable.uses)
 
 
 def _reason(variable: Variable, whole: Expression, variables: list[Variable]) -> str:
@@ -49,6 +61,9 @@ def _reason(variable: Variable, whole: Expression, variables: list[Variable]) ->
         return ""
     if free and _polarity(uses[0]) > 0 and not _is_in_condition(uses[0]) and not _companions(uses[0], free):
         return f"occurs only once, {every}"
+    binder = next((outer.kind for outer in reversed(uses[0].path) if outer.kind in BINDERS), None)
+    if binder and not _is_in_condition(uses[0]) and not _companions(uses[0], variables):
+        return f"occurs only once, and this `{binder}` does not range over it"
     is_lone_test = free and uses[0].path[-1].kind != "application" and not _companions(uses[0], variables)
     near = _near_name(variable, variables)
     is_later = near and (near.binder or len(near.uses) > 1 or variables.index(near) < variables.index(variable))
@@ -84,7 +99,7 @@ def _atom(use: Use) -> Expression:
     for expression in reversed(use.path):
         if expression.kind == "comparison":
             return expression
-        if expression.kind in ("negation", "conjunction", "disjunction", "implies", "iff", "exists", "forall", "count"):
+        if expression.kind in ("negation", "conjunction", "disjunction", "implies", "iff", *BINDERS):
             break
     return use.path[-1]
 
