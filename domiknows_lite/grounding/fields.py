@@ -75,11 +75,16 @@ def why_no_column(schema: Schema, name: Any, arity: int, key: str) -> tuple[str,
     ontology = schema.ontology
     if not isinstance(name, str):
         return f"`{key}` holds {brief(name)}, and a concept's name is text", ""
+    if name in ontology.values:
+        hint = f'It goes on the example, as in "{"known" if key == "known" else "values"}": {{"{name}": 3}}.'
+        return f"`{name}` (in `{key}`) is a value, and a concept is needed here", hint
+    if numbered := [f"{one.name}={name}" for one in ontology.choices if f"{one.name}={name}" in one.members]:
+        return f"`{name}` is not a declared concept (in `{key}`)", f"A number's member is written `{numbered[0]}`."
     try:
         parts = ontology.arity(ontology.resolve(name))
     except InputError as error:
         hint = did_you_mean(name, ontology.names, "Declare it, or map it to a concept with the reader's `rename`.")
-        is_known = "ambiguous" in error.message or name in ontology.choice_named
+        is_known = "ambiguous" in error.message or name.rsplit("=", 1)[0] in ontology.choice_named
         return f"{error.message} (in `{key}`)", error.hint if is_known else hint
     about = [f"a tuple of {counted(number, 'item')}" if number else "one item" for number in (parts, arity)]
     return f"`{name}` (in `{key}`) is about {about[0]}, not {about[1]}", ""

@@ -74,7 +74,8 @@ def _checked(frame: Frame, named: NamedConcepts) -> np.ndarray:
     for owner, column, value in zip(named.owners, named.columns, scores, strict=True):
         if isinstance(value, bool) or not isinstance(value, int | float | np.floating) or not 0 <= value <= 1:
             name = frame.schema.names[named.arity][column]
-            hint = "For a logit, apply a sigmoid first." if type(value) in (int, float) else ""
+            squash = "a softmax" if name in frame.schema.ontology.choice_of else "a sigmoid"
+            hint = f"For a logit, apply {squash} first." if type(value) in (int, float) else ""
             raise frame.error(
                 named.records[owner], f"the score of `{name}` is {brief(value)}, not a number from 0 to 1", hint
             )

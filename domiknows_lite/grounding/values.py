@@ -28,7 +28,8 @@ def _read(example: Example, key: str, ontology: Ontology) -> dict[str, float]:
         if name not in ontology.values:
             hint = did_you_mean(str(name), ontology.values, f"The ontology has {listing(ontology.values)}.")
             raise example.error(f"`{name}` (in the example's `{key}`) is not a declared value", hint)
-        if number is not None and not (isinstance(number, int | float) and abs(number) <= LARGEST_WHOLE):
+        is_number = isinstance(number, int | float) and not isinstance(number, bool)
+        if number is not None and not (is_number and abs(number) <= LARGEST_WHOLE):
             raise example.error(f"`{name}` (in the example's `{key}`) is {brief(number)}, not a number up to 2^53")
     return {name: number for name, number in field.items() if number is not None}
 

@@ -45,9 +45,10 @@ class Resolver:
             assert expression.name
             if self._is_choice(expression.name):
                 raise self._not_a_formula(expression)
-            concept = self._ontology.resolve(
-                self._loop.get(expression.name.text, expression.name.text), expression.name.source
-            )
+            if (name := expression.name.text) == "acyclic" and name not in (*self._ontology.names, *self._loop):
+                hint = f"Write it on a line of its own: acyclic {expression.variables[0].text}"
+                raise InputError("`acyclic` is a statement, and not a formula", expression.name.source, hint)
+            concept = self._ontology.resolve(self._loop.get(name, name), expression.name.source)
             return f.Atom(concept, self._arguments(expression, concept))
         if kind == "comparison":
             return self._comparison(expression)

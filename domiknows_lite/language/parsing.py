@@ -44,6 +44,7 @@ _OTHER_SPELLINGS = {
     "where": "if",
 }
 _OTHER_RANGE = re.compile(r"[0-9]\s*(-|–|…|\.\.\.|\.\.[=<]|:|to\b)\s*-?[0-9]|range\s*\(|:\s*[\[({]\s*-?[0-9]")
+_BARE_MEMBER = re.compile(r"\w+=-?[0-9]+(?=\s*[(:,\]])")
 _FORMS = {
     "choice": "A choice reads `choice tag: a, b`, `choice digit: 0..9` or `choice breed of dog: collie, poodle`.",
     "value": "A value reads `value total = sum(x: x.price if chosen(x))`.",
@@ -186,11 +187,30 @@ def _explain(error: UnexpectedInput, builder: StatementBuilder, accepted: set[st
         return InputError(f"the statement stops short: expected {expected}", source, _form(tokens))
     if isinstance(error, UnexpectedCharacters | UnexpectedToken) and word in '"`' and rest.count(word) % 2:
         return InputError(f"this {word} is never closed", replace(source, end_column=len(text) + 1))
-    if tokens and tokens[0] == "choice" and _OTHER_RANGE.search(text):
-        hint = "A range has two dots and no brackets, and holds both its ends: 0..9"
-    else:
-        hint = _hint(word, before, rest, spellings, tokens) or _form(tokens)
+    hint = _borrowed_form(word, text, column, tokens) or _hint(word, before, rest, spellings, tokens) or _form(tokens)
     return InputError(f"expected {expected}, not `{word}`", source, hint)
+
+
+def _borrowed_form(word: str, line: str, column: int, tokens: list[Token]) -> str:
+    """The hint for a way of writing that another language, or another statement, would allow."""
+    keyword, before = tokens[0] if tokens else "", line[: column - 1]
+    if word == "=" and (member := _BARE_MEMBER.search(line)) and member.start() < column <= member.end():
+        return f"A number's member goes in backticks: `{member[0]}`"
+    if keyword == "choice" and _OTHER_RANGE.search(line):
+        return "A range has two dots and no brackets, and holds both its ends: 0..9"
+    if keyword == "choice" and word == '"':
+        return "A member is a name, and not text. One that is not a Python identifier goes in backticks."
+    if keyword == "acyclic" and word == "weight":
+        return "`acyclic` is always hard. Only a `rule` takes a weight."
+    if keyword not in ("rule", "value"):
+        return ""
+    if re.search(r"\b(abs|min|max)\s*\([^)]*$", before):
+        return "The only functions are `sum` and `count`. For abs(a) <= 1, write a <= 1 and a >= -1."
+    if re.search(r"\bcount\s*\([^:()]*$", before):
+        return "A count reads `count(x: cat(x))`."
+    if re.search(r"\w`?\s*\(\s*$", before) and word[0].isdigit():
+        return "An argument is a variable. To pick an item, test an attribute: x.index == 3 -> ..."
+    return ""
 
 
 def _spellings(accepted: set[str]) -> list[str]:

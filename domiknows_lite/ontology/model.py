@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from domiknows_lite.ontology.formulas import Atom, Chosen, Expression, Formula, Term, ValueName, walk
-from domiknows_lite.util.errors import InputError, Source, did_you_mean
+from domiknows_lite.util.errors import InputError, Source, did_you_mean, listing
 
 THING = "thing"
 """The concept that every item is. No ontology lists it, and any axiom may name it."""
@@ -198,6 +198,12 @@ class Ontology:
         if choice := self.choice_named.get(spelling):
             hint = f"Name one of its members, such as `{choice.members[0]}`."
             raise InputError(f"`{spelling}` is a choice, and a concept is needed here", source, hint)
+        if choice := self.choice_named.get(spelling.rpartition("=")[0]):
+            hint = f"Its members are {listing(f'`{member}`' for member in choice.members)}."
+            raise InputError(f"`{spelling}` is not a member of the choice `{choice.name}`", source, hint)
+        if spelling in self.values:
+            hint = "It is computed from the concepts that its term names."
+            raise InputError(f"`{spelling}` is a value, and a concept is needed here", source, hint)
         meanings = [c.name for c in self.concepts if c.label == spelling or c.name.endswith(f":{spelling}")]
         if len(meanings) > 1:
             raise InputError(f"`{spelling}` is ambiguous", source, f"Write `{'` or `'.join(meanings)}`.")
