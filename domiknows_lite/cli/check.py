@@ -12,7 +12,7 @@ from domiknows_lite.cli.main import FINE, UNMET
 from domiknows_lite.data.example import Example
 from domiknows_lite.inference.explain.wording import statement_record, statement_records, statement_text
 from domiknows_lite.inference.satisfiability import Satisfiability
-from domiknows_lite.ontology.model import Acyclic, Cover, Disjoint, HasA, IsA, Ontology, Rule
+from domiknows_lite.ontology.model import THING, Acyclic, Cover, Disjoint, HasA, IsA, Ontology, Rule
 from domiknows_lite.ontology.text import rule_text, term_text
 from domiknows_lite.runs.inputs import Inputs
 from domiknows_lite.runs.label_survey import violations_in
@@ -51,7 +51,7 @@ def command(arguments: Namespace) -> int:
     else:
         lines = [f"{plan.file.path}: {_summary(ontology)}"]
         lines += [f"skipped: {skip.axiom} ({skip.reason})" for skip in ontology.skipped]
-        for name in never:
+        for name in [THING] if THING in never else never:  # with no item, nothing else can hold
             lines += _never_holds(ontology, name, causes.get(name, []))
         lines += [f"{b.example.source}: {statement_text(b.statement)} is broken by {b.detail}" for b in violations]
         if arguments.labels:

@@ -14,8 +14,9 @@ from domiknows_lite.grounding.constraints import Constraints, Grounder, Groundin
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
-from domiknows_lite.grounding.values import gold_values
+from domiknows_lite.grounding.values import as_json, gold_values
 from domiknows_lite.inference.explain.wording import atom_text, item_text
+from domiknows_lite.ontology.model import Rule, Value
 from domiknows_lite.util.errors import Source, listing
 
 
@@ -37,14 +38,27 @@ def broken_labels(constraints: Constraints, gold: Gold) -> list[LabelViolation]:
     def attempt(numbers: range) -> list[LabelViolation]:
         batch = examples[numbers.start : numbers.stop]
         part = gold if len(batch) == len(examples) else Gold(Evidence(Frame(constraints.schema, batch)))
-        found = [
-            (number, checked.axioms[axiom].source, text)
-            for checked in (constraints, *[constraints.on_gold_values] * bool(constraints.values))
-            for number, axiom, text in _violations(checked, part)
-        ]
+        found = []
+        for field in ("known", "values") if constraints.values else ("known",):
+            checked = constraints if field == "known" else constraints.on_gold_values
+            for number, place, text in _violations(checked, part):
+                axiom = checked.axioms[place]
+                if isinstance(axiom, Value | Rule) and (field == "values" or isinstance(axiom, Value)):
+                    text = _value_detail(constraints, batch[number], field, str(axiom.name))
+                found.append((number, axiom.source, text))
         return [LabelViolation(batch[number], *rest) for number, *rest in sorted(found, key=lambda one: one[0])]  # type: ignore[arg-type]
 
     return list(chain.from_iterable(halve_and_retry(attempt, range(len(examples)), GroundingTooLarge)))
+
+
+def _value_detail(constraints: Constraints, example: Example, field: str, name: str) -> str:
+    gold = Gold(Evidence(Frame(constraints.schema, [example])))
+    surely, possibly = gold.bounds()
+    stated = f"{name} = {example.record[field][name]} in `{field}`"
+    if (surely != possibly)[: gold.frame.absent].any():
+        return f"{stated}, which the labels rule out"
+    found = as_json(float(Grounder(constraints, gold.frame).values(surely)[name][0]))
+    return f"{stated}, since the labels give {'it no value' if found is None else found}"
 
 
 def _violations(constraints: Constraints, gold: Gold) -> Iterator[tuple[int, int, str]]:

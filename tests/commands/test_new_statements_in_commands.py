@@ -1,6 +1,7 @@
 """Choices, sums, values, loops and `acyclic` in explanations, conflicts, label checks and LP files."""
 
 import json
+import math
 from pathlib import Path
 
 import highspy
@@ -54,6 +55,35 @@ def test_labels_that_break_them_are_listed(cli, files):
     done = cli("check", "o.kb", "--labels", "gold.jsonl")
     assert done.status == 1
     assert all(f"o.kb:{line}" in done.out for line in (4, 5, 6))
+    assert "total = 3 in `values`, since the labels give 2" in done.out
+
+
+def test_a_known_value_that_partial_labels_rule_out_is_named(cli, files):
+    items = [{"id": "a", "place": 10, "labels": ["digit=2"]}, {"id": "b", "place": 1}]
+    write_jsonl(Path("gold.jsonl"), [{"items": items, "known": {"total": total}} for total in (21, 12)])
+    (broken,) = json.loads(cli("check", "o.kb", "--labels", "gold.jsonl", "--json").out)["broken_labels"]
+    assert (broken["line"], broken["where"]) == (2, "total = 12 in `known`, which the labels rule out")
+
+
+def test_a_rule_that_no_item_can_obey_is_reported_once(cli):
+    Path("o.kb").write_text(ONTOLOGY + "rule digit(x) == 12")
+    done = cli("check", "o.kb")
+    assert (done.status, done.out.count("can never hold"), done.out.count("o.kb:7")) == (1, 1, 1)
+
+
+def test_a_member_chosen_against_its_score_is_explained_by_what_bars_the_likeliest():
+    items = [{"id": n, "scores": {"tag": scores}} for n, scores in enumerate([[0.1, 0.8, 0.1], [0.3, 0.6, 0.1]])]
+    (result,) = infer("choice tag: O, B, I\nrule count(x: B(x)) <= 1", [{"items": items}], explained=True)
+    lines = {why["concept"]: {one["line"] for one in why["constraints"]} for why in result["explanations"]}
+    assert lines == {"O": {1, 2}, "B": {1, 2}}
+
+
+def test_a_concept_is_outweighed_by_the_member_that_it_would_need():
+    record = {"items": [{"id": 0, "scores": {"dog": 0.6, "breed": [0.55, 0.45]}}]}
+    (result,) = infer("concept dog\nchoice breed of dog: collie, poodle", [record], explained=True)
+    (why,) = result["explanations"]
+    assert why["outweighed_by"] == [{"concept": "collie", "of": [0], "value": False, "score": 0.55}]
+    assert why["margin"] == pytest.approx(math.log(0.4 / (0.6 * 0.55)))
 
 
 def test_the_lp_file_has_the_same_optimum(cli, files):

@@ -30,12 +30,12 @@ class _Explainer:
         self.ilp, self.scores, self.labels, self.frame = ilp, scores, labels, scores.frame
         self._margins = local_margins(self.frame, scores.gains)
         self.violated = self._violations(labels)
-        self._blocking: dict[int, list[Source]] = {}
+        self._blocking: dict[tuple[int, ...], list[Source]] = {}
+        self._preferred = local_labels(self.frame, scores.if_true - scores.if_false, labels)
 
     def records(self) -> list[Record]:
-        preferred = local_labels(self.frame, self.scores.if_true - self.scores.if_false, self.labels)
-        changed = (self.labels != preferred) & (np.isfinite(self.scores.gains) | ~np.isnan(self.scores.probabilities))
-        atoms = changed.nonzero()[0].tolist()
+        is_decided = np.isfinite(self.scores.gains) | ~np.isnan(self.scores.probabilities)
+        atoms = ((self.labels != self._preferred) & is_decided).nonzero()[0].tolist()
         return [self._record(atom, *other) for atom, other in zip(atoms, self._alternatives(atoms), strict=True)]
 
     def _alternatives(self, atoms: list[int]) -> Iterator[tuple[Status, np.ndarray]]:
@@ -54,15 +54,26 @@ class _Explainer:
     def _violations(self, labels: np.ndarray) -> Counter[int]:
         return Counter(Grounder(self.ilp.constraints, self.frame).violations(labels)[1].tolist())
 
-    def _blocking_statements(self, atom: int) -> list[Source]:
-        """The statements that would break if this atom alone took the other value."""
-        if atom not in self._blocking:
+    def _members(self, atom: int) -> list[int]:
+        """The atoms of the choice that this one is a member of, if any, on the same item or tuple."""
+        schema, name = self.frame.schema, self.frame.locate(atom)[0]
+        choice = schema.ontology.choice_of.get(name)
+        return (schema.columns(choice.members) + atom - schema.column[name]).tolist() if choice else []
+
+    def _is_new_member(self, atom: int) -> bool:
+        """Whether its choice's concept is false in the labels, so that even the likeliest member would have a cost."""
+        members = self._members(atom)
+        return bool(members) and not self.labels[members].any() and self.scores.probabilities[atom] < 1
+
+    def _blocking_statements(self, *atoms: int) -> list[Source]:
+        """The statements that would break if only these atoms took the other value."""
+        if atoms not in self._blocking:
             flipped = self.labels.copy()
-            flipped[atom] ^= True
-            self._blocking[atom] = [
+            flipped[list(atoms)] ^= True
+            self._blocking[atoms] = [
                 self.ilp.constraints.axioms[n].source for n in self._violations(flipped) - self.violated
             ]
-        return self._blocking[atom]
+        return self._blocking[atoms]
 
     def _objective(self, labels: np.ndarray) -> float:
         penalty = sum(self.ilp.constraints.weights[axiom] * times for axiom, times in self._violations(labels).items())
@@ -81,11 +92,15 @@ class _Explainer:
         moved = (
             [] if status == Status.UNKNOWN else [a for a in (other != self.labels).nonzero()[0].tolist() if a != atom]
         )
-        statements = list(dict.fromkeys(source for a in (atom, *moved) for source in self._blocking_statements(a)))
+        flips: list[tuple[int, ...]] = [(a,) for a in (atom, *moved)]
+        # A member is chosen against its score because something bars the likeliest one.
+        flips += [(atom, rival) for rival in self._members(atom) if self.labels[atom] and self._preferred[rival]]
+        statements = list(dict.fromkeys(source for flip in flips for source in self._blocking_statements(*flip)))
         gains = self._margins
         stronger = sorted(
             (a for a in moved if gains[a] and (gains[a] > 0) == self.labels[a]), key=lambda a: -abs(gains[a])
         )
+        stronger += [a for a in moved if a not in stronger and self._is_new_member(a)]
         record |= {"constraints": statement_records(statements), "outweighed_by": [self._scored(a) for a in stronger]}
         if not statements:
             return record | {"text": f"{opening}: the time limit came before a better answer was found."}

@@ -62,7 +62,7 @@ class Cbc:
 
 
 def _infeasible(problem: Problem, seconds: float) -> SolverResult:
-    """CBC's preprocessing, which CyLP cannot switch off, wrongly rules out some sums with carries. HiGHS checks those."""
+    """CBC's preprocessing, which CyLP cannot switch off, wrongly rules out some sums with carries. HiGHS checks."""
     if np.abs(problem.coefficient).max(initial=0) < _LEAST_CARRY:
         return INFEASIBLE
     from domiknows_lite.inference.solvers.highs import Highs
