@@ -11,6 +11,9 @@ from domiknows_lite.methods.search.beam import top_of_each
 from domiknows_lite.methods.search.layout import Layout
 from domiknows_lite.methods.search.states import Moves, States
 
+_LARGEST_SINGLE = 2**24
+"""Up to here single precision, which is faster, holds every whole number."""
+
 
 class Repairer:
     """While a move breaks a row, it also flips the free decision of that row that helps it at the least cost.
@@ -27,10 +30,13 @@ class Repairer:
         number = np.zeros(len(plain), np.intp)
         number[order] = ranges(np.zeros_like(counts), counts)[1]
         self.most_rows = int(counts.max(initial=0))
-        self._bounds = np.zeros((layout.examples, self.most_rows), np.float32)
+        totals = np.bincount(rows.row, np.abs(rows.coefficient), len(plain)) + np.abs(rows.bound)
+        number_type = np.float32 if totals[plain].max(initial=0) < _LARGEST_SINGLE else np.float64
+        self._bounds = np.zeros((layout.examples, self.most_rows), number_type)
         self._bounds[rows.example[order], number[order]] = rows.bound[order]
         terms = plain[rows.row] & (rows.atom != frame.absent)
-        row, cell, weight = rows.row[terms], layout.cells()[rows.atom[terms]], rows.coefficient[terms].astype("f")
+        row, cell = rows.row[terms], layout.cells()[rows.atom[terms]]
+        weight = rows.coefficient[terms].astype(number_type)
         self._by_cell = sparse.csr_array((weight, (cell, number[row])), (gains.size, self.most_rows))
         self._by_row = sparse.csr_array(
             (weight, (rows.example[row] * self.most_rows + number[row], cell % layout.places)),

@@ -3,6 +3,7 @@
 import math
 import os
 import random
+import re
 import zlib
 from itertools import product
 
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 from brute_force import BruteForce
 from random_problems import random_ontology, random_record
+from random_terms import NUMBERS, RandomLanguage
 from support import ROOT, examples_of, ilp_of, ontology_of
 
 from domiknows_lite.inference.results import decode, scores_of
@@ -20,7 +22,8 @@ from domiknows_lite.methods.search.states import LinearScorer, States
 from domiknows_lite.util.errors import InputError
 
 SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", 25)))
-TAXONOMY = "\n".join(line for line in (ROOT / "programs/taxonomy.kb").read_text().splitlines() if "partition" in line)
+SORTS = ["structure", "rules", *NUMBERS]
+TAXONOMY = "\n".join(re.findall("(?m)^partition .*", (ROOT / "tests/stored/released/taxonomy.kb").read_text()))
 
 
 class Problem:
@@ -72,9 +75,12 @@ class Arbitrary:
         return self.of_states(moves.applied(states))
 
 
-def random_problem(seed, rules, **options):
+def random_problem(seed, sort, **options):
+    if sort in NUMBERS:
+        language = RandomLanguage(random.Random(f"{seed} {sort}"), sort)
+        return Problem(language.text, [language.record(ontology_of(language.text), 8) for _ in range(3)], **options)
     rng = random.Random(seed)
-    text = random_ontology(rng, rules)
+    text = random_ontology(rng, sort == "rules")
     return Problem(text, [random_record(rng, ontology_of(text), 8) for _ in range(3)], **options)
 
 
@@ -86,10 +92,10 @@ def taxonomy_problem(items=1, **options):
     return Problem(TAXONOMY, records, **options)
 
 
-@pytest.mark.parametrize("rules", [False, True], ids=["structure", "rules"])
+@pytest.mark.parametrize("sort", SORTS)
 @pytest.mark.parametrize("seed", SEEDS)
-def test_every_move_is_allowed_and_every_allowed_flip_is_a_move(seed, rules):
-    problem = random_problem(seed, rules)
+def test_every_move_is_allowed_and_every_allowed_flip_is_a_move(seed, sort):
+    problem = random_problem(seed, sort)
     states = problem.start
     for _ in range(2):
         moves = problem.space.moves(states)
@@ -106,10 +112,10 @@ def test_every_move_is_allowed_and_every_allowed_flip_is_a_move(seed, rules):
         states = successors.take(np.arange(0, len(moves), 3))
 
 
-@pytest.mark.parametrize("rules", [False, True], ids=["structure", "rules"])
+@pytest.mark.parametrize("sort", SORTS)
 @pytest.mark.parametrize("seed", SEEDS)
-def test_with_enough_flips_a_search_equals_enumeration_and_with_local_scores_the_ilp(seed, rules):
-    problem = random_problem(seed, rules, flips=8)
+def test_with_enough_flips_a_search_equals_enumeration_and_with_local_scores_the_ilp(seed, sort):
+    problem = random_problem(seed, sort, flips=8)
     found = best_states(beam_search(problem.space, Arbitrary(problem), problem.start, 1, 1))
     assert problem.chosen(found) == [max(problem.allowed(e), key=Arbitrary.of_set) for e in problem.start.example]
     exact = decode(problem.ilp, problem.scores.evidence, problem.scores.gains)
@@ -174,3 +180,16 @@ def test_branching_keeps_the_cheapest_flips():
 def test_too_many_moves_are_refused():
     with pytest.raises(InputError, match="more than 200,000 moves"):
         taxonomy_problem(items=50, flips=3)
+
+
+@pytest.mark.parametrize("short", [0, 1])
+def test_a_move_keeps_a_long_sum_to_the_unit(short):
+    bought, prices = 2_500, random.Random(0).choices(range(9_000, 10_000), k=4_000)
+    items = [{"id": n, "price": p, "scores": {"chosen": 0.9 if n == bought else 0.6}} for n, p in enumerate(prices)]
+    budget = sum(prices[: bought + 1]) - short
+    text = "concept chosen\nrule sum(x: x.price if chosen(x)) <= example.budget"
+    problem = Problem(text, [{"items": items, "budget": budget}], branching=1)
+    problem.start.values[0, 1 : 2 * bought : 2] = True
+    (chosen,) = problem.chosen(problem.space.moves(problem.start).applied(problem.start))
+    assert ("chosen", bought) in chosen and sum(prices[item] for _, item in chosen) <= budget
+    assert len(chosen) == bought + 1 - short
