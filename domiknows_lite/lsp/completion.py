@@ -92,6 +92,8 @@ def _offers(symbols: Symbols | None, tokens: list[str]) -> Iterator[Offer]:
         if keyword in ("rule", "value") and tokens[-1] in ("(", ",") and not _is_in_list(tokens):
             names = [name for mark, name in pairwise(tokens) if mark in ("(", ",", "exists", "forall")]
             yield from (Offer(name, name, Category.VARIABLE) for name in names if _is_variable(name, symbols))
+        if keyword == "rule":
+            yield from (Offer(name, name, Category.VARIABLE) for name in _loop_names(tokens))
         if symbols:
             yield from _concepts(symbols, relations_only=keyword == "acyclic")
             if keyword in ("rule", "value", "learn"):
@@ -99,6 +101,13 @@ def _offers(symbols: Symbols | None, tokens: list[str]) -> Iterator[Offer]:
             if keyword in ("rule", "value"):
                 yield from (Offer(n, quoted(n), Category.VALUE, "value") for n in symbols.ontology.values)
         yield from (Offer(word, word) for word in _KEYWORDS.get(keyword, ()))
+
+
+def _loop_names(tokens: list[str]) -> Iterator[str]:
+    """What stands between each `for` and its `in`."""
+    for start, token in enumerate(tokens):
+        if token == "for" and "in" in tokens[start:]:
+            yield from tokens[start + 1 : tokens.index("in", start) : 2]
 
 
 def _is_in_list(tokens: list[str]) -> bool:

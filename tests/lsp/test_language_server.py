@@ -102,6 +102,7 @@ def test_an_import_is_read_from_its_buffer_and_then_from_the_disk(editor, path):
         ("acyclic ‸", ["chases"], ["cat"]),
         ("rule cat(x) -> ‸", ["dog", "digit", "total", "exists", "`B-PER`"], ["mlp", "words"]),
         ("rule cat(first) -> dog(f‸", ["first"], []),
+        ("rule for one, other in [[cat, dog]]: ‸", ["one", "other"], [","]),
         ("learn ‸", ["cat", "tag"], ["total"]),
         ("learn cat with ‸", ["mlp", "python"], ["nll", "cat"]),
         ("learn cat with mlp(‸", ["hidden = ", "bilstm", "words"], ["nll"]),
