@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from domiknows_lite.api.decoder import Decoded, Decoder
-    from domiknows_lite.api.loss import IML
+    from domiknows_lite.api.distribution import Distribution
+    from domiknows_lite.api.loss import IML, Likelihood
     from domiknows_lite.api.model import Model, load
     from domiknows_lite.api.records import infer, load_ontology, parse_ontology
     from domiknows_lite.api.training import run
@@ -16,7 +17,9 @@ __all__ = [
     "IML",
     "Decoded",
     "Decoder",
+    "Distribution",
     "InputError",
+    "Likelihood",
     "Model",
     "Ontology",
     "infer",
@@ -30,7 +33,9 @@ _HOMES = {
     "IML": "api.loss",
     "Decoded": "api.decoder",
     "Decoder": "api.decoder",
+    "Distribution": "api.distribution",
     "InputError": "util.errors",
+    "Likelihood": "api.loss",
     "Model": "api.model",
     "Ontology": "ontology.model",
     "infer": "api.records",

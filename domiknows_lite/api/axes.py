@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from domiknows_lite.grounding.schema import Schema
-from domiknows_lite.util.errors import InputError
+from domiknows_lite.util.errors import InputError, did_you_mean
 
 UNKNOWN = -1
+
+
+class Truths(NamedTuple):
+    """Labels or evidence: 1, 0 or `UNKNOWN`, by row and by each of these of the schema's columns."""
+
+    columns: np.ndarray
+    table: np.ndarray
 
 
 class Axis:
@@ -38,26 +45,23 @@ class Axis:
                 raise InputError(message, hint=f"Name the choice, `{choice.name}`, for all of them.")
             self.choices[choice.name] = [places[member] for member in choice.members]
 
-    def labels(self, given: Any, shape: tuple[int, ...], rows: np.ndarray) -> dict[int, np.ndarray]:
+    def labels(self, given: Any, shape: tuple[int, ...], what: str, rows: np.ndarray) -> Truths:
         """The `truths` of gold labels. Each must bear on a logit: its own, or those of a choice of its concept."""
-        truths = self.truths(given, shape, "the labels", rows)
-        if strays := truths.keys() - {*self.columns.tolist(), *(self._schema.choices[c].parent for c in self.choices)}:
-            raise InputError(f"the labels give `{self._schema.names[self.arity][min(strays)]}`, which has no logit")
+        truths = self.truths(given, shape, what, rows)
+        parents = (self._schema.choices[name].parent for name in self.choices)
+        if strays := set(truths.columns.tolist()) - {*self.columns.tolist(), *parents}:
+            raise InputError(f"{what} give `{self._schema.names[self.arity][min(strays)]}`, which has no logit")
         return truths
 
-    def truths(self, given: Any, shape: tuple[int, ...], what: str, rows: np.ndarray) -> dict[int, np.ndarray]:
-        """Labels or evidence by the schema's column: 1, 0 or `UNKNOWN` for each of `rows`.
-
-        `shape` is that of the logits without their last axis, and `rows` are places in it, flattened.
-        """
+    def truths(self, given: Any, shape: tuple[int, ...], what: str, rows: np.ndarray) -> Truths:
+        """`shape` is that of the logits without their last axis, and `rows` are places in it, flattened."""
         if isinstance(given, Mapping):
-            truths: dict[int, np.ndarray] = {}
-            for name, array in given.items():
-                named = self._of_name(name, as_array(array, f"`{name}` of {what}"), shape, what, rows)
-                if twice := truths.keys() & named.keys():
-                    raise InputError(f"{what} gives `{self._schema.names[self.arity][min(twice)]}` twice")
-                truths |= named
-            return truths
+            parts = [Truths(self.columns[:0], np.empty((len(rows), 0), np.int8))]
+            parts += [self._of_name(n, as_array(a, f"`{n}` of {what}"), shape, what, rows) for n, a in given.items()]
+            columns = np.concatenate([part.columns for part in parts])
+            if (twice := np.bincount(columns) > 1).any():
+                raise InputError(f"{what} gives `{self._schema.names[self.arity][twice.argmax()]}` twice")
+            return Truths(columns, np.concatenate([part.table for part in parts], axis=1))
         array, wanted = None if given is None else as_array(given, what), (*shape, len(self.concepts))
         only = next((name for name, places in self.choices.items() if len(places) == len(self.concepts)), None)
         if array is not None and only and array.shape == shape:
@@ -70,11 +74,9 @@ class Axis:
             message = f"{what} must be shaped like their logits, {list(wanted)}, and hold 0 or 1"
             raise InputError(message, hint=by_name if self.choices else "")
         table = array.reshape(int(np.prod(shape)), len(self.concepts))[rows]
-        return dict(zip(self.columns.tolist(), np.where(table >= 0, table, UNKNOWN).astype(np.int8).T, strict=True))
+        return Truths(self.columns, (table > 0).view(np.int8) - ~(table >= 0))
 
-    def _of_name(
-        self, name: str, array: np.ndarray, shape: tuple[int, ...], what: str, rows: np.ndarray
-    ) -> dict[int, np.ndarray]:
+    def _of_name(self, name: str, array: np.ndarray, shape: tuple[int, ...], what: str, rows: np.ndarray) -> Truths:
         schema, concepts = self._schema, concepts_named(self._schema, name)
         if (parts := schema.ontology.arity(concepts[0])) != self.arity:
             raise InputError(f"`{name}` has {parts} parts, and {what} are for concepts with {self.arity}")
@@ -85,17 +87,17 @@ class Axis:
         if (wrong := numbers[stated & ((numbers > last) | (numbers.clip(0, last) % 1 != 0))]).size:
             message = f"`{name}` of {what} holds {wrong[0]:g}, and takes whole numbers up to {last}"
             raise InputError(message, hint="A negative number stands for unknown.")
-        indices = range(len(concepts)) if is_choice else [1]
-        return {
-            schema.column[concept]: np.where(stated, numbers == index, UNKNOWN).astype(np.int8)
-            for concept, index in zip(concepts, indices, strict=True)
-        }
+        indices = np.arange(len(concepts)) if is_choice else 1
+        return Truths(schema.columns(concepts), (numbers[:, None] == indices).view(np.int8) - ~stated[:, None])
 
 
 def concepts_named(schema: Schema, name: str) -> tuple[str, ...]:
     """A choice's members, or else the one concept."""
     if not isinstance(name, str):
         raise InputError(f"a concept's name is text, not {name!r}")
+    is_declared = name in schema.ontology.names or name in schema.choices or name in schema.ontology.values
+    if not is_declared and (hint := did_you_mean(name, schema.ontology.values)):
+        raise InputError(f"`{name}` is not a declared concept", hint=hint)
     return schema.choices[name].choice.members if name in schema.choices else (schema.ontology.resolve(name),)
 
 
@@ -104,3 +106,16 @@ def as_array(values: Any, what: str) -> np.ndarray:
         return values.detach().cpu().double().numpy() if hasattr(values, "detach") else np.asarray(values, float)
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{what} must be a tensor or an array of numbers") from None
+
+
+def shape_of(values: Any, what: str) -> tuple[int, ...]:
+    return tuple(values.shape) if hasattr(values, "detach") else as_array(values, what).shape
+
+
+def like(array: np.ndarray, original: Any) -> Any:
+    """A tensor on the device of `original`, if that is one."""
+    if not hasattr(original, "new_tensor"):
+        return array
+    import torch  # the caller has it already, and one who passes arrays need not
+
+    return torch.from_numpy(array).to(original.device)

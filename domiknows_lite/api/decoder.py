@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar, Unpack
 
 import numpy as np
 from scipy.special import log_softmax
 
-from domiknows_lite.api.axes import UNKNOWN, Axis, as_array, concepts_named
-from domiknows_lite.api.padded import Context, Padded
+from domiknows_lite.api.axes import UNKNOWN, Axis, as_array, concepts_named, like, shape_of
+from domiknows_lite.api.distribution import Distribution
+from domiknows_lite.api.padded import Context, Padded, fingerprint
 from domiknows_lite.api.records import make_ilp
 from domiknows_lite.grounding.constraints import Grounder
-from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.scores import LARGEST_LOGIT, LEAST_PROBABILITY
+from domiknows_lite.inference.counting.counter import Counter
 from domiknows_lite.inference.ilp import DEFAULT_TIME_LIMIT, Assignment
 from domiknows_lite.inference.results import STATUS_NAMES, decode
 from domiknows_lite.ontology.model import THING, Ontology
@@ -46,7 +48,6 @@ class Inferred(NamedTuple):
 
     decoded: Decoded
     padded: Padded
-    evidence: Evidence
     assignment: Assignment
 
 
@@ -72,6 +73,7 @@ class Decoder:
         arity = ontology.arity(concepts_named(schema, first)[0])
         self._axes = Axis(schema, concepts, 0), Axis(schema, relations, arity or 2)
         self.concepts, self.relations = (axis.concepts for axis in self._axes)
+        self._last: tuple[object, Padded] | None = None
 
     def decode(
         self, logits: Array, relation_logits: Array | None = None, lengths: Any = None, **context: Unpack[Context]
@@ -85,71 +87,81 @@ class Decoder:
         """
         return self._infer(logits, relation_logits, lengths, context).decoded
 
+    def distribution(
+        self, logits: Array, relation_logits: Array | None = None, lengths: Any = None, **context: Unpack[Context]
+    ) -> Distribution[Array]:
+        """The distribution over valid labellings, whose most probable one `decode` gives for the same arguments."""
+        padded, scores = self._padded(logits, relation_logits, lengths, context), (logits, relation_logits)
+        return Distribution(self._counter, padded, scores, _gains(padded, scores))
+
+    @cached_property
+    def _counter(self) -> Counter:
+        return Counter(self._ilp)
+
+    def _padded(self, logits: Any, relation_logits: Any, lengths: Any, context: Context) -> Padded:
+        """A batch that has the shape and the context of the last one is not laid out again."""
+        shapes = [shape_of(logits, "`logits`")]
+        shapes += [] if relation_logits is None else [shape_of(relation_logits, "`relation_logits`")]
+        sizes = self._sizes(shapes, lengths)
+        key, last = (shapes, sizes, fingerprint(context)), self._last
+        if last is None or key != last[0]:
+            last = self._last = key, Padded(self._schema, self._axes, shapes[0][:-1], sizes, len(shapes) > 1, context)
+        return last[1]
+
     def _infer(self, logits: Any, relation_logits: Any, lengths: Any, context: Context) -> Inferred:
-        arrays = [as_array(logits, "`logits`")]
-        arrays += [] if relation_logits is None else [as_array(relation_logits, "`relation_logits`")]
-        sizes = self._sizes(arrays, lengths)
-        padded = Padded(self._schema, self._axes, arrays[0].shape[:-1], sizes, len(arrays) > 1, context)
-        frame, gains = padded.frame, np.zeros(padded.frame.size)
-        for axis, array in zip(self._axes, arrays, strict=False):
-            table = frame.tables[axis.arity]
-            scores = array.reshape(int(np.prod(array.shape[:-1])), array.shape[-1])[padded.rows[axis.arity]]
-            if (broken := np.isnan(scores).any(axis=1)).any():
-                raise InputError(f"the logits of example {table.example[broken.argmax()]} hold NaN")
-            table.view(gains)[:, axis.columns] = _gains(axis, scores)
-        evidence = Evidence(frame)
-        assignment = decode(self._ilp, evidence, evidence.impose(gains))
-        return Inferred(self._decoded(padded, assignment, logits, relation_logits), padded, evidence, assignment)
+        padded = self._padded(logits, relation_logits, lengths, context)
+        gains = padded.evidence.impose(_gains(padded, (logits, relation_logits)))
+        assignment = decode(self._ilp, padded.evidence, gains)
+        return Inferred(self._decoded(padded, assignment, logits, relation_logits), padded, assignment)
 
     def _decoded(self, padded: Padded, assignment: Assignment, logits: Any, relation_logits: Any) -> Decoded:
         frame = padded.frame
         chosen = assignment.labels & frame.spread(assignment.answered)
 
-        def labels(axis: Axis, like: Any) -> Any:
-            return _like(padded.spread(frame.tables[axis.arity].view(chosen)[:, axis.columns], axis.arity, 0), like)
+        def labels(axis: Axis, original: Any) -> Any:
+            return like(padded.spread(frame.tables[axis.arity].view(chosen)[:, axis.columns], axis.arity, 0), original)
 
         choices = {}
         for name, (_, arity, _, members) in self._schema.choices.items():
             if arity in padded.rows and (not arity or relation_logits is not None or len(padded.rows[arity])):
                 true = frame.tables[arity].view(chosen)[:, members]
                 indices = np.where(true.any(axis=1), true.argmax(axis=1), UNKNOWN).astype(np.int64)
-                choices[name] = _like(padded.spread(indices, arity, UNKNOWN), logits)
+                choices[name] = like(padded.spread(indices, arity, UNKNOWN), logits)
         values = Grounder(self._ilp.constraints, frame).values(chosen) if self._schema.ontology.values else {}
         return Decoded(
             labels(self._axes[0], logits),
             None if relation_logits is None else labels(self._axes[1], relation_logits),
             [STATUS_NAMES[status] for status in assignment.status],
             choices,
-            {name: _like(np.where(assignment.answered, numbers, np.nan), logits) for name, numbers in values.items()},
+            {name: like(np.where(assignment.answered, numbers, np.nan), logits) for name, numbers in values.items()},
         )
 
-    def _sizes(self, arrays: list[np.ndarray], lengths: Any) -> list[int]:
+    def _sizes(self, shapes: list[tuple[int, ...]], lengths: Any) -> list[int]:
         """Checks the arrays' shapes, and gives each example's number of items."""
-        if arrays[0].ndim not in (2, 3) or arrays[0].shape[-1] != len(self.concepts):
+        if len(shapes[0]) not in (2, 3) or shapes[0][-1] != len(self.concepts):
             wanted = f"[examples, {len(self.concepts)}] or [examples, items, {len(self.concepts)}]"
             raise InputError(f"`logits` must be {wanted}, with a last axis for {', '.join(self.concepts[:20])}")
-        count, longest = len(arrays[0]), arrays[0].shape[1] if arrays[0].ndim == 3 else 1
+        count, longest = shapes[0][0], shapes[0][1] if len(shapes[0]) == 3 else 1
         shape = (count, *[longest] * self._axes[1].arity, len(self.relations))
-        if arrays[1:] and (arrays[1].shape != shape or not self.relations):
-            raise InputError(f"`relation_logits` is {list(arrays[1].shape)}, and must be {list(shape)}")
+        if shapes[1:] and (shapes[1] != shape or not self.relations):
+            raise InputError(f"`relation_logits` is {list(shapes[1])}, and must be {list(shape)}")
         sizes = np.full(count, longest) if lengths is None else as_array(lengths, "`lengths`")
         if sizes.shape != (count,) or not ((sizes >= 0) & (sizes <= longest) & (sizes % 1 == 0)).all():
             raise InputError(f"`lengths` must be {count} whole numbers from 0 to {longest}")
         return sizes.astype(int).tolist()
 
 
-def _gains(axis: Axis, logits: np.ndarray) -> np.ndarray:
-    """As `infer` would make them of the probabilities."""
-    gains = logits.clip(-LARGEST_LOGIT, LARGEST_LOGIT)
-    for places in axis.choices.values():
-        logs = log_softmax(logits[:, places].clip(-LARGEST_IN_SOFTMAX, LARGEST_IN_SOFTMAX), axis=1)
-        gains[:, places] = logs.clip(np.log(LEAST_PROBABILITY), np.log1p(-LEAST_PROBABILITY))
-    return gains
-
-
-def _like(array: np.ndarray, original: Any) -> Any:
-    if not hasattr(original, "new_tensor"):
-        return array
-    import torch  # the caller has it already, and one who passes arrays need not
-
-    return torch.from_numpy(array).to(original.device)
+def _gains(padded: Padded, logits: Sequence[Any]) -> np.ndarray:
+    """By atom, as `infer` would make them of the probabilities."""
+    flat = np.zeros(padded.frame.size)
+    for axis, given, what in zip(padded.axes, logits, ("`logits`", "`relation_logits`"), strict=False):
+        table, array = padded.frame.tables[axis.arity], as_array(given, what)
+        scores = array.reshape(int(np.prod(array.shape[:-1])), array.shape[-1])[padded.rows[axis.arity]]
+        if (broken := np.isnan(scores).any(axis=1)).any():
+            raise InputError(f"the logits of example {table.example[broken.argmax()]} hold NaN")
+        gains = scores.clip(-LARGEST_LOGIT, LARGEST_LOGIT)
+        for places in axis.choices.values():
+            logs = log_softmax(scores[:, places].clip(-LARGEST_IN_SOFTMAX, LARGEST_IN_SOFTMAX), axis=1)
+            gains[:, places] = logs.clip(np.log(LEAST_PROBABILITY), np.log1p(-LEAST_PROBABILITY))
+        table.view(flat)[:, axis.columns] = gains
+    return flat

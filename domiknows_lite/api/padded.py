@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, TypedDict
 
 import numpy as np
 
-from domiknows_lite.api.axes import Axis, as_array, concepts_named
+from domiknows_lite.api.axes import UNKNOWN, Axis, as_array, concepts_named
 from domiknows_lite.data.example import Example, Record
+from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame, refuse_if_too_large
 from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.grounding.tuples import permutations
+from domiknows_lite.inference.counting.query import Query
 from domiknows_lite.util.errors import InputError, Source, did_you_mean
 
 _RESERVED = {"attributes": {"id", "kind", "known", "labels", "scores"}, "fields": {"items", "tuples", "known"}}
+_PLAIN = {bool, int, float, str, type(None)}
 
 
 class Context(TypedDict, total=False):
@@ -47,6 +51,8 @@ class Padded:
         if strays := context.keys() - Context.__annotations__.keys():
             hint = did_you_mean(min(strays), Context.__annotations__)
             raise TypeError(f"unexpected keyword argument {min(strays)!r}. {hint}".strip())
+        self.axes = axes[: 1 + every_tuple]
+        """Those that have logits."""
         self._schema, self._sizes, self._arity = schema, sizes, axes[1].arity
         self._longest = shape[1] if shape[1:] else 1
         self.shapes = {0: shape, self._arity: (len(sizes), *[self._longest] * self._arity)}
@@ -63,6 +69,32 @@ class Padded:
             self.rows[table.arity] = table.example
             for positions in (table.members - frame.items.starts[table.example, None]).T:
                 self.rows[table.arity] = self.rows[table.arity] * self._longest + positions
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence(self.frame)
+
+    @cached_property
+    def scored(self) -> np.ndarray:
+        """Whether each atom has a logit."""
+        scored = np.zeros(self.frame.size, bool)
+        for axis in self.axes:
+            self.frame.tables[axis.arity].view(scored)[:, axis.columns] = True
+        return scored
+
+    @cached_property
+    def query(self) -> Query:
+        return Query.of(self.evidence, self.scored)
+
+    def gold(self, labels: Sequence[Any], with_logits: bool) -> np.ndarray:
+        """By atom, 1, 0 or `UNKNOWN`, from the labels of each axis. `with_logits` refuses those of other concepts."""
+        gold = np.full(self.frame.size, UNKNOWN, np.int8)
+        for axis, given in zip(self.axes, labels, strict=False):
+            if with_logits or given is not None:
+                read = axis.labels if with_logits else axis.truths
+                columns, table = read(given, self.shapes[axis.arity], "the labels", self.rows[axis.arity])
+                self.frame.tables[axis.arity].view(gold)[:, columns] = table
+        return gold
 
     def spread(self, by_row: np.ndarray, arity: int, padding: int) -> np.ndarray:
         """From an entry for each of the frame's rows to a padded array."""
@@ -112,7 +144,8 @@ class Padded:
                 continue
             real = self._real(axis.arity)
             rows, places = np.flatnonzero(real), np.argwhere(real)
-            for column, truths in axis.truths(given, self.shapes[axis.arity], what, rows).items():
+            columns, table = axis.truths(given, self.shapes[axis.arity], what, rows)
+            for column, truths in zip(columns.tolist(), table.T, strict=True):
                 name, stated = schema.names[axis.arity][column], np.flatnonzero(truths >= 0)
                 for (number, *of), truth in zip(places[stated].tolist(), truths[stated].tolist(), strict=True):
                     if len(set(of)) < len(of):
@@ -182,7 +215,26 @@ def _named(context: Mapping[str, Any], key: str) -> Mapping[str, Any]:
 
 
 def _listed(values: Any) -> Any:
-    """A tensor, an array or a tuple as lists of Python's own values."""
+    """A tensor, an array or a tuple as lists of Python's own values. A 32-bit 0.1 is 0.1, and not 0.10000000149."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        values = (values.float() if values.is_floating_point() and values.itemsize < 4 else values).numpy()
+    if isinstance(values, np.ndarray | np.generic) and values.dtype.kind == "f" and values.itemsize < 8:
+        array = np.asarray(values)
+        values = np.where(array % 1 == 0, array.astype(float), array.astype(str).astype(float))
     return (
         values.tolist() if hasattr(values, "tolist") else list(values) if isinstance(values, tuple | range) else values
     )
+
+
+def fingerprint(given: Any) -> Hashable:
+    """Equal for two contexts that say the same."""
+    if isinstance(given, Mapping):
+        return tuple((key, fingerprint(value)) for key, value in given.items())
+    if isinstance(given, np.ndarray) and given.dtype != object:
+        return given.dtype.str, given.shape, given.tobytes()
+    if hasattr(given, "detach") and given.itemsize != 2:
+        return fingerprint(given.detach().cpu().numpy())
+    if isinstance(listed := _listed(given), list):
+        return repr(listed) if set(map(type, listed)) <= _PLAIN else tuple(map(fingerprint, listed))
+    return repr(listed) if type(listed) in _PLAIN else object()

@@ -35,7 +35,7 @@ class Probabilities:
 
     def _marginals(self, found: Fields, scores: Scores, query: Query, gains: np.ndarray, base: np.ndarray) -> None:
         frame = query.frame
-        counts = Count(self._counter, query).totals(gains, np.random.default_rng(0))
+        counts = Count(self._counter, query).totals(gains, generator=np.random.default_rng(0))
         shown = frame.with_ancestors(query.states == SCORED)
         shown[scores.evidence.implied] = shown[scores.evidence.excluded] = False
         found.marginals = np.where(shown, counts.marginals.clip(0, 1) * (counts.marginals > _NEGLIGIBLE), np.nan)
@@ -110,7 +110,7 @@ def _labellings(frame: Frame, labels: np.ndarray) -> list[Record]:
     ids = [item["id"] for item in frame.listed[0][0]] if frame.examples else []
     for arity, table in frame.tables.items():
         names, true = frame.schema.names[arity], table.view(labels)
-        shown, listed = true.any(axis=1), frame.listed.get(arity, ([], np.empty(0, int)))[1]
+        shown, listed = true.sum(axis=1) > 0, frame.listed.get(arity, ([], np.empty(0, int)))[1]
         shown[listed[listed >= 0]] = True
         for row in shown.nonzero()[0].tolist():
             of = [ids[item] for item in table.members[row]]

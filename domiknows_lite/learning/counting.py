@@ -25,6 +25,9 @@ class TorchBackend(Backend):
             tensor if self._on_cpu and like is None else tensor.to(self._device, None if like is None else like.dtype)
         )
 
+    def generator(self) -> np.random.Generator:
+        return np.random.default_rng(int(torch.randint(2**62, ())))
+
     def numpy(self, values: Tensor) -> np.ndarray:
         return values.detach().cpu().numpy()
 
@@ -42,15 +45,10 @@ class TorchBackend(Backend):
         totals.index_add_(0, self.array(rows.reshape(-1)), values.expand(rows.shape + rest).reshape(rows.size, *rest))
 
 
-def generator() -> np.random.Generator:
-    """Seeded from torch's, so that `torch.manual_seed` repeats an estimate."""
-    return np.random.default_rng(int(torch.randint(2**62, ())))
-
-
 def counted(counter: Counter, query: Query, gains: Tensor) -> Counts:
     """Without gradients. Those of `log_total` are the `marginals`."""
     with torch.no_grad():
-        return Count(counter, query).totals(gains, generator(), TorchBackend(gains.device))
+        return Count(counter, query).totals(gains, TorchBackend(gains.device))
 
 
 def with_gradient(value: Tensor, gains: Tensor, gradient: Tensor) -> Tensor:

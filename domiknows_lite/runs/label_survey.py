@@ -45,13 +45,16 @@ def require_answers(examples: Sequence[Example], ontology: Ontology, name: str, 
         require_labels(examples, ontology, name, source)
 
 
-def survey_labels(constraints: Constraints, files: Iterable[list[Example]]) -> None:
+def survey_labels(constraints: Constraints, files: Iterable[list[Example]], leaves_out: bool) -> None:
     for examples in files:
         if found := {violation.example: violation for violation in violations_in(constraints, examples)}:
             first = next(iter(found.values()))
-            log.warning(
+            constraints.schema.warn_once(
+                f"gold of {first.example.source.file}",
                 f"the gold labels of {counted(len(found), 'example')} break a constraint, as at {first.example.source},"
                 f" where {first.detail} breaks {statement_text(first.statement)}. `check --labels` lists them all."
+                + " `likelihood` leaves them out of training."
+                * leaves_out,
             )
 
 

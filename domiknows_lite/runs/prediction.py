@@ -108,7 +108,7 @@ def _listing(frame: Frame, shown: np.ndarray) -> Frame:
     """The same frame, of copies of the examples that also list each tuple that has a `shown` atom."""
     added: list[list[Record]] = [[] for _ in frame.examples]
     for arity, table in frame.tables.items():
-        new = table.view(shown).any(axis=1)
+        new = table.view(shown).sum(axis=1) > 0
         listed = frame.listed.get(arity, ([], np.empty(0, int)))[1]
         new[listed[listed >= 0]] = False
         for row in new.nonzero()[0]:

@@ -199,7 +199,7 @@ def _with_arc(reached: dict[int, int], tail: int, head: int) -> dict[int, int]:
 
 
 class Projection(Automaton):
-    """Holds if some values of the hidden variables satisfy all its members. A state is the set of their possible states.
+    """Holds if some values of the hidden variables satisfy all its members. A state is a set of their states.
 
     A hidden variable's number is no whole one, and it is read after the last variable that comes before it.
     """

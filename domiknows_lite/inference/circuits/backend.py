@@ -19,6 +19,10 @@ class Backend:
         """On the backend's device and, with `like`, of that array's type."""
         return values if like is None else values.astype(like.dtype, copy=False)
 
+    def generator(self) -> np.random.Generator:
+        """Seeded from the library's own, so that its seed repeats an estimate."""
+        return np.random.default_rng(np.random.randint(2**31, size=2))
+
     def numpy(self, values: Array) -> np.ndarray:
         return values
 

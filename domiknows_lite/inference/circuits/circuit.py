@@ -1,7 +1,7 @@
 """A circuit: sums of products over inputs, in layers that one array operation evaluates each.
 
-Its terms, multiplied out, are the valid labellings, each once. A labelling is the product of its true atoms, and a false
-atom is no factor, so an input is an atom's gain and a part that is all false costs nothing.
+Its terms, multiplied out, are the valid labellings, each once. A labelling is the product of its true atoms, and a
+false atom is no factor, so an input is an atom's gain and a part that is all false costs nothing.
 """
 
 from __future__ import annotations

@@ -33,7 +33,7 @@ class Theory(NamedTuple):
     true: Collection[int] = ()
     """Scored atoms that the evidence makes true. They are in no constraint."""
     ancestors: Sequence[tuple[int, Sequence[int]]] = ()
-    """Unscored atoms whose marginals are wanted, each after and with those below it: it holds where one of them does."""
+    """Unscored atoms that get marginals, each after and with those below it: it holds where one of them does."""
     position: Callable[[int], Any] = int
     """Sorts atoms as the example has them."""
 
@@ -54,10 +54,10 @@ class Compiled(NamedTuple):
     remainders: list[Remainder]
 
 
-def compile_theory(theory: Theory) -> Compiled:
+def compile_theory(theory: Theory, steps: int | None = None) -> Compiled:
     compiler = _Compiler(theory)
     try:
-        root = compiler.root()
+        root = compiler.root(steps or MOST_STEPS)
     except Unsatisfiable:
         root = ZERO
     return Compiled(*compiler.builder.circuit(root), compiler.remainders if root != ZERO else [])
@@ -70,7 +70,7 @@ class _Compiler:
         self._placed_with: dict[int, int] = {}
         """For each atom that the compiler adds, the theory's atom that gives it its position."""
 
-    def root(self) -> int:
+    def root(self, spare: int) -> int:
         theory, builder = self._theory, self.builder
         constraints, values = simplified(theory.constraints, theory.hidden)
         definitions = define_hidden(constraints, hidden := set(theory.hidden) - values.keys())
@@ -82,7 +82,7 @@ class _Compiler:
         variables = Variables(sorted(atoms), self._hidden, [one for one in constraints if atoms_of(one)])
         if not all(variables.domains.values()):
             raise Unsatisfiable
-        self._variable_of, self._atoms_of, spare = variables.of, variables.atoms, MOST_STEPS
+        self._variable_of, self._atoms_of = variables.of, variables.atoms
         for component in sorted(variables.components(), key=lambda one: len(one.constraints)):
             self._budget = Budget(spare + STEPS_PER_ATOM * sum(map(len, component.domains.values())))
             try:

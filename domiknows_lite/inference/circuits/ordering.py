@@ -1,7 +1,7 @@
 """Chooses the order of a component's variables, as a pseudo-tree: each constraint lies on one path down from the root.
 
-Subtrees are independent once the variables above them are set. So a taxonomy stays a tree, a chain hangs from its middle,
-and a few variables that split a problem stand above its parts.
+Subtrees are independent once the variables above them are set. So a taxonomy stays a tree, a chain hangs from its
+middle, and a few variables that split a problem stand above its parts.
 """
 
 from __future__ import annotations

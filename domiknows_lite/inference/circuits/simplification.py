@@ -1,7 +1,7 @@
 """Simplifies constraints without changing which labellings of the scored atoms they allow.
 
-An atom without a score is *hidden*. A labelling counts once however its hidden atoms can be set, so they may be fixed or
-defined in any way that loses no labelling.
+An atom without a score is *hidden*. A labelling counts once however its hidden atoms can be set, so they may be fixed
+or defined in any way that loses no labelling.
 """
 
 from __future__ import annotations

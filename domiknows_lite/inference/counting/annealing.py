@@ -35,6 +35,8 @@ THOROUGH, QUICK = Effort(8, 24, 256, 0.9, 0.04), Effort(1, 24, 24, 0.5, 0.5)
 _WORK = 4_000_000
 """Entries of the rows times particles."""
 _MOST_CUT_ROUNDS = 4
+_STEPS_TO_COMPLETE = 20_000
+"""For finding the hidden atoms of one particle."""
 
 
 class Particles(NamedTuple):
@@ -214,13 +216,14 @@ class Annealer:
                     valid[place] = False
             if rows.with_hidden and valid[place]:
                 values = {atom: atom in true for atom in read - hidden}
-                left = compile_theory(Theory([*needed, *(given(one, values) for one in rows.with_hidden)], (), hidden))
+                theory = Theory([*needed, *(given(one, values) for one in rows.with_hidden)], (), hidden)
+                left = compile_theory(theory, _STEPS_TO_COMPLETE)
                 valid[place] = left.circuit.roots[0] != ZERO and not left.remainders
         return cycles, valid
 
 
 def _rise(broken: np.ndarray, cost: float, effort: Effort) -> float:
-    """The largest that leaves enough particles in effect. It is small even if all break the same, so that they can move."""
+    """The largest that leaves enough particles in effect. It is bounded, so that they have time to move."""
     least = effort.least_rise * max(1, cost / 2)
     for rise in least * 1.5 ** np.arange(6, 0, -1):
         weights = np.exp(-rise * (broken - broken.min(axis=1, keepdims=True)))

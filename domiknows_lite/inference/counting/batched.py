@@ -61,7 +61,7 @@ def _merged(blocks: Sequence[Block]) -> list[Block]:
 def row_blocks(
     shapes: Shapes, arity: int, states: np.ndarray, owners: np.ndarray, last: int, ancestors: bool = False
 ) -> list[Block]:
-    """For the rows of a table that begins a flat array, each by itself. Raises `OverBudget` if one is past the budget."""
+    """For the rows of a table that begins a flat array, each by itself. May raise `OverBudget`."""
     width = states.shape[1]
     if (states == states[:1]).all():
         groups = [np.arange(len(states))] if len(states) else []

@@ -45,6 +45,17 @@ class Sampled(NamedTuple):
     exact: np.ndarray
 
 
+class _Cases(NamedTuple):
+    """A case is a tuple with the relations that some draw of its items rules out. All but `drawn` are by case."""
+
+    table: Table
+    rows: np.ndarray
+    drawn: np.ndarray
+    """The case of each row and draw."""
+    log_totals: np.ndarray
+    marginals: np.ndarray
+
+
 class Conditioning:
     def __init__(self, constraints: Constraints, shapes: Shapes) -> None:
         schema, self._shapes = constraints.schema, shapes
@@ -91,7 +102,7 @@ class Conditioning:
         np.add.at(log_weights, items.example, -np.einsum("rc,rcd->rd", items.view(shifts), _by_row(items, drawn)))
         true = _by_row(items, drawn) & (items.view(query.states) == SCORED)[..., None]
         true |= (items.view(query.states) == TRUE)[..., None]
-        tuples = [(t, *self._given_items(query, gains, t, true)) for t in frame.tables.values() if t.arity and t.rows]
+        tuples = [self._cases(query, gains, t, true) for t in frame.tables.values() if t.arity and t.rows]
         for table, _, cases, log_totals, _ in tuples:
             has_rows = np.flatnonzero(np.diff(table.starts))
             log_weights[has_rows] += np.add.reduceat(log_totals[cases], table.starts[has_rows])
@@ -147,11 +158,8 @@ class Conditioning:
             shifts[:-1] *= states == SCORED
         return shifts
 
-    def _given_items(self, query: Query, gains: np.ndarray, table: Table, true: np.ndarray) -> tuple[np.ndarray, ...]:
-        """A *case* is a tuple with the relations that some draw of its items rules out.
-
-        Returns each case's row, the case of each row and draw, and each case's log total and marginals.
-        """
+    def _cases(self, query: Query, gains: np.ndarray, table: Table, true: np.ndarray) -> _Cases:
+        """`true` is by item, concept and draw."""
         cases, rows = np.arange(table.rows)[:, None], np.arange(table.rows)
         barred = np.zeros((table.rows, table.width), bool)
         for position in range(table.arity):
@@ -170,7 +178,8 @@ class Conditioning:
         sums = Circuits.of_rows(self._shapes, table.arity, states, given, query.ancestors).sums(
             np.append(table.view(gains)[rows], 0)
         )
-        return rows, cases, np.where(broken, LOG_ZERO, sums.log_total), sums.marginals[:-1].reshape(-1, table.width)
+        marginals = sums.marginals[:-1].reshape(-1, table.width)
+        return _Cases(table, rows, cases, np.where(broken, LOG_ZERO, sums.log_total), marginals)
 
 
 def _by_row(items: Table, labels: np.ndarray) -> np.ndarray:

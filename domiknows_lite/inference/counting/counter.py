@@ -90,7 +90,7 @@ class Count:
         shapes, conditioning = counter.shapes, counter.conditioning
         applies = conditioning.applies(query)
         too_wide = applies & conditioning.is_too_wide(query, False) if applies.any() else applies
-        alike, left = defaultdict[Shape, list[int]](list), []
+        alike, left = defaultdict[Shape, list[int]](list), list[int]()
         for number, key in enumerate(shapes.keys(query)):
             shape = None if too_wide[number] else shapes.of_example(key, query, number)
             (alike[shape] if shape and not shape.remainders else left).append(number)
@@ -113,14 +113,14 @@ class Count:
         with_given = bool(alone.given.any() or not np.isnan(alone.targets).all())
         return shapes.of_example(next(shapes.keys(alone, with_given)), alone, 0, with_given)
 
-    def totals(self, gains: Array, generator: np.random.Generator, backend: Backend = NUMPY) -> Counts:
+    def totals(self, gains: Array, backend: Backend = NUMPY, generator: np.random.Generator | None = None) -> Counts:
         """`gains` is 0 where an atom is not scored. What is estimated is a constant to autograd."""
         query, frame, count = self.query, self.query.frame, len(self.query.frame.examples)
         method, error = np.zeros(count, int), np.zeros(count)
         sums = self._of_one_labelling(gains, backend) or self._circuits.sums(gains, backend)
         if self._sampled or self._inexact:
             more = Sums(np.zeros(count), np.zeros(count), np.zeros(frame.size))
-            self._estimate(backend.numpy(gains).astype(float), generator, more, method, error)
+            self._estimate(backend.numpy(gains).astype(float), generator or backend.generator(), more, method, error)
             whole = method != Method.BEST_LABELLING
             kept = (backend.array(mask, gains) for mask in (whole, whole, frame.spread(whole)))
             sums = Sums(*(a * mask + backend.array(b, gains) for a, b, mask in zip(sums, more, kept, strict=True)))
@@ -162,7 +162,7 @@ class Count:
                 unsure = np.array(numbers)[(degenerate | (found.log_total < LOG_ZERO / 2)) & ~found.exact].tolist()
             for number in unsure:
                 alone, atoms = self.query.part([number])
-                again = Count(counter, alone, whole=True).totals(gains[atoms], generator)
+                again = Count(counter, alone, whole=True).totals(gains[atoms], NUMPY, generator)
                 sums.log_total[number] = again.log_total[0] if again.valid[0] else LOG_ZERO
                 sums.marginals[atoms], method[number], error[number] = (
                     again.marginals,
@@ -207,7 +207,7 @@ class Count:
         return labels
 
     def top(self, gains: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """As `Circuits.top`, and the examples that it leaves out for want of a plain circuit. The count must be `whole`."""
+        """As `Circuits.top`, and the examples that have no plain circuit. The count must be `whole`."""
         left_out = np.zeros(len(self._true_counts), bool)
         left_out[list(self._inexact)] = True
         for block in self._blocks:

@@ -58,7 +58,7 @@ def annealed(shape: Shape, gains: np.ndarray, effort: Effort, generator: np.rand
 
 
 def _standard_error(labels: np.ndarray, log_weights: np.ndarray) -> float:
-    """The largest among the marginals, from the spread of the populations. One that outweighs the rest counts as one."""
+    """The largest among the marginals, from the spread of the populations. A dominant one counts as one."""
     alive = (log_weights > -np.inf).any(axis=1)
     if alive.sum() < 2:
         return NO_ESTIMATE

@@ -1,7 +1,7 @@
 """Compiles the circuit of each shape of example once.
 
-A shape is all that the constraints read: the items and candidates, the fields that rules use, and which atoms are scored
-or fixed. Scores, labels and targets are inputs of the circuit, so they are no part of it.
+A shape is all that the constraints read: the items and candidates, the fields that rules use, and which atoms are
+scored or fixed. Scores, labels and targets are inputs of the circuit, so they are no part of it.
 """
 
 from __future__ import annotations
@@ -32,6 +32,8 @@ MOST_TERMS = 1_500_000
 """Open atoms and ground literals of one example. Past this nothing is compiled."""
 _MOST_CACHED = 400_000_000
 """Bytes, roughly."""
+
+Key = tuple[Hashable, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,10 +98,10 @@ class Shapes:
         terms = constraints.simple_terms
         self._attributes = sorted({term.name for term in terms if isinstance(term, f.Attribute)})
         self._fields = sorted({term.name for term in terms if isinstance(term, f.ExampleField) and not term.key})
-        self._cache: OrderedDict[Hashable, tuple[Shape | None, int]] = OrderedDict()
+        self._cache: OrderedDict[Key, tuple[Shape | None, int]] = OrderedDict()
         self._cached = 0
 
-    def keys(self, query: Query, with_given: bool = False) -> Iterator[Hashable]:
+    def keys(self, query: Query, with_given: bool = False) -> Iterator[Key]:
         """One for each example, equal where the shapes are."""
         frame, states = query.frame, query.states + 4 * query.given if with_given else query.states
         data, fields = states.tobytes(), dict[int, str]()
@@ -115,7 +117,7 @@ class Shapes:
                 *(fields[id(example)], targets[number].tobytes(), with_given, query.ancestors),
             )
 
-    def of_example(self, key: Hashable, query: Query, number: int, with_given: bool = False) -> Shape | None:
+    def of_example(self, key: Key, query: Query, number: int, with_given: bool = False) -> Shape | None:
         """With `with_given`, labels and targets are compiled in, which can make a large circuit small."""
         return self._remembered(key, lambda: self._compile(self._whole, query.part([number])[0], with_given))
 
@@ -133,10 +135,10 @@ class Shapes:
 
         return self._remembered((arity, states.tobytes(), ancestors), compiled)
 
-    def _remembered(self, key: Hashable, compiled: Callable[[], Shape | None]) -> Shape | None:
+    def _remembered(self, key: Key, compiled: Callable[[], Shape | None]) -> Shape | None:
         if key not in self._cache:
             shape = compiled()
-            size = 2000 + sum(len(part) for part in key if isinstance(part, bytes | str))  # type: ignore[attr-defined]
+            size = 2000 + sum(len(part) for part in key if isinstance(part, bytes | str))
             if shape:
                 size += 2 * shape.circuit.slots.nbytes + 100 * len(shape.inputs)
                 size += 700 * sum(len(one.component.constraints) for one in shape.remainders)

@@ -38,7 +38,7 @@ class _Counting:
             how = f"training estimates it by {_FALLBACKS[method[number]]}. metrics.json has the numbers, in `counting`."
             message = f"{examples[number].source} is too large to count exactly, so {how}"
             schema.warn_once(f"fallback {method[number]}", message)
-        for source in (examples[number].source for number in left_out.nonzero()[0]):
+        for source in (examples[number].source for number in left_out.nonzero()[0].tolist()):
             message = f"no valid labelling matches the gold answer of {source}, so training leaves it out."
             schema.warn_once(f"gold of {source.file}", f"{message} metrics.json counts all such, in `counting`.")
 

@@ -1,0 +1,164 @@
+"""The distribution over the valid labellings of a padded batch."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from domiknows_lite.api.answers import matching
+from domiknows_lite.api.axes import like, shape_of
+from domiknows_lite.api.padded import Padded
+from domiknows_lite.inference.asked import MOST_ALTERNATIVES, require_count
+from domiknows_lite.inference.circuits.backend import NUMPY, Backend
+from domiknows_lite.inference.counting.alternatives import Alternatives, alternatives
+from domiknows_lite.inference.counting.counter import Count, Counter, Counts, Method
+from domiknows_lite.inference.counting.query import SCORED, Query
+
+Array = TypeVar("Array")
+_MOST_DRAWS = 1_000_000
+
+
+class Distribution(Generic[Array]):
+    """Made by `Decoder.distribution`. A figure is by example, and of the same sort as the logits.
+
+    Labellings are booleans shaped like the logits, after a first axis. With `relation_logits` they are a pair.
+    """
+
+    def __init__(self, counter: Counter, padded: Padded, logits: Sequence[Any], gains: np.ndarray) -> None:
+        self._counter, self._padded, self._like, self._numbers = counter, padded, logits[0], gains
+        self._gains: Any = gains
+        self._backend: Backend = NUMPY
+        if hasattr(logits[0], "detach"):
+            from domiknows_lite.api.torch_gains import torch_gains
+            from domiknows_lite.learning.counting import TorchBackend
+
+            self._backend = TorchBackend(logits[0].device)
+            # The numbers are clipped as any score is, and the gradients are not.
+            unclipped = torch_gains(padded, logits).double()
+            self._gains = unclipped - unclipped.detach() + self._backend.array(gains)
+        self._seed = self._backend.generator().integers(2**62)
+
+    def _count(self, query: Query, gains: Any) -> Counts:
+        return Count(self._counter, query).totals(gains, self._backend, np.random.default_rng(self._seed))
+
+    def _constant(self) -> Any:
+        return self._backend.array(self._numbers)
+
+    @cached_property
+    def _counts(self) -> Counts:
+        return self._count(self._padded.query, self._constant())
+
+    @cached_property
+    def _traced(self) -> Counts:
+        """The same, with autograd following the evaluator, which is slower."""
+        return (
+            self._count(self._padded.query, self._gains) if getattr(self._gains, "requires_grad", 0) else self._counts
+        )
+
+    def _by_example(self, by_atom: Any) -> Any:
+        frame = self._padded.frame
+        totals = self._backend.zeros((len(frame.examples),), by_atom)
+        self._backend.add_at(totals, frame.spread(np.arange(len(frame.examples)))[:-1], by_atom[:-1])
+        return totals
+
+    def _log_total(self, counts: Counts) -> Any:
+        """Its gradient is the marginals."""
+        return counts.log_total + self._by_example((self._gains - self._constant()) * counts.marginals)
+
+    def _figure(self, values: Any, valid: np.ndarray | None = None) -> Any:
+        """In the logits' precision, and minus infinity where not `valid`."""
+        if valid is not None:
+            values = self._backend.xp.where(self._backend.array(valid), values, -np.inf)
+        return values.float() if self._backend is not NUMPY and self._like.itemsize < 8 else values
+
+    @cached_property
+    def log_partition(self) -> Array:
+        """log Z: without soft rules, the log-probability that the bare model obeys the ontology."""
+        binary = self._backend.array((self._padded.query.states == SCORED) & ~self._padded.frame.in_choice)
+        if_all_false = -self._by_example(self._backend.xp.logaddexp(self._gains, 0 * self._gains) * binary)
+        return self._figure(self._log_total(self._counts) + if_all_false, self._counts.valid)
+
+    @property
+    def exact(self) -> list[bool]:
+        """Whether `log_partition`, the marginals and the entropy are exact, and not estimates."""
+        return (self._counts.method == Method.EXACT).tolist()
+
+    @property
+    def standard_error(self) -> Array:
+        """The largest among each example's marginals, and 0 where they are exact."""
+        return self._figure(self._backend.array(self._counts.standard_error))
+
+    @cached_property
+    def marginals(self) -> Array:
+        """The probability that each decision is true, shaped like the logits. Padding has 0."""
+        return self._marginals(0)
+
+    @cached_property
+    def relation_marginals(self) -> Array | None:
+        return self._marginals(1) if self._padded.axes[1:] else None
+
+    def _marginals(self, place: int) -> Any:
+        padded, axis, backend = self._padded, self._padded.axes[place], self._backend
+        table, true = padded.frame.tables[axis.arity], self._kinds() & padded.frame.spread(self._counts.valid)
+        atoms = padded.spread(
+            table.atoms(np.arange(table.rows)[:, None], axis.columns), axis.arity, padded.frame.absent
+        )
+        return self._figure(backend.take(self._traced.marginals + backend.array(true), atoms))
+
+    def _kinds(self) -> np.ndarray:
+        """The atoms that are true without being decisions."""
+        return self._padded.query.bounds(False) > 0
+
+    @cached_property
+    def entropy(self) -> Array:
+        """In nats."""
+        counts = self._traced
+        return self._figure(counts.log_total - self._by_example(counts.marginals * self._gains) + counts.penalty)
+
+    def log_prob(
+        self, labels: Any = None, relation_labels: Any = None, values: Mapping[str, Any] | None = None
+    ) -> Array:
+        """Of labels as `IML` takes them, and of values by name. What is unknown or left out is summed over.
+
+        Labellings with one more axis in front, as `sample` gives them, get a row each.
+        """
+        is_array = labels is not None and not isinstance(labels, Mapping)
+        if is_array and len(shape_of(labels, "the labels")) == len(self._padded.shapes[0]) + 2:
+            pairs = zip(labels, [None] * len(labels) if relation_labels is None else relation_labels, strict=True)
+            return self._backend.xp.stack([self.log_prob(*pair, values) for pair in pairs])
+        counts = self._count(matching(self._padded, labels, relation_labels, values), self._constant())
+        logs = self._log_total(counts) - self._log_total(self._counts)
+        excess = self._backend.numpy(logs).clip(min=0)  # only an estimate has one
+        return self._figure(logs - self._backend.array(excess), counts.valid & self._counts.valid)
+
+    def _alternatives(self, k: int) -> Alternatives:
+        require_count(k, "`k`", MOST_ALTERNATIVES)
+        return alternatives(self._counter, self._padded.query, self._numbers, k)
+
+    def topk(self, k: int) -> Any:
+        """The k most probable labellings, best first. Past an example's last one they are all false: see `kmax`."""
+        weights, labels, _ = self._alternatives(k)
+        found = np.isfinite(weights)[self._padded.frame.spread(np.arange(len(weights)))]
+        return self._labellings((labels | self._kinds()[:, None]) & found)
+
+    def kmax(self, k: int) -> Array:
+        """The log-probabilities of `topk(k)`, by rank and example, and minus infinity past the last. No gradient."""
+        return self._figure(self._backend.array(self._alternatives(k).weights.T) - self._counts.log_total)
+
+    def sample(self, n: int) -> Any:
+        """n independent labellings. Tensors are drawn by torch's seed, and arrays by NumPy's."""
+        require_count(n, "`n`", _MOST_DRAWS)
+        query = self._padded.query
+        labels = Count(self._counter, query, whole=True).sample(self._numbers, n, self._backend.generator())
+        return self._labellings((labels | self._kinds()[:, None]) & query.frame.spread(self._counts.valid)[:, None])
+
+    def _labellings(self, labels: np.ndarray) -> Any:
+        padded, found = self._padded, []
+        for axis in padded.axes:
+            table = padded.frame.tables[axis.arity]
+            by_row = labels[table.atoms(np.arange(table.rows)[:, None], axis.columns)]
+            found.append(like(np.moveaxis(padded.spread(by_row, axis.arity, False), -1, 0).copy(), self._like))
+        return tuple(found) if found[1:] else found[0]
