@@ -10,6 +10,7 @@ from pathlib import Path
 from domiknows_lite.data.parsing import conllu_lines, mentions
 from domiknows_lite.data.parsing.decimals import MARKS, is_number
 from domiknows_lite.data.parsing.delimited import SEPARATOR_LINE, SEPARATORS, DelimitedLayout, best_layout
+from domiknows_lite.data.parsing.idx_arrays import is_idx
 from domiknows_lite.data.parsing.image_files import holds_images
 from domiknows_lite.data.readers import conll, grid, letters
 from domiknows_lite.data.readers.csv import USUAL_COLUMNS
@@ -70,6 +71,8 @@ def _detected(path: Path | str, expected: Collection[str], labels: Collection[st
     suffix = Path(file.name.lower().removesuffix(".gz")).suffix
     if file.is_fifo() or file.is_char_device():
         return _BY_SUFFIX.get(suffix)
+    if is_idx(path):
+        return "idx"
     if holds_images(path):
         return "images"
     if is_archive(path):
