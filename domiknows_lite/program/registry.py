@@ -93,5 +93,6 @@ def _train_statement(metrics: Sequence[str]) -> Builtin:
         "least_steps": (COUNT, None),
         "precision": (one_of("full", "mixed"), "full"),
         "metric": (one_of(*metrics), "macro_f1"),
+        "batch_items": (COUNT, None),
     }
     return Builtin(Role.OBJECTIVE, "", parameters)  # type: ignore[arg-type]

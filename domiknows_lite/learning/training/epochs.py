@@ -10,6 +10,11 @@ from domiknows_lite.data.example import Example
 _BATCHES_A_POOL = 16
 
 
+def examples_for(items: int, examples: Sequence[Example]) -> int:
+    """How many of these examples hold that many items on average, and at least one."""
+    return max(round(items * len(examples) / max(sum(len(example.items) for example in examples), 1)), 1)
+
+
 def epoch_batches(examples: Sequence[Example], size: int, seed: object) -> list[list[Example]]:
     """Shuffled, with examples of like length together, which halves the padding that a recurrent layer reads."""
     generator, order = random.Random(repr(seed)), list(examples)

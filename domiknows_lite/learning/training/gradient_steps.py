@@ -17,7 +17,7 @@ from domiknows_lite.learning.network import Network, NotFinite
 from domiknows_lite.learning.objectives.base import Objective, Step
 from domiknows_lite.learning.optimizers import parameter_groups
 from domiknows_lite.learning.training.checkpoints import Progress
-from domiknows_lite.learning.training.epochs import epoch_batches
+from domiknows_lite.learning.training.epochs import epoch_batches, examples_for
 from domiknows_lite.learning.training.process_group import ProcessGroup
 from domiknows_lite.learning.training.seeding import seed_everything
 from domiknows_lite.program.builtin import Spec
@@ -47,7 +47,8 @@ class GradientUpdater(Updater):
         self._stage, self._objective, self._examples, self._progress = stage, objective, examples, context.progress
         self._seed = context.seed, context.progress.fold, context.progress.stage
         self._time_limit = assembly.plan.exact["train_time_limit"]
-        self.steps_per_epoch = -(-len(examples) // stage["batch"])
+        self._batch_size = examples_for(stage["batch_items"], examples) if stage["batch_items"] else stage["batch"]
+        self.steps_per_epoch = -(-len(examples) // self._batch_size)
         self.epochs = epochs_for(stage["epochs"], stage["least_steps"] or 0, self.steps_per_epoch)
 
         self.model = nn.ModuleDict({"network": network, "objective": objective}).to(self._processes.device).train()
@@ -62,7 +63,7 @@ class GradientUpdater(Updater):
             head.shift.zero_()
 
     def batches(self, epoch: int) -> list[list[Example]]:
-        return epoch_batches(self._examples, self._stage["batch"], (*self._seed, epoch))
+        return epoch_batches(self._examples, self._batch_size, (*self._seed, epoch))
 
     def update(self, batch: Sequence[Example], position: Position) -> float:
         seed_everything(*self._seed, position.step, self._processes.rank)

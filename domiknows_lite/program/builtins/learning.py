@@ -78,6 +78,7 @@ LEARNING = Extension(
         "spans": _encoder("layers:Spans", encoder=_ENCODER),
         "convolution": _encoder("convolution:Convolution", encoder=FEATURES, width=(WIDTH, 16),
                                 levels=(whole(0, 8), 3), jitter=(_JITTER, 0.1)),
+        "cnn": _encoder("cnn:Cnn", can.READS_FEATURES, width=(whole(1, 256), 16), jitter=(_JITTER, 0.12)),
 
         "mlp": _learner("mlp:Mlp", encoder=FEATURES, hidden=(WIDTH, 128), dropout=(DROPOUT, 0.1), **_OF_RELATIONS),
         "crossfit": _learner("crossfit:Crossfit", learner=(Role.LEARNER, REQUIRED), copies=(whole(2, 20), 5)),
