@@ -19,6 +19,7 @@ _CELLCYCLE = (
 )
 _MULAN = f"{_GITHUB}/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label"
 _GUM = f"{_GITHUB}/UniversalDependencies/UD_English-GUM/afb41ee9bca57991125814fa04d96a0e61470c8b"
+_MNIST = f"{_GITHUB}/fgnt/mnist/ae608a02b796c9ee908c082585a5f006fe05258e"
 
 
 @dataclass(frozen=True)
@@ -158,6 +159,20 @@ DATA_SETS = {
                 f"{_GITHUB}/suwenyu/OCR-cnn-crf-model/45d73449b3279e2079756fbc8fb9a6939a44790a/data/letter.data.gz",
                 "535363d0b7bc34246b1f8731719540f526b6807b12dda5d430d011d160bc7882",
             ),
+        ),
+    ),
+    "mnist": DataSet(
+        "Yann LeCun, Corinna Cortes and Christopher Burges, from NIST's Special Databases 1 and 3; "
+        "this copy states no licence",
+        "https://github.com/fgnt/mnist (the four .gz files, unzipped)",
+        tuple(
+            DataFile(f"mnist/{name}", images, f"{_MNIST}/{name}.gz", sha256)
+            for name, images, sha256 in (
+                ("train-images-idx3-ubyte", 60000, "ba891046e6505d7aadcbbe25680a0738ad16aec93bde7f9b65e87a2fc25776db"),
+                ("train-labels-idx1-ubyte", None, "65a50cbbf4e906d70832878ad85ccda5333a97f0f4c3dd2ef09a8a9eef7101c5"),
+                ("t10k-images-idx3-ubyte", 10000, "0fa7898d509279e482958e8ce81c8e77db3f2f8254e26661ceb7762c4d494ce7"),
+                ("t10k-labels-idx1-ubyte", None, "ff7bcfd416de33731a308c3f266cc351222c34898ecbeaf847f06e48f7ec33f2"),
+            )
         ),
     ),
     "horses": DataSet(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -22,9 +22,11 @@ class Example:
     """One JSON record, checked: the unit of inference.
 
     `tuples[arity]` holds the records of the listed tuples, and `members[arity]` their items' positions, a row each.
+    Only an example that was made by grouping others has them as `grouped`.
     """
 
-    __slots__ = ("items", "members", "record", "source", "tuples")
+    __slots__ = ("grouped", "items", "members", "record", "source", "tuples")
+    grouped: Sequence[Example]
 
     def __init__(self, record: Any, source: Source) -> None:
         self.source = source
@@ -49,6 +51,10 @@ class Example:
     def entries(self) -> Iterator[Record]:
         """The items, then the listed tuples."""
         return chain(self.items, *self.tuples.values())
+
+    def originals(self) -> Sequence[Example]:
+        """The examples that it was grouped from, or else itself."""
+        return getattr(self, "grouped", (self,))
 
     def has_labels(self) -> bool:
         return any(entry.get("labels") is not None for entry in self.entries())

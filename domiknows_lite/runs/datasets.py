@@ -17,9 +17,9 @@ from domiknows_lite.data.readers.jsonl import json_line
 from domiknows_lite.data.renaming import Renamer
 from domiknows_lite.learning.user_code import UserCode
 from domiknows_lite.methods.registry import REGISTRY
-from domiknows_lite.program.builtin import Spec
+from domiknows_lite.program.builtin import Spec, calls_in
 from domiknows_lite.program.builtins.data import READER_OPTIONS, SELECTING_OPTIONS
-from domiknows_lite.program.capabilities import FILE, FOLDS, IN_MEMORY, USER_CODE
+from domiknows_lite.program.capabilities import FILE, FOLDS, GROUPED, IN_MEMORY, USER_CODE
 from domiknows_lite.program.plan import Plan
 from domiknows_lite.util.errors import InputError, Source, listing, placed
 
@@ -75,6 +75,7 @@ class Datasets:
             raise InputError(f"there is no file {absent[0]['path']}", absent[0].source, self._how_to_get(absent[0]))
         self._read = {spec: self._load(spec) for spec in readers}
         self._read |= {spec: (in_memory or {})[spec.name] for spec in plan.giving(IN_MEMORY)}
+        self._grouped: dict[tuple[Spec, int], list[Example]] = {}
         folds = plan.giving(FOLDS)
         self.rounds = (folds[0]["first"] or folds[0]["count"]) if folds else 1
 
@@ -105,7 +106,11 @@ class Datasets:
         return examples
 
     def files(self) -> Iterable[list[Example]]:
-        return self._read.values()
+        """What was read. Where examples are grouped, the ontology is about the groups, so those stand in for them."""
+        groupings = self._plan.giving(GROUPED)
+        grouped = set(calls_in(groupings))
+        others = [examples for spec, examples in self._read.items() if spec not in grouped]
+        return [*others, *(self.examples(spec, 0) for spec in groupings)]
 
     def fingerprints(self) -> dict[str, str]:
         """A digest of what each reader gave."""
@@ -126,12 +131,20 @@ class Datasets:
             return spec
         if spec in self._read:
             return self._read[spec]
+        if not spec.gives(GROUPED):
+            return self._derived(spec, fold)
+        if (spec, fold) not in self._grouped:
+            self._grouped[spec, fold] = self._derived(spec, fold)
+        return self._grouped[spec, fold]
+
+    def _derived(self, spec: Spec, fold: int) -> Any:
         arguments = {name: self.examples(value, fold) for name, value in spec.arguments.items()}
         if spec.gives(FOLDS):
             arguments["number"] = fold
             del arguments["first"]
         target = resolve_name(spec.builtin.target)
-        if "has_values" in inspect.signature(target).parameters:
-            arguments["has_values"] = bool(self._plan.schema.ontology.values)
+        ontology, named = self._plan.schema.ontology, inspect.signature(target).parameters
+        offered = {"has_values": bool(ontology.values), "ontology": ontology}
+        arguments |= {name: value for name, value in offered.items() if name in named}
         with placed(spec.source):
             return target(**arguments)

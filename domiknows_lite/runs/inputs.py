@@ -20,6 +20,7 @@ from domiknows_lite.data.options import folded
 from domiknows_lite.data.readers.text import example_of_sentence
 from domiknows_lite.data.records import read_records
 from domiknows_lite.data.rows import RowReader
+from domiknows_lite.data.sums import lone_digits_placed
 from domiknows_lite.learning.user_code import UserCode
 from domiknows_lite.methods.registry import REGISTRY
 from domiknows_lite.program import capabilities as can
@@ -80,7 +81,7 @@ class Inputs:
         of_text = None if self._one_item or self._features else self._sentence
         rows = self._row_reader(trained_features=self._features, of_text=of_text)
         examples = read_records(records, of_sentence=self._sentence, rows=rows)
-        return self._in_training_order(renamer(self._records, self._plan)(examples))
+        return self._as_in_training(renamer(self._records, self._plan)(examples))
 
     def data(self, records: Any, name: str) -> Iterator[Example]:
         """The records that a run is given as the data of this name."""
@@ -90,6 +91,9 @@ class Inputs:
         table = next((spec.arguments for spec in self._readers if spec.gives(can.NAMED_COLUMNS)), {})
         options: dict[str, Any] = {key: table.get(key) for key in ("text", "labels", "features", "id", "group")}
         return RowReader(**options, **of_model)
+
+    def _as_in_training(self, examples: Iterable[Example]) -> Iterator[Example]:
+        return self._in_training_order(lone_digits_placed(examples) if self._plan.has(can.GROUPED) else examples)
 
     def _in_training_order(self, examples: Iterable[Example]) -> Iterator[Example]:
         """A result has no names for its features, so it can be read again only if they are in the model's order."""
@@ -182,7 +186,7 @@ class Inputs:
             self._check_finds_items(Source(display_name(path)))
         if spec.gives(can.UNMARKED_LABELS):
             spec = replace(spec, arguments=spec.arguments | {"known_features": list(self._features)})
-        yield from self._in_training_order(read(spec, path, self._plan, self._code or UserCode(lambda _: None)))
+        yield from self._as_in_training(read(spec, path, self._plan, self._code or UserCode(lambda _: None)))
 
     def _reads_only(self, capability: Capability) -> bool:
         return bool(self._readers) and all(spec.gives(capability) for spec in self._readers)

@@ -59,7 +59,8 @@ def survey_scored_data(plan: Plan, training: Sequence[Example], scored: Mapping[
     by_content, reads_features = plan.has(IN_MEMORY), plan.has(READS_FEATURES)
 
     def identities(examples: Sequence[Example]) -> list[Hashable]:
-        return [_content(example, reads_features) if by_content else example.source for example in examples]
+        originals = (original for example in examples for original in example.originals())
+        return [_content(example, reads_features) if by_content else example.source for example in originals]
 
     earlier = {"train": set(identities(training))} if scored else {}
     for name, examples in scored.items():

@@ -77,3 +77,19 @@ def test_a_zipped_source_is_kept_unzipped_and_what_is_not_pinned_is_left_to_the_
 def test_each_file_is_named_as_it_lies_among_the_real_data(data_folder):
     for file in (file for data in downloads.DATA_SETS.values() for file in data.files):
         assert (data_folder / file.path).exists() or (data_folder / f"{file.path}.gz").exists(), file.path
+
+
+@pytest.mark.slow
+def test_mnist_is_four_files_that_the_program_then_reads(cli, served, monkeypatch):
+    files = []
+    for file in downloads.DATA_SETS["mnist"].files:
+        name = Path(file.path).name
+        assert file.url.endswith(f"/{name}.gz")
+        zipped = (ROOT / f"programs/samples/digits_{name.replace('t10k', 'test')}.gz").read_bytes()
+        (served.parent / f"{name}.gz").write_bytes(zipped)
+        url = downloads.DATA_SETS["conll04"].files[0].url.replace("corpus", f"{name}.gz")
+        files.append(downloads.DataFile(file.path, None, url, hashlib.sha256(gzip.decompress(zipped)).hexdigest()))
+    monkeypatch.setitem(downloads.DATA_SETS, "mnist", downloads.DataSet("its makers", "its home", tuple(files)))
+    assert len(cli("download", "mnist").out.splitlines()) == 4
+    assert cli("run", "programs/mnist_addition.kb", "--set", "epochs=1", "--out", "out").status == 0
+    assert metrics_in(Path("out"))["sample"] is False

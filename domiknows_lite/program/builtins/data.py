@@ -26,8 +26,8 @@ READER_OPTIONS: dict[str, Parameter] = {
     "sample": (TEXT, None),
 }
 """Every reader has these. The run acts on them, and the reader never sees them."""
-SELECTING_OPTIONS = ("folds", "part", "split")
-"""They keep some of a file's examples, and apply to no other file."""
+SELECTING_OPTIONS = ("folds", "part", "split", "labels_file")
+"""They keep some of a file's examples, or name its labels, and apply to no other file."""
 
 _EXAMPLES: Parameter = (Role.DATA, REQUIRED)
 _SPANS: Parameter = (COUNT, None)
@@ -77,6 +77,7 @@ DATA = Extension(
         "letters": _reader("letters:read_letters", can.PICTURES, folds=(ANYTHING, None)),
         "images": _reader("images:read_images", can.PICTURES, size=(whole(1, 1000), 32), concept=(TEXT, "foreground"),
                           part=(ANYTHING, None)),
+        "idx": _reader("idx:read_idx", can.PICTURES, labels_file=_TEXT),
         "grid": _reader("grid:read_grid", split=_TEXT, size=(whole(2, 16), 4), forbid_removed=_ON),
 
         "split": _derived("split", sets=2, examples=_EXAMPLES, size=(SIZE, 0.8), seed=_SEED),
@@ -84,6 +85,9 @@ DATA = Extension(
                           seed=_SEED),
         "take": _derived("take", examples=_EXAMPLES, size=(SIZE, REQUIRED), seed=_SEED),
         "unlabelled": _derived("unlabelled", examples=_EXAMPLES),
+        "sums": Builtin(Role.DATA, "domiknows_lite.data.sums:sums", gives=(can.GROUPED,), parameters={
+            "examples": _EXAMPLES, "digits": (whole(1, 15), 1), "numbers": (COUNT, 2), "value": (TEXT, "total"),
+            "keep_labels": _OFF, "seed": _SEED}),
     },
     python=[Builtin(Role.DATA, "", {"code": (TEXT, REQUIRED), "path": _TEXT, **READER_OPTIONS},
                     (can.FILE, can.USER_CODE))],
