@@ -6,7 +6,7 @@ from typing import Any
 
 from domiknows_lite.learning.metrics.counts import VIEWS
 from domiknows_lite.ontology.model import Ontology
-from domiknows_lite.report.figures import accuracies, cells_of, headline_figure, suited_figures
+from domiknows_lite.report.figures import accuracies, averaged_groups, cells_of, headline_figure, suited_figures
 from domiknows_lite.util.errors import counted
 
 _MOST_ROWS = 60
@@ -29,8 +29,7 @@ def results_table(metrics: dict[str, Any], ontology: Ontology) -> str:
     rows += [(f"({len(names) - len(shown)} more in metrics.json)", "", "", "")] * (len(names) > len(shown)) + [
         ("", "", "", "")
     ]
-    groups = list(metrics["averages"]["inferred"])
-    for group in groups if len(groups) > 2 else ["all"]:
+    for group in averaged_groups(metrics):
         for average in ("macro", "micro"):
             values = (f"{metrics['averages'][view][group][f'{average}_f1']:.3f}" for view in VIEWS)
             rows.append((f"{average} F1, {group}", "", *values))  # type: ignore[arg-type]

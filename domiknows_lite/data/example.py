@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import json
 from collections.abc import Iterator
 from itertools import chain
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,6 +17,8 @@ Record = dict[str, Any]
 """An example, an item or a tuple as JSON has it."""
 
 MAX_ITEMS = 1_000_000
+BELOW = ".*"
+"""In `unknown`, a name with this ending stands for all the concepts below it."""
 
 
 class Example:
@@ -42,6 +45,12 @@ class Example:
         positions = self._positions()
         if listed := self._objects("tuples"):
             self._resolve(listed, positions)
+
+    def with_record(self, record: Record) -> Self:
+        """A copy that holds another record, and keeps the source and the fields of a subclass."""
+        duplicate = copy.copy(self)
+        Example.__init__(duplicate, record, self.source)
+        return duplicate
 
     def error(self, message: str, hint: str = "") -> InputError:
         return InputError(message, self.source, hint)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from domiknows_lite.data.example import Record, brief
+from domiknows_lite.data.example import BELOW, Record, brief
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.util.errors import InputError, counted, did_you_mean
@@ -42,6 +43,8 @@ def named_concepts(frame: Frame, key: str, shape: type) -> Iterator[NamedConcept
             continue
         if key == "scores" and frame.schema.choices:
             fields = [_with_lists_named(frame, *entry, arity) for entry in zip(records, fields, strict=True)]
+        if key == "unknown":
+            fields = [field and with_wildcards_expanded(frame.schema, field) for field in fields]
         owners = np.arange(len(fields)).repeat(np.fromiter(map(len, fields), np.intp, len(fields)))
         spellings = frame.schema.spellings.get(arity, {})
         try:
@@ -51,6 +54,24 @@ def named_concepts(frame: Frame, key: str, shape: type) -> Iterator[NamedConcept
             owner, name = next((o, name) for o, name in named if not isinstance(name, str) or name not in spellings)
             raise frame.error(records[owner], *why_no_column(frame.schema, name, arity, key)) from None
         yield NamedConcepts(arity, owners, rows[owners], columns, records, fields)
+
+
+def with_wildcards_expanded(schema: Schema, names: list[Any]) -> list[Any]:
+    """The names, with each `person.*` replaced by the concepts below `person`. Any other entry is left as it is."""
+    expanded: list[Any] = []
+    for name in names:
+        is_wildcard = isinstance(name, str) and name.endswith(BELOW) and name not in schema.ontology.names
+        expanded += _below(schema, name.removesuffix(BELOW)) if is_wildcard else [name]
+    return expanded
+
+
+@lru_cache(maxsize=4096)
+def _below(schema: Schema, name: str) -> list[str]:
+    """As in `learn`. The name of no concept and no choice stands for itself, and so gets the usual error."""
+    ontology = schema.ontology
+    if choice := ontology.choice_named.get(name):
+        return schema.graph.under(choice.members)
+    return schema.graph.descendants(ontology.names[name]) if name in ontology.names else [name]
 
 
 def _with_lists_named(frame: Frame, record: Record, scores: dict[str, Any], arity: int) -> dict[str, Any]:

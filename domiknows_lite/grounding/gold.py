@@ -8,7 +8,7 @@ import numpy as np
 
 from domiknows_lite.data.example import Example, brief
 from domiknows_lite.grounding.evidence import Evidence
-from domiknows_lite.grounding.fields import named_concepts, why_no_column
+from domiknows_lite.grounding.fields import named_concepts, why_no_column, with_wildcards_expanded
 from domiknows_lite.grounding.schema import Schema
 
 
@@ -24,6 +24,8 @@ class Gold:
         self.labels, self.counted = np.zeros((2, self.frame.size), bool)
         self.missed: Counter[str] = Counter()
         """The gold labels that no atom stands for, such as those of a tuple that is no candidate."""
+        self.has_missed = np.zeros(len(self.frame.examples), bool)
+        """Whether each example has such a label."""
         self._mark_labelled()
         self._read_labels()
         self._read_unknown()
@@ -52,8 +54,12 @@ class Gold:
                 labels[named.rows[in_column & (named.rows >= 0), None], implied] = True
                 missed |= {(owner, c) for owner in named.owners[in_column & (named.rows < 0)] for c in implied}
             self.missed.update(names[column] for _, column in missed)
-        for example in self.frame.examples:
+            if missed:
+                ends = np.cumsum([len(example.tuples.get(named.arity, ())) for example in self.frame.examples])
+                self.has_missed[ends.searchsorted(named.owners[named.rows < 0], "right")] = True
+        for number, example in enumerate(self.frame.examples):
             for name in _concepts(example, "missed", schema):
+                self.has_missed[number] = True
                 self.missed.update(schema.graph.ancestors(name))
 
     def _read_unknown(self) -> None:
@@ -78,6 +84,8 @@ def _concepts(example: Example, key: str, schema: Schema) -> list[str]:
         return []
     if not isinstance(names, list):
         raise example.error(f"`{key}` must be a list of concepts, not {brief(names)}")
+    if key == "unknown":
+        names = with_wildcards_expanded(schema, names)
     for name in names:
         if not isinstance(name, str) or name not in schema.ontology.names:
             raise example.error(*why_no_column(schema, name, 0, key))

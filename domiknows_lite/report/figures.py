@@ -66,6 +66,13 @@ def headline_figure(metrics: dict[str, Any]) -> Figure | None:
     return next((figure for figure in all_figures(metrics) if figure.key == metrics.get("metric")), None)
 
 
+def averaged_groups(metrics: dict[str, Any]) -> list[str]:
+    """The groups of `averages`, without one that is the same as `all`."""
+    groups = list(metrics["averages"]["inferred"])
+    halves = {"concepts", "relations"}
+    return groups if halves <= set(groups) else [group for group in groups if group not in halves]
+
+
 def accuracies(metrics: dict[str, Any]) -> list[tuple[str, str, dict[str, float]]]:
     """For each choice and value that the gold answers give: which of the two it is, its name, and its scores."""
     return [(sort, name, one) for sort in ("choice", "value") for name, one in metrics.get(f"{sort}s", {}).items()]

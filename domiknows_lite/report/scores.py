@@ -6,7 +6,7 @@ from typing import Any
 
 from domiknows_lite.learning.metrics.counts import VIEWS
 from domiknows_lite.ontology.model import Ontology
-from domiknows_lite.report.figures import accuracies
+from domiknows_lite.report.figures import accuracies, averaged_groups
 from domiknows_lite.report.markup import Content, Markup, tag
 from domiknows_lite.report.parts import Metrics, change, collapsed, gain, long_table, note, row, table
 
@@ -76,8 +76,8 @@ def _concept_row(name: str, local: dict[str, float], inferred: dict[str, float])
 
 
 def _averages(metrics: Metrics) -> Markup:
-    groups, folds = list(metrics["averages"]["inferred"]), metrics["folds"]
-    rows = [_average_row(group, metrics["averages"], group) for group in (groups if len(groups) > 2 else ["all"])]
+    folds = metrics["folds"]
+    rows = [_average_row(group, metrics["averages"], group) for group in averaged_groups(metrics)]
     if len(folds) > 1:
         rows += [_average_row(f"all, fold {number}", fold["averages"], "all") for number, fold in enumerate(folds, 1)]
     return table(_head({"": ["Average of"], "Macro F1": [*VIEWS, "change"], "Micro F1": [*VIEWS, "change"]}), rows)

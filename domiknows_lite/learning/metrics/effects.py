@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from domiknows_lite.grounding.rows import stacked
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from domiknows_lite.grounding.arrays import NO_INDICES
 from domiknows_lite.grounding.constraints import Constraints, Grounder
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.grounding.rows import stacked
 from domiknows_lite.inference.explain.wording import statement_record
 from domiknows_lite.inference.ilp import Assignment, Status
 from domiknows_lite.learning.metrics.illustrations import Glyphs, Illustrating, Illustrator, Masks, Views

@@ -104,9 +104,17 @@ class Evaluation:
             averaged = {name: tally for name, tally in self._counts(view).items() if name not in implied}
             for name, tally in averaged.items():
                 groups["relations" if self._schema.ontology.arity(name) else "concepts"].append(tally)
+            if leaves := self._leaves(averaged):
+                groups["leaves"] = [averaged[name] for name in leaves]
             groups["all"] = list(averaged.values())
             found[view] = {group: counts.averages(tallies) for group, tallies in groups.items()}
         return found
+
+    def _leaves(self, names: Iterable[str]) -> list[str]:
+        """Of these concepts about items, those with no other below them. None, if that is all of them."""
+        graph, of_items = self._schema.graph, [name for name in names if not self._schema.ontology.arity(name)]
+        inner = {up for name in of_items for up in graph.ancestors(name) if not graph.implies(up, name)}
+        return [] if inner.isdisjoint(of_items) else [name for name in of_items if name not in inner]
 
 
 Observer = Callable[[Gold, Scored, np.ndarray, Assignment], None]

@@ -23,11 +23,15 @@ class Revised(Assignment):
     exact: Assignment | None = None
 
 
+def answers_of(assignment: Assignment) -> dict[str, Assignment]:
+    """The answer, and the ILP's where a search revised it, by the suffix of their figures' names."""
+    exact = assignment.exact if isinstance(assignment, Revised) else None
+    return {"": assignment} | ({"_ilp": exact} if exact else {})
+
+
 def views_of(frame: Frame, local: np.ndarray, assignment: Assignment) -> dict[str, np.ndarray]:
     """The labels to score, by the suffix of their figures' names. An example without an answer has none."""
-    answers = {"": assignment}
-    if isinstance(assignment, Revised) and assignment.exact:
-        answers["_ilp"] = assignment.exact
+    answers = answers_of(assignment)
     return {end: answer.labels & frame.spread(answer.answered) for end, answer in answers.items()} | {"_local": local}
 
 

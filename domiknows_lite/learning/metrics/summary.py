@@ -9,6 +9,7 @@ import numpy as np
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.inference.ilp import Assignment
 from domiknows_lite.learning.metrics.accuracies import ChoiceAccuracies
+from domiknows_lite.learning.metrics.exact_match import ExactMatch
 from domiknows_lite.learning.metrics.measure import Figures, Measure, Measuring, views_of
 from domiknows_lite.learning.metrics.outputs import OutputScores
 from domiknows_lite.learning.metrics.ranking import PrecisionRecall
@@ -38,12 +39,14 @@ class Summary(Measure):
 
 
 class WholeOutputs(Measure):
-    """Scores of each example's labels as a whole, over the learned concepts about items."""
+    """Scores of each example's labels as a whole. All but exact match are over the learned concepts about items."""
 
     def __init__(self) -> None:
         self._by_suffix: dict[str, OutputScores] = defaultdict(OutputScores)
+        self._exact_match = ExactMatch()
 
     def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
+        self._exact_match(gold, scored, local, assignment)
         items = gold.frame.items
         for end, labels in views_of(gold.frame, local, assignment).items():
             self._by_suffix[end].add(
@@ -51,7 +54,8 @@ class WholeOutputs(Measure):
             )
 
     def scores(self) -> dict[str, float]:
-        return {name + end: value for end, view in self._by_suffix.items() for name, value in view.scores().items()}
+        of_items = {name + end: value for end, view in self._by_suffix.items() for name, value in view.scores().items()}
+        return of_items | self._exact_match.scores()
 
 
 class _Ranking(Measure):
