@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 def command(arguments: Namespace) -> int:
     if is_assisting():
         logging.getLogger("domiknows_lite").setLevel(logging.ERROR)
-    plan = open_plan(arguments.program, dict(arguments.set))
+    plan = open_plan(arguments.program, dict(arguments.set), data_folder=arguments.data)
     options = {"resume": arguments.resume, "overwrite": arguments.overwrite, "device": arguments.device}
     try:
         path, metrics = train(plan, arguments.out, arguments.seed, arguments.solver, arguments.data, **options)

@@ -30,7 +30,7 @@ def command(arguments: Namespace) -> int:
     if (size := len(seeds) * prod(map(len, varied.values()))) > MAX_CELLS:
         raise InputError(f"the grid has {size:,} runs, and the limit is {MAX_CELLS:,}")
     cells = list(grid(varied, seeds))
-    file = open_plan(arguments.program, settings | dict(cells[0].values)).file
+    file = open_plan(arguments.program, settings | dict(cells[0].values), data_folder=arguments.data).file
     for values in dict.fromkeys(cell.values for cell in cells):
         checked_plan(file, settings | dict(values)).require_runnable()
     folder = arguments.out or Path("runs") / f"{file.path.stem}-sweep"

@@ -14,9 +14,8 @@ from domiknows_lite.util.progress import progress_bar
 _LARGEST_FILE = 200 * 2**20
 _GITHUB = "https://raw.githubusercontent.com"
 _SPRL = f"{_GITHUB}/HLR/Inference-Masked-Loss/8ae1d2d28dfe9e8220b6db7304f8f4a13af57cdf/examples/SpRL/data"
-_CELLCYCLE = (
-    f"{_GITHUB}/EGiunchiglia/C-HMCNN/e887855ab4b3b8f22e4fafc80a0a33c1d1ac0041/HMC_data/datasets_FUN/cellcycle_FUN"
-)
+_HMC = f"{_GITHUB}/EGiunchiglia/C-HMCNN/e887855ab4b3b8f22e4fafc80a0a33c1d1ac0041/HMC_data"
+_CELLCYCLE = f"{_HMC}/datasets_FUN/cellcycle_FUN"
 _MULAN = f"{_GITHUB}/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label"
 _GUM = f"{_GITHUB}/UniversalDependencies/UD_English-GUM/afb41ee9bca57991125814fa04d96a0e61470c8b"
 
@@ -51,6 +50,15 @@ def _mulan(name: str, credit: str, labels: str, train: tuple[int, str], test: tu
             DataFile(f"{name}/{name}{end}", rows, f"{_MULAN}/{name}/{name}{end}", sha256)
             for end, (rows, sha256) in files.items()
         ),
+    )
+
+
+def _hmc(credit: str, folder: str, files: dict[str, tuple[int, str]]) -> DataSet:
+    """A set that C-HMCNN keeps in `folder`, with each file's rows and SHA-256."""
+    return DataSet(
+        f"{credit}; no licence is stated",
+        f"https://github.com/EGiunchiglia/C-HMCNN (HMC_data/{folder})",
+        tuple(DataFile(f"hmc/{name}", rows, f"{_HMC}/{folder}/{name}", sha) for name, (rows, sha) in files.items()),
     )
 
 
@@ -118,6 +126,31 @@ DATA_SETS = {
                 "2dd7798e23375743b2e31e0236d9a6cb7a73351a777efe381946105417fd1299",
             ),
         ),
+    ),
+    "eisen_go": _hmc(
+        "Eisen et al. 1998 and the Gene Ontology, prepared by Amanda Clare and by Vens et al. 2008",
+        "datasets_GO/eisen_GO",
+        {
+            "eisen_GO.train.arff": (1055, "f676731f646932e80675136a63c54fb3a65ccdf73dd5c6e4e5e8e6e37c4ccb38"),
+            "eisen_GO.valid.arff": (528, "2f86e74250a146c731cffbd7e1bccf4bae909cb7901d054641910bc935a50da9"),
+            "eisen_GO.test.arff": (835, "7553824793bf0cef4e220e26784e29b617bbd5c8346657a451384a3d61feffb2"),
+        },
+    ),
+    "imclef": _hmc(
+        "X-ray images of ImageCLEF 2007 with their IRMA codes, prepared by Dimitrovski et al. 2011",
+        "others",
+        {
+            "ImCLEF07A_Train.arff": (10000, "fe240039db5272579924897bcac6c0c38b6cb117277aa49281a2ec936b01e7c9"),
+            "ImCLEF07A_Test.arff": (1006, "e95c33e0bc8a23be9b093bc34268404c47f304739bd73eceda58f8cbc42a90fb"),
+        },
+    ),
+    "diatoms": _hmc(
+        "images of the ADIAC project, prepared by Dimitrovski et al. 2012",
+        "others",
+        {
+            "Diatoms_train.arff": (2065, "19baf9a53db0d3e636481c3b80d0f6532ddb9586f829e22c9cb326effc917e36"),
+            "Diatoms_test.arff": (1054, "04c4ae6e90297e3da1771615f0ac2a535a0ea5bd4c0625d43052b5130e2f6a09"),
+        },
     ),
     "fewnerd": DataSet(
         "Ning Ding and colleagues, ACL-IJCNLP 2021; CC BY-SA 4.0",

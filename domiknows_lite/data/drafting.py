@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from domiknows_lite.data.declared import DeclaredExample, Hierarchy
-from domiknows_lite.data.example import Example, Record, brief, describe
-from domiknows_lite.ontology.model import MAX_CONCEPTS, THING, Axiom, Concept, Disjoint, HasA, IsA, Ontology
+from domiknows_lite.data.example import BELOW, Example, Record, brief, describe
+from domiknows_lite.ontology.model import MAX_CONCEPTS, THING, Axiom, Concept, Cover, Disjoint, HasA, IsA, Ontology
 from domiknows_lite.util.errors import InputError, Source
 from domiknows_lite.util.graphs import reachable
 
@@ -23,8 +23,11 @@ _CHUNK_TAG = re.compile(r"[BI]-")
 Labels = frozenset[str]
 
 
-def draft_ontology(examples: Iterable[Example]) -> Ontology:
-    """A concept for each label, with the is-a, disjoint and has-a axioms that the examples' labels bear out."""
+def draft_ontology(examples: Iterable[Example], statistical: bool = True) -> Ontology:
+    """A concept for each label, with the axioms that the examples' labels bear out.
+
+    Without `statistical`, labels are not taken to be disjoint just because they never meet where others do.
+    """
     counts = _LabelCounts()
     for example in examples:
         counts.add(example)
@@ -35,7 +38,7 @@ def draft_ontology(examples: Iterable[Example]) -> Ontology:
     names = sorted(counts.arity, key=lambda name: (counts.arity[name], name))
     axioms: list[Axiom] = [IsA(name, up, counts.source[name]) for name in names for up in hierarchy.get(name, ())]
     for arity in sorted(counts.label_sets):
-        axioms += (Disjoint(group, counts.source[group[0]]) for group in _disjoint_groups(counts, arity, hierarchy))
+        axioms += _sibling_axioms(counts, arity, hierarchy, statistical)
     axioms += _signatures(counts, hierarchy)
     concepts = (Concept(name, _part_names(counts.arity[name]), source=counts.source[name]) for name in names)
     return Ontology(tuple(concepts), tuple(axioms))
@@ -52,6 +55,8 @@ class _LabelCounts:
         self.labels: set[str] = set()
         """The names seen other than as an item's kind."""
         self.label_sets: dict[int, Counter[Labels]] = defaultdict(Counter)
+        self.has_empty_labels = False
+        """Whether some item is labelled as being nothing."""
         self.fillers: dict[tuple[str, int], set[Labels]] = defaultdict(set)
         """For each part of each relation, what the items in that part were."""
         self._last_declared: Hierarchy | None = None
@@ -83,9 +88,9 @@ class _LabelCounts:
 
     def _true_labels(self, entry: Record, arity: int, example: Example) -> Labels:
         labels = _names(entry, "labels", example)
-        others = [
-            name for key in ("unknown", "known", "scores") if key in entry for name in _names(entry, key, example)
-        ]
+        self.has_empty_labels |= not arity and entry.get("labels") == []
+        others = [name.removesuffix(BELOW) for name in _names(entry, "unknown", example)]
+        others += [name for key in ("known", "scores") for name in _names(entry, key, example)]
         kind = [] if arity else _names(entry, "kind", example)
         for name in (*labels, *others, *kind):
             self.note(name, arity, example.source)
@@ -178,8 +183,8 @@ def _closed(labels: Labels, hierarchy: Hierarchy) -> Labels:
     return frozenset(reachable(list(labels), hierarchy))
 
 
-def _disjoint_groups(counts: _LabelCounts, arity: int, hierarchy: Hierarchy) -> Iterator[tuple[str, ...]]:
-    """Groups of siblings that never hold together."""
+def _sibling_axioms(counts: _LabelCounts, arity: int, hierarchy: Hierarchy, statistical: bool) -> Iterator[Axiom]:
+    """The siblings that never hold together and, in a declared tree, the classes at which no path stops."""
     closed: Counter[Labels] = Counter()
     for labels, count in counts.label_sets[arity].items():
         if decided := _closed(labels, hierarchy) & counts.labels:
@@ -196,14 +201,20 @@ def _disjoint_groups(counts: _LabelCounts, arity: int, hierarchy: Hierarchy) -> 
             for parent in hierarchy.get(name) or [THING]:
                 children[parent].append(name)
     # Where nothing ever has two labels but for ancestors, that is the design of the data and needs no statistics.
-    one_each = all(len(labels - {up for name in labels for up in hierarchy.get(name, ())}) == 1 for labels in closed)
+    ends = [labels - {up for name in labels for up in hierarchy.get(name, ())} for labels in closed]
+    one_each = all(len(lowest) == 1 for lowest in ends)
+    stops = {name for lowest in ends for name in lowest} | ({THING} if counts.has_empty_labels else set())
+    declares_levels = any(counts.declared.values())
     is_tree = all(len(parents) < 2 for parents in hierarchy.values())
     for parent, siblings in sorted(children.items()):
-        if one_each and is_tree and closed:
+        if is_path := one_each and is_tree and bool(closed):
             groups = [[name for name in siblings if support[name] or name in counts.declared]]
         else:
-            groups = _groups_beyond_chance(siblings, sets_with, support, support[parent])
-        yield from (tuple(sorted(group)) for group in groups if len(group) > 1)
+            groups = _groups_beyond_chance(siblings, sets_with, support, support[parent]) if statistical else []
+        yield from (Disjoint(tuple(sorted(group)), counts.source[min(group)]) for group in groups if len(group) > 1)
+        if is_path and declares_levels and parent not in stops:
+            yield from (IsA(name, THING, counts.source[name]) for name in siblings if parent == THING)  # a partition's
+            yield Cover(parent, tuple(siblings), counts.source[siblings[0]])
 
 
 def _groups_beyond_chance(

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from domiknows_lite.data.example import Example, Record
+from domiknows_lite.data.example import BELOW, Example, Record
 from domiknows_lite.ontology.model import Ontology
 from domiknows_lite.util.errors import InputError, listing, placed
 
@@ -49,6 +49,9 @@ class Renamer:
             return label
         if label in self._exact:
             return self._exact[label]
+        if label.endswith(BELOW):
+            above = self._concept(label.removesuffix(BELOW))
+            return above and above + BELOW
         return self._folded[folded] if (folded := label.casefold()) in self._folded else self._member(label)
 
     def _member(self, label: str) -> str:

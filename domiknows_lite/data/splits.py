@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import logging
 import random
 from collections.abc import Sequence
@@ -53,10 +52,7 @@ def fold(examples: Examples, count: int, number: int, seed: int) -> tuple[list[E
 
 def unlabelled(examples: Examples, has_values: bool = False) -> list[Example]:
     """Copies without their gold answers, which include `values` under an ontology that `has_values`."""
-    copies = [copy.copy(example) for example in examples]  # keeps the subclass and its fields
-    for duplicate in copies:
-        Example.__init__(duplicate, without_gold(duplicate.record, has_values), duplicate.source)
-    return copies
+    return [example.with_record(without_gold(example.record, has_values)) for example in examples]
 
 
 def part(of: Sequence[Examples], place: int) -> Examples:

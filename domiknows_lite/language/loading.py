@@ -15,7 +15,7 @@ from domiknows_lite.language.parsing import parse_leniently
 from domiknows_lite.ontology.model import Axiom, Concept, Ontology, Skipped
 from domiknows_lite.owl.choices import without_restated
 from domiknows_lite.owl.syntaxes import looks_like_owl
-from domiknows_lite.util.errors import Errors, InputError, Source, counted, did_you_mean
+from domiknows_lite.util.errors import Errors, InputError, Source, counted, did_you_mean, placed
 from domiknows_lite.util.files import read_text
 
 if TYPE_CHECKING:
@@ -55,6 +55,11 @@ class FileReader:
         from domiknows_lite.owl.reading import read_owl  # a .kb file need not wait for the OWL compiler
 
         return read_owl(path, existentials)
+
+    def hierarchy(self, name: str, sample: str | None, importer: Path) -> tuple[Path, Ontology]:
+        """The data file of this name, or else the sample, and the ontology of its classes."""
+        hint = f"Write its ontology to a file, and import that: export {name} --to kb"
+        raise InputError("only a program that is run or checked can import a data file", hint=hint)
 
 
 def load_ontology(path: Path | str) -> Ontology:
@@ -132,19 +137,29 @@ class _Loader:
         name, source = str(statement.path.value), statement.path.source
         if "://" in name:
             raise InputError("an import is a file, never a URL", source, "Download the file, and import the copy.")
+        if name.lower().removesuffix(".gz").endswith(".arff"):
+            with placed(source):
+                self._load_hierarchy(*self._reader.hierarchy(name, _sample(statement.options), importer))
+            return
         path = _normalized(importer.parent / name)
         if not self._reader.exists(path):
             siblings = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
             hint = did_you_mean(path.name, siblings, "An import is relative to the file that holds it.")
             raise InputError(f"there is no file {path}", source, hint)
         if statement.options and not _is_owl(path):
-            raise InputError("only an OWL import takes options", statement.options[0][0].source)
+            raise InputError("only an OWL or ARFF import takes options", statement.options[0][0].source)
         existentials = _existentials(statement.options)
         if (path.resolve(), repr(existentials)) not in self.seen:
             reason = "an import takes only the ontology of a program"
             if unused := self.load(path, existentials):
                 self.skipped |= dict.fromkeys(Skipped(skipped.text, reason, str(path)) for skipped in unused)
                 self.warnings.append(f"{path}: {counted(len(unused), 'statement')} skipped, because {reason}.")
+
+    def _load_hierarchy(self, path: Path, ontology: Ontology) -> None:
+        self.files.add(path.resolve())
+        for concept in ontology.concepts:
+            self.concepts.setdefault(concept.name, concept)
+        self.axioms = list(dict.fromkeys([*self.axioms, *ontology.axioms]))
 
     def _load_owl(self, path: Path, existentials: bool | Collection[str]) -> None:
         compiled = self._reader.owl(path, existentials)
@@ -173,6 +188,17 @@ def _normalized(path: Path) -> Path:
     """`programs/../ontologies/a.owl` as `ontologies/a.owl`, unless a link makes them different files."""
     short = Path(os.path.normpath(path))
     return short if short.resolve() == path.resolve() else path
+
+
+def _sample(options: tuple[syntax.Option, ...]) -> str | None:
+    sample = None
+    for name, value in options:
+        if name.text != "sample":
+            raise InputError(f"an ARFF import has no option `{name.text}`", name.source, "Its one option is `sample`.")
+        if not (isinstance(value, syntax.Literal) and isinstance(value.value, str)):
+            raise InputError('`sample` is the name of a file, in "quotes"', value.source)
+        sample = value.value
+    return sample
 
 
 def _existentials(options: tuple[syntax.Option, ...]) -> bool | Collection[str]:

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 
 from domiknows_lite.language import syntax
 from domiknows_lite.language.facts import FactCache
-from domiknows_lite.language.loading import MAX_KB_CHARACTERS, FileReader
+from domiknows_lite.language.loading import MAX_KB_CHARACTERS
 from domiknows_lite.language.parsing import parse_leniently
+from domiknows_lite.runs.data_files import DataFileReader
 from domiknows_lite.runs.programs import Checked, check_file
 from domiknows_lite.util.errors import InputError, Source
 from domiknows_lite.util.files import read_text
@@ -27,10 +28,11 @@ def _stamps(paths: Iterable[Path]) -> list[tuple[int, int] | None]:
     return [((status := path.stat()).st_mtime_ns, status.st_size) if path.exists() else None for path in paths]
 
 
-class Project(FileReader):
+class Project(DataFileReader):
     """`buffers` has the text of each open file, by its resolved path. `folders` are the editor's workspace."""
 
     def __init__(self, folders: Sequence[Path] = ()) -> None:
+        super().__init__()
         self.folders = list(folders)
         self.buffers: dict[Path, str] = {}
         self._facts: dict[Path, FactCache] = {}

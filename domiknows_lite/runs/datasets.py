@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import inspect
 import logging
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from pkgutil import resolve_name
@@ -21,7 +20,8 @@ from domiknows_lite.program.builtin import Spec
 from domiknows_lite.program.builtins.data import READER_OPTIONS, SELECTING_OPTIONS
 from domiknows_lite.program.capabilities import FILE, FOLDS, IN_MEMORY, USER_CODE
 from domiknows_lite.program.plan import Plan
-from domiknows_lite.util.errors import InputError, Source, listing, placed
+from domiknows_lite.runs.data_files import data_folders, find_data, how_to_get
+from domiknows_lite.util.errors import InputError, Source, placed
 
 log = logging.getLogger(__name__)
 
@@ -55,12 +55,9 @@ class Datasets:
         self, plan: Plan, code: UserCode, folder: Path | None, in_memory: Mapping[str, list[Example]] | None = None
     ) -> None:
         self._plan, self._code = plan, code
-        if folder and not folder.is_dir():
-            raise InputError("--data names no folder", Source(str(folder)))
-        named = folder or os.environ.get("DOMIKNOWS_DATA")
-        self._folders = [plan.file.path.parent, *([Path(named)] if named else []), downloads_folder()]
+        self._folders = data_folders(plan.file.path.parent, folder)
         readers = plan.giving(FILE)
-        self._paths = {spec: self._find(spec["path"]) if spec["path"] else None for spec in readers}
+        self._paths = {spec: find_data(spec["path"], self._folders) if spec["path"] else None for spec in readers}
         absent = [spec for spec in readers if spec["path"] and not self._paths[spec]]
         sampled = [spec for spec in readers if spec["sample"]]
         self.notice = ""
@@ -78,15 +75,8 @@ class Datasets:
         folds = plan.giving(FOLDS)
         self.rounds = (folds[0]["first"] or folds[0]["count"]) if folds else 1
 
-    def _find(self, name: str) -> Path | None:
-        spellings = (name, name.removesuffix(".gz") if name.endswith(".gz") else f"{name}.gz")
-        paths = (folder / spelling for folder in self._folders for spelling in spellings)
-        return next((path for path in paths if os.path.lexists(path)), None)
-
     def _how_to_get(self, spec: Spec) -> str:
-        if published := published_as(spec["path"]):
-            return f"To get the real data: python -m domiknows_lite download {published[0]}"
-        return f"It was looked for in {listing(map(str, self._folders))}. --data names another folder."
+        return how_to_get(spec["path"], self._folders)
 
     def _load(self, spec: Spec) -> list[Example]:
         path = self._paths[spec]
@@ -131,7 +121,8 @@ class Datasets:
             arguments["number"] = fold
             del arguments["first"]
         target = resolve_name(spec.builtin.target)
-        if "has_values" in inspect.signature(target).parameters:
-            arguments["has_values"] = bool(self._plan.schema.ontology.values)
+        schema, wanted = self._plan.schema, inspect.signature(target).parameters
+        offered = {"has_values": bool(schema.ontology.values), "graph": schema.graph}
+        arguments |= {name: value for name, value in offered.items() if name in wanted}
         with placed(spec.source):
             return target(**arguments)

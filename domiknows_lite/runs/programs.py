@@ -17,6 +17,7 @@ from domiknows_lite.methods.registry import REGISTRY
 from domiknows_lite.program.checks import check_plan
 from domiknows_lite.program.plan import Plan
 from domiknows_lite.program.planning import make_plan
+from domiknows_lite.runs.data_files import DataFileReader
 from domiknows_lite.util.errors import MOST_SHOWN, Errors, InputError, counted
 from domiknows_lite.util.files import bundled_root
 
@@ -69,7 +70,7 @@ def check_file(
     """Finds all the errors of a file or, if it has none, its warnings. It runs no code that the file names."""
     errors, file, plan = Errors(), None, None
     with suppress(InputError), errors.collecting():  # once `errors` is full, it raises them to end the search
-        file = load_file(path, text, errors, reader)
+        file = load_file(path, text, errors, reader or DataFileReader())
         plan = _plan(file, settings, in_memory, errors)
     if file and plan and not errors:
         plan.warnings += lint(file, {name for learning in plan.learnings for name in learning.concepts})
@@ -81,9 +82,10 @@ def open_plan(
     settings: Mapping[str, str] | None = None,
     in_memory: Collection[str] = (),
     text: str | None = None,
+    data_folder: Path | None = None,
 ) -> Plan:
     """The checked plan of a file, or of `text` under that name. Its warnings are logged."""
-    checked = check_file(find_file(name), settings, in_memory, text)
+    checked = check_file(find_file(name), settings, in_memory, text, DataFileReader(data_folder))
     checked.errors.raise_all()
     plan = checked.plan
     assert plan

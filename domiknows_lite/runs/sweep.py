@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from domiknows_lite.language.loading import load_file
+from domiknows_lite.runs.data_files import DataFileReader
 from domiknows_lite.runs.folder import RunFolder
 from domiknows_lite.runs.programs import checked_plan
 from domiknows_lite.util.errors import InputError
@@ -66,7 +67,8 @@ class CellRunner:
         log.setLevel(logging.WARNING)
         outcome: dict[str, Any] | InputError
         try:
-            plan = checked_plan(load_file(self.program), self.settings | dict(cell.values))
+            file = load_file(self.program, reader=DataFileReader(self.data_folder))
+            plan = checked_plan(file, self.settings | dict(cell.values))
             run = Run(plan, plan.make_ilp(self.solver), cell.seed, self.data_folder, ProcessGroup(self.device))
             outcome = run.execute(
                 RunFolder(self.folder / "cells" / cell.folder_name(), not self.overwrite, self.overwrite)

@@ -28,7 +28,8 @@ _UNCOMMENTED = re.compile(rf"""(?:{_QUOTED}|\\.|[^%])*+""")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r"}
-_GRAPH_ROOT = "root"
+GRAPH_ROOT = "root"
+"""The top of a hierarchy of edges. It holds of every row, and is no class."""
 
 
 @dataclass(frozen=True)
@@ -142,10 +143,10 @@ def _hierarchy(entries: list[str], here: Source) -> Hierarchy:
         raise InputError(f"a class is a path of 1 to {MAX_NESTING} names parted by `/`", here)
     hierarchy: Hierarchy = {}
     tops = {path[0] for path in paths}
-    if all(len(path) == 2 for path in paths) and (_GRAPH_ROOT in tops or any(path[1] in tops for path in paths)):
+    if all(len(path) == 2 for path in paths) and (GRAPH_ROOT in tops or any(path[1] in tops for path in paths)):
         for parent, child in paths:
             hierarchy.setdefault(child, [])
-            if parent != _GRAPH_ROOT:
+            if parent != GRAPH_ROOT:
                 hierarchy.setdefault(parent, [])
                 hierarchy[child].append(parent)
         return hierarchy

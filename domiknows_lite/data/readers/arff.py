@@ -12,7 +12,14 @@ import numpy as np
 from domiknows_lite.data.declared import DeclaredExample, Hierarchy
 from domiknows_lite.data.example import Example, Record, brief
 from domiknows_lite.data.options import Names, attribute_name, check_name
-from domiknows_lite.data.parsing.arff_header import ArffAttribute, content_lines, read_header, split_fields, unquoted
+from domiknows_lite.data.parsing.arff_header import (
+    GRAPH_ROOT,
+    ArffAttribute,
+    content_lines,
+    read_header,
+    split_fields,
+    unquoted,
+)
 from domiknows_lite.data.parsing.arff_labels import holds_only_features, label_attributes
 from domiknows_lite.data.parsing.decimals import FLOAT32_MAX
 from domiknows_lite.util.errors import InputError, Source, counted, did_you_mean
@@ -175,9 +182,9 @@ class _Rows:
         if attribute.kind == "hierarchical":
             classes = [name.strip() for name in value.split("@") if name.strip()]
             for name in classes:
-                if name not in attribute.hierarchy:
+                if name not in attribute.hierarchy and name != GRAPH_ROOT:
                     raise _undeclared(attribute, name, attribute.hierarchy, here)
-            return classes
+            return [name for name in classes if name in attribute.hierarchy]
         if attribute.kind == "numeric":
             if (flag := _number(attribute, value, here)) not in (0, 1):
                 hint = "A count takes the first attributes as labels, and a negative one the last."

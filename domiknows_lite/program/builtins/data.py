@@ -84,6 +84,7 @@ DATA = Extension(
                           seed=_SEED),
         "take": _derived("take", examples=_EXAMPLES, size=(SIZE, REQUIRED), seed=_SEED),
         "unlabelled": _derived("unlabelled", examples=_EXAMPLES),
+        "coarse": Builtin(Role.DATA, "domiknows_lite.data.coarse:coarse", {"examples": _EXAMPLES, "depth": (COUNT, 1)}),
     },
     python=[Builtin(Role.DATA, "", {"code": (TEXT, REQUIRED), "path": _TEXT, **READER_OPTIONS},
                     (can.FILE, can.USER_CODE))],
