@@ -21,8 +21,9 @@ class Features(Encoder):
     mean: torch.Tensor
     scale: torch.Tensor
 
-    def __init__(self, setup: Setup, standardise: bool) -> None:
+    def __init__(self, setup: Setup, standardise: bool, noise: float = 0) -> None:
         super().__init__()
+        self._noise = noise
         measured = setup.from_data(_measure)
         mean, spread, binary = (np.array(measured[key]) for key in ("mean", "spread", "binary"))
         self._columns = _Columns(measured["feature_names"], len(mean))
@@ -42,7 +43,8 @@ class Features(Encoder):
     def forward(self, batch: Batch) -> Encoded:
         matrices = [self._prepared[e] if e in self._prepared else self._columns.matrix(e) for e in batch.examples]
         values = batch.tensor(np.concatenate(matrices))
-        return Encoded((torch.where(values.isnan(), self.mean, values) - self.get_buffer("shift")) / self.scale)
+        values = (torch.where(values.isnan(), self.mean, values) - self.get_buffer("shift")) / self.scale
+        return Encoded(values + self._noise * torch.randn_like(values) if self.training and self._noise else values)
 
 
 class _Columns:

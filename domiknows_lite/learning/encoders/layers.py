@@ -17,16 +17,26 @@ _WIDEST_SPAN = 16
 class Dense(Encoder):
     """One hidden layer, for learners to share."""
 
-    def __init__(self, encoder: Encoder, width: int, dropout: float) -> None:
+    def __init__(self, encoder: Encoder, width: int, dropout: float, batch_norm: bool = False) -> None:
         super().__init__()
         self.encoder, self.width = encoder, width
         self._on_words = encoder.word_width == encoder.width
         self.word_width = width if self._on_words else encoder.word_width
-        self.layer = nn.Sequential(Dropout(dropout), nn.Linear(encoder.width, width), nn.ReLU())
+        norm = [_BatchNorm(width)] if batch_norm else []
+        self.layer = nn.Sequential(Dropout(dropout), nn.Linear(encoder.width, width), *norm, nn.ReLU())
 
     def forward(self, batch: Batch) -> Encoded:
         items, words = batch.encode(self.encoder)
         return batch.on_items(self.layer(words)) if self._on_words else Encoded(self.layer(items), words)
+
+
+class _BatchNorm(nn.BatchNorm1d):
+    """A batch of one row has no spread, so it gets the running statistics."""
+
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        if len(values) > 1:
+            return super().forward(values)
+        return nn.functional.batch_norm(values, self.running_mean, self.running_var, self.weight, self.bias)
 
 
 class BiLstm(Encoder):

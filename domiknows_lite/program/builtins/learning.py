@@ -69,11 +69,13 @@ CONCATENATED = _encoder("layers:Concat")
 # fmt: off
 LEARNING = Extension(
     builtins={
-        "features": _encoder("features:Features", can.READS_FEATURES, standardise=(SWITCH, True)),
+        "features": _encoder("features:Features", can.READS_FEATURES, standardise=(SWITCH, True),
+                             noise=(NOT_NEGATIVE, 0)),
         "embedding": _encoder("embedding:Embedding", width=(WIDTH, 64), of=(TEXT, None), dropout=(DROPOUT, 0.2)),
         "transformer": _encoder("transformer:Transformer", can.PRETRAINED, model=(TEXT, REQUIRED),
                                 frozen=(SWITCH, True), layer=(whole(1, 1000), None), lr=(POSITIVE, 3e-5)),
-        "dense": _encoder("layers:Dense", encoder=_ENCODER, width=(WIDTH, 256), dropout=(DROPOUT, 0.2)),
+        "dense": _encoder("layers:Dense", encoder=_ENCODER, width=(WIDTH, 256), dropout=(DROPOUT, 0.2),
+                          batch_norm=(SWITCH, False)),
         "bilstm": _encoder("layers:BiLstm", encoder=_ENCODER, hidden=(WIDTH, 128), dropout=(DROPOUT, 0.2)),
         "spans": _encoder("layers:Spans", encoder=_ENCODER),
         "convolution": _encoder("convolution:Convolution", encoder=FEATURES, width=(WIDTH, 16),
