@@ -18,6 +18,7 @@ from domiknows_lite.inference.solvers.choice import Solver
 from domiknows_lite.inference.streaming import Answerer
 from domiknows_lite.language.loading import LoadedFile, load_file
 from domiknows_lite.ontology.model import Ontology
+from domiknows_lite.runs.data_files import DataFileReader
 from domiknows_lite.util.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -25,12 +26,12 @@ log = logging.getLogger(__name__)
 
 def load_ontology(path: str | PathLike[str]) -> Ontology:
     """The ontology of a `.kb` or OWL file, with its imports. What it skips is logged, and listed in `skipped`."""
-    return _ontology_of(load_file(Path(path)))
+    return _ontology_of(load_file(Path(path), reader=DataFileReader()))
 
 
 def parse_ontology(text: str) -> Ontology:
     """The ontology of `.kb` text. Its imports are relative to the working directory."""
-    return _ontology_of(load_file(Path("<text>"), text))
+    return _ontology_of(load_file(Path("<text>"), text, reader=DataFileReader()))
 
 
 def _ontology_of(file: LoadedFile) -> Ontology:

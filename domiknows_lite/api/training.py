@@ -75,7 +75,7 @@ def run(
             raise InputError("`data` is a folder, or records by name", Source(str(folder)), hint)
         records = {} if folder or data is None else _records_by_name(data)
         spelled = {name: _setting(name, plain(value)) for name, value in (settings or {}).items()}
-        plan = open_plan(path_argument("program", program or _NAME_OF_TEXT), spelled, records, text)
+        plan = open_plan(path_argument("program", program or _NAME_OF_TEXT), spelled, records, text, data_folder=folder)
         examples = {name: _examples(plan, name, given) for name, given in records.items()}
         if plan.has(READS_FEATURES) and (left_out := columns_left_out(chain(*examples.values()))):
             log.warning(

@@ -88,6 +88,7 @@ DATA = Extension(
         "sums": Builtin(Role.DATA, "domiknows_lite.data.sums:sums", gives=(can.GROUPED,), parameters={
             "examples": _EXAMPLES, "digits": (whole(1, 15), 1), "numbers": (COUNT, 2), "value": (TEXT, "total"),
             "keep_labels": _OFF, "seed": _SEED}),
+        "coarse": Builtin(Role.DATA, "domiknows_lite.data.coarse:coarse", {"examples": _EXAMPLES, "depth": (COUNT, 1)}),
     },
     python=[Builtin(Role.DATA, "", {"code": (TEXT, REQUIRED), "path": _TEXT, **READER_OPTIONS},
                     (can.FILE, can.USER_CODE))],
