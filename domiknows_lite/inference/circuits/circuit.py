@@ -136,17 +136,14 @@ def _layer_keys(circuit: Circuit, terms: np.ndarray, factors: np.ndarray) -> np.
 
 
 def joined(circuits: Sequence[Circuit]) -> Circuit:
-    """These side by side as one circuit, with their inputs and their roots end to end."""
-    inputs = offsets([one.inputs for one in circuits])
-    inner = inputs[-1] + offsets([len(one.level) - one.inputs for one in circuits])
-    level, slots, arborescences, roots = np.zeros(inner[-1], np.intp), [], [], []
-    for number, one in enumerate(circuits):
-        place = np.concatenate([np.arange(*ends[number : number + 2]) for ends in (inputs, inner)])
-        level[place] = one.level
-        slots.append(np.stack([place[one.slots[0]], *one.slots[1:3], place[one.slots[3]]]))
-        arborescences += [a._replace(start=place[a.start], children=place[a.children]) for a in one.arborescences]
-        roots.append(place[one.roots])
-    return Circuit(int(inputs[-1]), level, np.concatenate(slots, axis=1), tuple(arborescences), np.concatenate(roots))
+    """These side by side as one circuit, with their inputs and their roots end to end. None may have a determinant."""
+    level, slots = np.concatenate([one.level for one in circuits]), np.hstack([one.slots for one in circuits])
+    order, starts = (level > 0).argsort(kind="stable"), offsets([len(one.level) for one in circuits])[:-1]
+    place, shift = np.empty_like(order), starts.repeat([one.slots.shape[1] for one in circuits])
+    place[order] = np.arange(len(order))
+    slots[0], slots[3] = place[slots[0] + shift], place[slots[3] + shift]
+    roots = place[np.concatenate([one.roots + start for one, start in zip(circuits, starts, strict=True)])]
+    return Circuit(sum(one.inputs for one in circuits), level[order], slots, (), roots)
 
 
 class Builder:

@@ -29,7 +29,7 @@ class Evaluation:
                 found, memo = semiring.up(children, mask)
             else:
                 found, memo = self._up_arborescences(layer, children, mask)
-            values[layer.start : layer.start + len(found)] = found
+            values[layer.start : layer.start + found.shape[0]] = found
             self.memos.append(memo)
         self.roots = backend.take(values, schedule.roots)
 

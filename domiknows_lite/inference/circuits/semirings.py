@@ -23,7 +23,7 @@ class Semiring:
 
     def products(self, children: Array, allowed: Array | None) -> Array:
         """Each term's value. Those that are not `allowed` are zero."""
-        terms = children[0] if len(children) == 1 else children.sum(0)
+        terms = children[0] if children.shape[0] == 1 else children.sum(0)
         return terms if allowed is None else self.xp.where(allowed, terms, LOG_ZERO)
 
     def up(self, children: Array, allowed: Array | None) -> tuple[Array, Any]:
@@ -34,18 +34,14 @@ class Semiring:
 
 
 class Max(Semiring):
-    """The weight of the best labelling. The memo says which terms reach it, if `remembers`."""
-
-    def __init__(self, backend: Backend = NUMPY, remembers: bool = True) -> None:
-        super().__init__(backend)
-        self._remembers = remembers
+    """The weight of the best labelling. The memo says which terms reach it."""
 
     def up(self, children: Array, allowed: Array | None) -> tuple[Array, Any]:
         terms = self.products(children, allowed)
-        if len(terms) == 1:
+        if terms.shape[0] == 1:
             return terms[0], None
         best = self.xp.amax(terms, 0)
-        return best, terms == best if self._remembers else None
+        return best, terms == best
 
 
 class Sum(Semiring):
@@ -53,7 +49,7 @@ class Sum(Semiring):
 
     def up(self, children: Array, allowed: Array | None) -> tuple[Array, Any]:
         terms, xp = self.products(children, allowed), self.xp
-        if len(terms) == 1:
+        if terms.shape[0] == 1:
             return terms[0], None
         best = xp.amax(terms, 0)
         weights = xp.exp((terms - best).clip(min=_LEAST_EXPONENT[terms.itemsize]))

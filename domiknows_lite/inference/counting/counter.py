@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from domiknows_lite.grounding.constraints import Grounder, GroundingTooLarge
 from domiknows_lite.inference.circuits.automata import OverBudget
 from domiknows_lite.inference.circuits.backend import NUMPY, Array, Backend
 from domiknows_lite.inference.circuits.circuit import LOG_ZERO
 from domiknows_lite.inference.counting import annealing
-from domiknows_lite.inference.counting.batched import Block, Circuits, Sums, row_blocks
-from domiknows_lite.inference.counting.conditioning import Conditioning
+from domiknows_lite.inference.counting.batched import Circuits, Sums
+from domiknows_lite.inference.counting.binding import Binder, Binding
+from domiknows_lite.inference.counting.blocks import Block
 from domiknows_lite.inference.counting.estimates import Estimate, annealed, best_only
-from domiknows_lite.inference.counting.query import SCORED, Query
-from domiknows_lite.inference.counting.shapes import Shape, Shapes
+from domiknows_lite.inference.counting.query import HIDDEN, SCORED, TRUE, Query
 from domiknows_lite.inference.ilp import Ilp
 
 _QUICK_DRAWS, _LEAST_DRAWS, _MOST_DRAWS = 16, 256, 4096
@@ -56,69 +57,32 @@ class Counter:
 
     def __init__(self, ilp: Ilp, thorough: bool = True, time_limit: float | None = None) -> None:
         self.ilp, self.thorough, self.time_limit = ilp, thorough, time_limit
-        self.shapes = Shapes(ilp.constraints)
-        self.conditioning = Conditioning(ilp.constraints, self.shapes)
+        self.binder = Binder(ilp.constraints, thorough)
 
 
 class Count:
     """The circuits of one query. With `whole`, each example is one root, and no items are sampled."""
 
     def __init__(self, counter: Counter, query: Query, whole: bool = False) -> None:
-        self._counter, self.query, frame = counter, query, query.frame
-        self._sampled: list[int] = []
-        self._inexact: dict[int, Shape | None] = {}
-        self._blocks: list[Block] = []
-        if whole or not self._bind_rows():
-            self._bind_examples(may_sample=not whole)
-        true_counts = frame.totals(query.given > 0) if query.given.any() else np.zeros(len(frame.examples))
-        true_counts[[*self._sampled, *(number for number, shape in self._inexact.items() if not shape)]] = 0
-        self._circuits = Circuits(self._blocks, query.given, true_counts)
-        self._true_counts = true_counts
+        self._counter, self.query, self._whole = counter, query, whole
 
-    def _bind_rows(self) -> bool:
-        """Where nothing ties items together, each is a column of one small circuit."""
-        query, frame, shapes = self.query, self.query.frame, self._counter.shapes
-        if not shapes.has_rules and frame.absent == frame.items.end and np.isnan(query.targets).all():
-            with suppress(OverBudget):
-                states = frame.items.view(query.states)
-                self._blocks = row_blocks(shapes, 0, states, frame.items.example, frame.absent, query.ancestors)
-                return True
-        return False
+    @cached_property
+    def _binding(self) -> Binding:
+        return self._counter.binder.bind(self.query, self._whole)
 
-    def _bind_examples(self, may_sample: bool) -> None:
-        query, frame, counter = self.query, self.query.frame, self._counter
-        shapes, conditioning = counter.shapes, counter.conditioning
-        applies = conditioning.applies(query)
-        too_wide = applies & conditioning.is_too_wide(query, False) if applies.any() else applies
-        alike, left = defaultdict[Shape, list[int]](list), list[int]()
-        for number, key in enumerate(shapes.keys(query)):
-            shape = None if too_wide[number] else shapes.of_example(key, query, number)
-            (alike[shape] if shape and not shape.remainders else left).append(number)
-        if left and counter.thorough and applies.any():
-            applies &= conditioning.is_too_wide(query, True) | (frame.totals(query.given != 0) == 0)
-        for number in left:
-            if applies[number] and may_sample:
-                self._sampled.append(number)
-                continue
-            if shape := self._given_shape(number):
-                alike[shape].append(number)
-            if not shape or shape.remainders:
-                self._inexact[number] = shape
-        firsts = np.array([table.atoms(table.starts[:-1], 0) for table in frame.tables.values()])
-        firsts = np.vstack([firsts, np.full(len(frame.examples), frame.absent)])
-        self._blocks = [Block.of(s, firsts[:, n], np.array(n), query.targets[:, n]) for s, n in alike.items()]
-
-    def _given_shape(self, number: int) -> Shape | None:
-        shapes, alone = self._counter.shapes, self.query.part([number])[0]
-        with_given = bool(alone.given.any() or not np.isnan(alone.targets).all())
-        return shapes.of_example(next(shapes.keys(alone, with_given)), alone, 0, with_given)
+    def _circuits(self, blocks: Sequence[Block]) -> Circuits:
+        query, (_, sampled, inexact) = self.query, self._binding
+        counts = query.frame.totals(query.given > 0) if query.given.any() else np.zeros(len(query.frame.examples))
+        counts[[*sampled, *(number for number, shape in inexact.items() if not shape)]] = 0
+        return Circuits(blocks, query.given, counts, query.targets)
 
     def totals(self, gains: Array, backend: Backend = NUMPY, generator: np.random.Generator | None = None) -> Counts:
         """`gains` is 0 where an atom is not scored. What is estimated is a constant to autograd."""
         query, frame, count = self.query, self.query.frame, len(self.query.frame.examples)
         method, error = np.zeros(count, int), np.zeros(count)
-        sums = self._of_one_labelling(gains, backend) or self._circuits.sums(gains, backend)
-        if self._sampled or self._inexact:
+        only = self._of_one_labelling(gains, backend)
+        sums = only or self._circuits(self._binding.blocks).sums(gains, backend)
+        if not only and (self._binding.sampled or self._binding.inexact):
             more = Sums(np.zeros(count), np.zeros(count), np.zeros(frame.size))
             self._estimate(backend.numpy(gains).astype(float), generator or backend.generator(), more, method, error)
             whole = method != Method.BEST_LABELLING
@@ -133,16 +97,25 @@ class Count:
         return Counts(*sums, valid, method, error)
 
     def _of_one_labelling(self, gains: Array, backend: Backend) -> Sums | None:
-        """Where every scored atom is given, there is nothing to add up."""
+        """Where every scored atom is given, there is nothing to add up, and the labelling need only be checked."""
         query, frame, constraints = self.query, self.query.frame, self._counter.ilp.constraints
-        if self._sampled or self._inexact or query.ancestors or self._circuits.has_determinants:
+        is_open = query.states == SCORED
+        if self._whole or query.ancestors or np.isfinite(query.targets).any() or (is_open & (query.given == 0)).any():
             return None
-        if np.isfinite(constraints.weights).any() or ((query.states == SCORED) & (query.given == 0)).any():
+        true, hidden = query.given > 0, query.states == HIDDEN
+        labels = true | (query.states == TRUE)
+        if has_hidden := hidden.any():
+            labels |= frame.with_ancestors(labels) & hidden
+        try:
+            examples, axioms = Grounder(constraints, frame).violations(labels)
+        except GroundingTooLarge:
             return None
-        true, zeros = np.flatnonzero(query.given > 0), backend.zeros((len(frame.examples),), gains)
-        log_total = backend.array(~self._circuits.allows_given(backend) * LOG_ZERO, gains)
-        backend.add_at(log_total, frame.examples_of(true), backend.take(gains, true))
-        return Sums(log_total, zeros, backend.array(query.given > 0, gains))
+        penalty = np.bincount(examples, constraints.weights[axioms], len(frame.examples))
+        if has_hidden and penalty.any():  # other values of the hidden atoms may mend it
+            return None
+        atoms, log_total = true.nonzero()[0], backend.array(np.maximum(-penalty, LOG_ZERO), gains)
+        backend.add_at(log_total, frame.examples_of(atoms), backend.take(gains, atoms))
+        return Sums(log_total, backend.array(np.nan_to_num(penalty, posinf=0), gains), backend.array(true, gains))
 
     def _estimate(
         self, gains: np.ndarray, generator: np.random.Generator, sums: Sums, method: np.ndarray, error: np.ndarray
@@ -155,7 +128,7 @@ class Count:
             draws = int(np.clip(_MOST_DRAWN // rows, _LEAST_DRAWS, _MOST_DRAWS)) if counter.thorough else _QUICK_DRAWS
             unsure = numbers
             with suppress(OverBudget):
-                found = counter.conditioning.estimate(part, gains[atoms], draws, generator)
+                found = counter.binder.conditioning.estimate(part, gains[atoms], draws, generator)
                 sums.log_total[numbers], sums.marginals[atoms] = found.log_total, found.marginals
                 method[numbers], error[numbers] = ~found.exact * Method.IMPORTANCE_SAMPLING, found.standard_error
                 degenerate = (found.effective_share < _LEAST_EFFECTIVE_SHARE) & counter.thorough
@@ -177,15 +150,14 @@ class Count:
                 error[number] = max(error[number], estimate.standard_error)
 
     def _sampled_together(self) -> Sequence[list[int]]:
-        return (
-            [[number] for number in self._sampled] if self._counter.thorough else [self._sampled] * bool(self._sampled)
-        )
+        sampled = self._binding.sampled
+        return [[number] for number in sampled] if self._counter.thorough or not sampled else [sampled]
 
     def _estimates(
         self, gains: np.ndarray, generator: np.random.Generator
     ) -> Iterator[tuple[int, np.ndarray, Method, list[Estimate]]]:
         counter = self._counter
-        for number, shape in self._inexact.items():
+        for number, shape in self._binding.inexact.items():
             alone, atoms = self.query.part([number])
             effort = annealing.THOROUGH if counter.thorough else annealing.QUICK
             if shape and (estimates := annealed(shape, gains[atoms], effort, generator)):
@@ -200,7 +172,7 @@ class Count:
 
     def sample(self, gains: np.ndarray, draws: int, generator: np.random.Generator) -> np.ndarray:
         """By atom and draw, whether it is true. The count must be `whole`."""
-        labels = self._circuits.sample(gains, draws, generator)
+        labels = self._circuits(self._binding.blocks).sample(gains, draws, generator)
         for _, atoms, _, estimates in self._estimates(gains, generator):
             for estimate in estimates:
                 labels[atoms[estimate.atoms]] = estimate.sample(draws, generator)
@@ -208,11 +180,10 @@ class Count:
 
     def top(self, gains: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """As `Circuits.top`, and the examples that have no plain circuit. The count must be `whole`."""
-        left_out = np.zeros(len(self._true_counts), bool)
-        left_out[list(self._inexact)] = True
-        for block in self._blocks:
-            left_out[block.owners] |= bool(block.circuit.arborescences)
-        blocks = [block for block in self._blocks if not left_out[block.owners].any()]
-        weights, labels = Circuits(blocks, self.query.given, self._true_counts).top(gains, k)
+        left_out = np.zeros(len(self.query.frame.examples), bool)
+        for block in self._binding.blocks:
+            left_out[block.owners] = bool(block.circuit.arborescences)
+        left_out[list(self._binding.inexact)] = True
+        weights, labels = self._circuits([b for b in self._binding.blocks if not b.circuit.arborescences]).top(gains, k)
         weights[self.query.impossible] = LOG_ZERO
         return weights, labels, left_out & ~self.query.impossible

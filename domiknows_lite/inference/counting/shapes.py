@@ -54,26 +54,15 @@ class Shape:
         return tables, np.where(atoms < 0, 0, atoms - self.table_ends[tables])
 
     @cached_property
-    def _penalties(self) -> np.ndarray:
-        return np.array([0, 0, *(one.weight if isinstance(one, Penalty) else 0 for one in self.inputs)], float)
+    def constants(self) -> np.ndarray:
+        """For each input, its logarithm if it is zero or a penalty, and else 0."""
+        return np.array([LOG_ZERO, 0, *(-one.weight if isinstance(one, Penalty) else 0 for one in self.inputs)])
 
     @cached_property
-    def _digits(self) -> tuple[np.ndarray, np.ndarray]:
+    def digits(self) -> np.ndarray:
+        """A row for each `Digit`: its place among the inputs, and its fields."""
         rows = [(place, *one) for place, one in enumerate(self.inputs, 2) if isinstance(one, Digit)]
-        columns = np.array(rows, np.int64).reshape(-1, 6).T
-        return columns[0], columns[1:]
-
-    def constants(self, targets: np.ndarray) -> np.ndarray:
-        """By input and example, or by input alone: the logarithm of each input that is no atom, and else 0."""
-        constants, (places, (value, *numbers)) = -self._penalties[:, None], self._digits
-        constants[0] = LOG_ZERO
-        if len(places):
-            bound, low, high, residue = (column[:, None] for column in numbers)
-            whole, is_whole = whole_targets(targets, self.scales[:, None])
-            wanted, constants = bound - whole[value], constants.repeat(targets.shape[1], axis=1)
-            digit = np.where(high, wanted % np.maximum(high, 1), wanted) - wanted % low
-            constants[places] = np.where((digit == residue) & is_whole[value], 0, LOG_ZERO)
-        return constants
+        return np.array(rows, np.int64).reshape(-1, 6)
 
 
 def whole_targets(targets: np.ndarray, scales: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
