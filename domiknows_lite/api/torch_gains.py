@@ -25,12 +25,14 @@ def torch_gains(padded: Padded, logits: Sequence[Tensor | None]) -> Tensor:
         if len(rows) < len(scores):
             scores = scores.index_select(0, torch.from_numpy(rows).to(first.device))
         scores, start = scores.to(dtype).clamp(-_LARGEST, _LARGEST), axis.columns.min(initial=table.width)
+        groups = all_choice_groups(frame.schema, frozenset(axis.concepts)) if axis.choices else []
+        if [len(places) for places in axis.choices.values()] == [len(axis.columns)]:
+            scores, groups = scores.log_softmax(1), []
         if np.array_equal(axis.columns, np.arange(start, table.width)):
             scores = torch.nn.functional.pad(scores, (int(start), 0))
         else:
             columns = torch.from_numpy(axis.columns).to(first.device)
             scores = scores.new_zeros(table.rows, table.width).index_copy(1, columns, scores)
-        groups = all_choice_groups(frame.schema, frozenset(axis.concepts)) if axis.choices else []
         scored[axis.arity] = log_softmax(scores, groups).flatten()
     sizes = {arity: table.end - table.offset for arity, table in frame.tables.items()} | {-1: 1}
     return torch.cat([scored[a] if a in scored else first.new_zeros(size, dtype=dtype) for a, size in sizes.items()])

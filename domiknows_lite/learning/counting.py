@@ -8,9 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from domiknows_lite.inference.circuits.backend import Backend
+from domiknows_lite.inference.circuits.backend import NUMPY, Backend
+from domiknows_lite.inference.counting.batched import Sums
 from domiknows_lite.inference.counting.counter import Count, Counter, Counts
 from domiknows_lite.inference.counting.query import Query
+
+_DEVICES_FOR_NUMPY = {"cpu"}
+"""Where a tensor is an array too. A layer is small, and NumPy takes less time to start an operation."""
 
 
 class TorchBackend(Backend):
@@ -47,8 +51,12 @@ class TorchBackend(Backend):
 
 def counted(counter: Counter, query: Query, gains: Tensor) -> Counts:
     """Without gradients. Those of `log_total` are the `marginals`."""
+    count, backend = Count(counter, query), TorchBackend(gains.device)
+    if gains.device.type in _DEVICES_FOR_NUMPY:
+        counts = count.totals(backend.numpy(gains), NUMPY, backend.generator())
+        return counts._replace(**{name: backend.array(getattr(counts, name)) for name in Sums._fields})
     with torch.no_grad():
-        return Count(counter, query).totals(gains, TorchBackend(gains.device))
+        return count.totals(gains, backend)
 
 
 def with_gradient(value: Tensor, gains: Tensor, gradient: Tensor) -> Tensor:

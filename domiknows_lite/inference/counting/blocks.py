@@ -53,11 +53,16 @@ class Block(NamedTuple):
         """By input and column, or with one column for all: the logarithm of each input that is no atom, and else 0."""
         if not len(self.digits):
             return self.constants[:, None]
-        places, value, bound, low, high, residue = self.digits.T[..., None]
-        whole, is_whole = whole_targets(targets[value, self.owners[self.root_of[places[:, 0]]]], self.scales[:, None])
+        places, residues = self.digits[:, 0], self.digits[:, -1:]
+        # Inputs that test one digit for different residues lie together, and the digit is found once.
+        tested = np.column_stack([self.root_of[places], self.digits[:, 1:-1]])
+        is_first = np.append(True, (tested[1:] != tested[:-1]).any(axis=1))
+        root, value, bound, low, high = tested[is_first].T[..., None]
+        whole, is_whole = whole_targets(targets[value, self.owners[root[:, 0]]], self.scales[is_first, None])
         wanted, constants = bound - whole, self.constants[:, None].repeat(self.atoms.shape[1], axis=1)
-        digit = np.where(high, wanted % np.maximum(high, 1), wanted) - wanted % low
-        constants[places[:, 0]] = ((digit != residue) | ~is_whole) * LOG_ZERO
+        digits = np.where(high, wanted % np.maximum(high, 1), wanted) - wanted % low
+        digits[~is_whole] = np.iinfo(np.int64).min
+        constants[places] = (digits[is_first.cumsum() - 1] != residues) * LOG_ZERO
         return constants
 
 

@@ -60,9 +60,9 @@ class Shape:
 
     @cached_property
     def digits(self) -> np.ndarray:
-        """A row for each `Digit`: its place among the inputs, and its fields."""
+        """A row for each `Digit`: its place among the inputs, and its fields, by which they are sorted."""
         rows = [(place, *one) for place, one in enumerate(self.inputs, 2) if isinstance(one, Digit)]
-        return np.array(rows, np.int64).reshape(-1, 6)
+        return np.array(sorted(rows, key=lambda row: row[1:]), np.int64).reshape(-1, 6)
 
 
 def whole_targets(targets: np.ndarray, scales: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
