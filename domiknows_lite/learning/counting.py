@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from domiknows_lite.inference.circuits.backend import NUMPY, Backend
-from domiknows_lite.inference.counting.batched import Sums
 from domiknows_lite.inference.counting.counter import Count, Counter, Counts
 from domiknows_lite.inference.counting.query import Query
 
@@ -54,7 +53,8 @@ def counted(counter: Counter, query: Query, gains: Tensor) -> Counts:
     count, backend = Count(counter, query), TorchBackend(gains.device)
     if gains.device.type in _DEVICES_FOR_NUMPY:
         counts = count.totals(backend.numpy(gains), NUMPY, backend.generator())
-        return counts._replace(**{name: backend.array(getattr(counts, name)) for name in Sums._fields})
+        log_total, penalty, marginals = map(backend.array, counts[:3])
+        return counts._replace(log_total=log_total, penalty=penalty, marginals=marginals)
     with torch.no_grad():
         return count.totals(gains, backend)
 
