@@ -14,7 +14,8 @@ from domiknows_lite.api.padded import Padded
 from domiknows_lite.inference.asked import MOST_ALTERNATIVES, require_count
 from domiknows_lite.inference.circuits.backend import NUMPY, Backend
 from domiknows_lite.inference.counting.alternatives import Alternatives, alternatives
-from domiknows_lite.inference.counting.counter import Count, Counter, Counts, Method
+from domiknows_lite.inference.counting.counter import Count, Counter, Counts
+from domiknows_lite.inference.counting.method import Method
 from domiknows_lite.inference.counting.query import SCORED, Query
 
 Array = TypeVar("Array")

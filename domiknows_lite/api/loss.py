@@ -13,7 +13,8 @@ from domiknows_lite.api.answers import matching
 from domiknows_lite.api.decoder import Decoded, Decoder
 from domiknows_lite.api.padded import Context
 from domiknows_lite.api.torch_gains import torch_gains
-from domiknows_lite.inference.counting.counter import Counter, Method
+from domiknows_lite.inference.counting.counter import Counter
+from domiknows_lite.inference.counting.method import Method
 from domiknows_lite.learning.counting import negative_log_likelihood
 from domiknows_lite.learning.objectives.cross_entropy import choice_penalties, masking, penalties
 from domiknows_lite.learning.objectives.targets import choice_targets

@@ -44,7 +44,7 @@ class Schema:
         self.spellings: dict[int, dict[str, int]] = {arity: {} for arity in self.names}
         for spelling, name in ontology.names.items():
             self.spellings[ontology.arity(name)][spelling] = self.column[name]
-        self._warned: set[str] = set()
+        self.warned: set[str] = set()
         self._ancestors: dict[str, np.ndarray] = {}
         self._excluded: dict[str, np.ndarray] = {}
 
@@ -53,8 +53,8 @@ class Schema:
         return ConstraintGraph(self.ontology)
 
     def warn_once(self, topic: str, message: str) -> None:
-        if topic not in self._warned:
-            self._warned.add(topic)
+        if topic not in self.warned:
+            self.warned.add(topic)
             log.warning(message)
 
     def columns(self, names: list[str] | tuple[str, ...]) -> np.ndarray:

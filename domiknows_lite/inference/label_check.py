@@ -19,6 +19,9 @@ from domiknows_lite.inference.explain.wording import atom_text, item_text
 from domiknows_lite.ontology.model import Rule, Value
 from domiknows_lite.util.errors import Source, listing
 
+INVALID_GOLD = "invalid gold"
+"""The topic of the warning of gold answers that no valid labelling matches."""
+
 
 @dataclass(frozen=True)
 class LabelViolation:
@@ -56,9 +59,9 @@ def _value_detail(constraints: Constraints, example: Example, field: str, name: 
     surely, possibly = gold.bounds()
     stated = f"{name} = {example.record[field][name]} in `{field}`"
     if (surely != possibly)[: gold.frame.absent].any():
-        return f"{stated}, which the labels rule out"
+        return f"{stated} (the labels rule it out)"
     found = as_json(float(Grounder(constraints, gold.frame).values(surely)[name][0]))
-    return f"{stated}, since the labels give {'it no value' if found is None else found}"
+    return f"{stated} (the labels give {'it no value' if found is None else found})"
 
 
 def _violations(constraints: Constraints, gold: Gold) -> Iterator[tuple[int, int, str]]:

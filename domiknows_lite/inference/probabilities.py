@@ -9,7 +9,8 @@ from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.scores import Scores
 from domiknows_lite.inference.asked import Asked
 from domiknows_lite.inference.counting.alternatives import alternatives, completed
-from domiknows_lite.inference.counting.counter import Count, Counter, Method
+from domiknows_lite.inference.counting.counter import Count, Counter
+from domiknows_lite.inference.counting.method import Method
 from domiknows_lite.inference.counting.query import SCORED, Query
 from domiknows_lite.inference.ilp import Assignment, Ilp, Status
 

@@ -43,6 +43,10 @@ class TorchBackend(Backend):
     def take(self, values: Tensor, rows: np.ndarray) -> Tensor:
         return values.index_select(0, self.array(rows.reshape(-1))).view(rows.shape + values.shape[1:])
 
+    def span(self, values: Tensor, start: int, count: int) -> Tensor:
+        rows = values[start : start + count]
+        return rows.clone() if torch.is_grad_enabled() else rows  # autograd reads them again later
+
     def add_at(self, totals: Tensor, rows: np.ndarray, values: Tensor) -> None:
         rest = totals.shape[1:]
         totals.index_add_(0, self.array(rows.reshape(-1)), values.expand(rows.shape + rest).reshape(rows.size, *rest))

@@ -17,7 +17,7 @@ from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.grounding.values import gold_values
 from domiknows_lite.inference.explain.wording import statement_text
-from domiknows_lite.inference.label_check import LabelViolation, broken_labels
+from domiknows_lite.inference.label_check import INVALID_GOLD, LabelViolation, broken_labels
 from domiknows_lite.ontology.model import Ontology
 from domiknows_lite.program.capabilities import IN_MEMORY, READS_FEATURES
 from domiknows_lite.program.plan import Plan
@@ -49,8 +49,8 @@ def survey_labels(constraints: Constraints, files: Iterable[list[Example]], leav
     for examples in files:
         if found := {violation.example: violation for violation in violations_in(constraints, examples)}:
             first = next(iter(found.values()))
-            constraints.schema.warn_once(
-                f"gold of {first.example.source.file}",
+            constraints.schema.warned.add(INVALID_GOLD)
+            log.warning(
                 f"the gold labels of {counted(len(found), 'example')} break a constraint, as at {first.example.source},"
                 f" where {first.detail} breaks {statement_text(first.statement)}. `check --labels` lists them all."
                 + " `likelihood` leaves them out of training."

@@ -55,14 +55,14 @@ def test_labels_that_break_them_are_listed(cli, files):
     done = cli("check", "o.kb", "--labels", "gold.jsonl")
     assert done.status == 1
     assert all(f"o.kb:{line}" in done.out for line in (4, 5, 6))
-    assert "total = 3 in `values`, since the labels give 2" in done.out
+    assert "total = 3 in `values` (the labels give 2)" in done.out
 
 
 def test_a_known_value_that_partial_labels_rule_out_is_named(cli, files):
     items = [{"id": "a", "place": 10, "labels": ["digit=2"]}, {"id": "b", "place": 1}]
     write_jsonl(Path("gold.jsonl"), [{"items": items, "known": {"total": total}} for total in (21, 12)])
     (broken,) = json.loads(cli("check", "o.kb", "--labels", "gold.jsonl", "--json").out)["broken_labels"]
-    assert (broken["line"], broken["where"]) == (2, "total = 12 in `known`, which the labels rule out")
+    assert (broken["line"], broken["where"]) == (2, "total = 12 in `known` (the labels rule it out)")
 
 
 def test_a_rule_that_no_item_can_obey_is_reported_once(cli):

@@ -37,6 +37,10 @@ class Backend:
         """`values[rows]`."""
         return values.take(rows, axis=0)
 
+    def span(self, values: Array, start: int, count: int) -> Array:
+        """These rows, to be read before `values` next changes."""
+        return values[start : start + count]
+
     def add_at(self, totals: Array, rows: np.ndarray, values: Array) -> None:
         """`totals[rows] += values`, where rows may repeat."""
         width = totals.size // max(len(totals), 1)  # NumPy's `at` is fast only along one axis

@@ -49,11 +49,11 @@ class Evaluation:
         backend.add_at(flows, schedule.roots, at_roots)
         for layer, memo in zip(reversed(schedule.layers), reversed(self.memos), strict=True):
             if isinstance(layer, Layer):
-                passed = semiring.down(memo, flows[layer.start : layer.start + layer.children.shape[2]])
+                passed = semiring.down(memo, backend.span(flows, layer.start, layer.children.shape[2]))
             elif isinstance(semiring, Sample):
                 drawn = matrix_tree.sample(memo[0], layer.one_root, flows.shape[-1], semiring.generator)
                 passed = drawn * flows[layer.start]
             else:
-                passed = memo[1] * (flows[layer.start] + 0)  # a copy, since autograd keeps it and `flows` changes
+                passed = memo[1] * backend.span(flows, layer.start, 1)
             backend.add_at(flows, layer.children, passed)
         return flows[: schedule.inputs]

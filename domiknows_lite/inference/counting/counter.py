@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,6 +18,7 @@ from domiknows_lite.inference.counting.batched import Circuits, Sums
 from domiknows_lite.inference.counting.binding import Binder, Binding
 from domiknows_lite.inference.counting.blocks import Block
 from domiknows_lite.inference.counting.estimates import Estimate, annealed, best_only
+from domiknows_lite.inference.counting.method import Method
 from domiknows_lite.inference.counting.query import HIDDEN, SCORED, TRUE, Query
 from domiknows_lite.inference.ilp import Ilp
 
@@ -26,15 +26,6 @@ _QUICK_DRAWS, _LEAST_DRAWS, _MOST_DRAWS = 16, 256, 4096
 _MOST_DRAWN = 4_000_000
 """Tuples and atoms of items, times draws."""
 _LEAST_EFFECTIVE_SHARE = 0.1
-
-
-class Method(IntEnum):
-    """How an example was counted. Each is less exact than those before it."""
-
-    EXACT = 0
-    IMPORTANCE_SAMPLING = 1
-    ANNEALING = 2
-    BEST_LABELLING = 3
 
 
 class Counts(NamedTuple):

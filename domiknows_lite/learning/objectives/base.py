@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from domiknows_lite.data.example import Example
 from domiknows_lite.grounding.gold import Gold
-from domiknows_lite.inference.counting.counter import Method
+from domiknows_lite.inference.counting.method import Method
 from domiknows_lite.inference.ilp import Assignment, Ilp
 from domiknows_lite.inference.results import decode
 from domiknows_lite.learning.loop import Updater

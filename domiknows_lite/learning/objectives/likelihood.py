@@ -8,8 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from domiknows_lite.inference.counting.counter import Counter, Method
+from domiknows_lite.inference.counting.counter import Counter
+from domiknows_lite.inference.counting.method import Method
 from domiknows_lite.inference.counting.query import SCORED, Query
+from domiknows_lite.inference.label_check import INVALID_GOLD
 from domiknows_lite.learning.counting import counted, negative_log_likelihood, with_gradient
 from domiknows_lite.learning.objectives.base import Objective, Step
 from domiknows_lite.learning.objectives.nll import Nll
@@ -40,7 +42,7 @@ class _Counting:
             schema.warn_once(f"fallback {method[number]}", message)
         for source in (examples[number].source for number in left_out.nonzero()[0].tolist()):
             message = f"no valid labelling matches the gold answer of {source}, so training leaves it out."
-            schema.warn_once(f"gold of {source.file}", f"{message} metrics.json counts all such, in `counting`.")
+            schema.warn_once(INVALID_GOLD, f"{message} metrics.json counts all such, in `counting`.")
 
 
 def _valid_labellings(step: Step) -> Query:
