@@ -82,8 +82,8 @@ class Ilp:
         ]
         return parts[0][1] if len(parts) == 1 else _merged(frame, parts)
 
-    def decode_with(self, frame: Frame, gains: np.ndarray, cuts: Rows) -> Assignment:
-        """The best labels that satisfy these rows too, unless time runs out."""
+    def decode_next(self, frame: Frame, gains: np.ndarray, cuts: Rows) -> Assignment:
+        """The next best labels, where each of the `cuts` rules out a better labelling. If time runs out, any."""
         grounder, seconds = Grounder(self.constraints, frame), np.full(len(frame.examples), self.time_limit, float)
         return self._assignment(grounder, gains, self._solve_lazily(grounder, gains, seconds, cuts))
 
@@ -108,7 +108,7 @@ class Ilp:
         pending = np.arange(len(seconds)) if more else sorted_set(grounder.violations(solution.labels)[0])
         if not len(pending):
             return solution
-        gains = gains if more else self._choices.reduced(grounder.frame, gains)
+        gains = self._choices.reduced(grounder.frame, gains, 1 + sum(len(rows.bound) for rows in more))
         rules, cuts = LazyRules(grounder, gains, solution.labels, pending), CycleCuts(grounder, gains)
         while len(pending):
             started, budget = time.monotonic(), seconds.sum()

@@ -10,6 +10,7 @@ from domiknows_lite.grounding.scores import Scores
 from domiknows_lite.inference.asked import Asked
 from domiknows_lite.inference.counting.alternatives import alternatives, completed
 from domiknows_lite.inference.counting.counter import Count, Counter
+from domiknows_lite.inference.counting.estimates import NO_ESTIMATE
 from domiknows_lite.inference.counting.method import Method
 from domiknows_lite.inference.counting.query import SCORED, Query
 from domiknows_lite.inference.ilp import Assignment, Ilp, Status
@@ -86,6 +87,8 @@ class Fields:
             if has_answer and "log_partition" in fields:
                 # An estimate may fall below what one labelling weighs, and the truth cannot.
                 objective = example.record["objective"]
+                if "standard_error" in fields and fields["log_partition"] < objective - 1:  # it missed the best labels
+                    fields["standard_error"] = NO_ESTIMATE
                 fields["log_partition"] = max(fields["log_partition"], objective)
                 fields["probability"] = float(np.exp(objective - fields["log_partition"]))
             for name, value in fields.items() if has_answer else ():

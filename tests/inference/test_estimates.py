@@ -85,7 +85,7 @@ def by_listing_types(record):
 @pytest.mark.slow
 @pytest.mark.parametrize("scores", ["weak", "uniform", "confident"])
 def test_all_pairs_of_typed_items(scores, monkeypatch):
-    monkeypatch.setattr(conditioning, "_MOST_STATES", 1)
+    monkeypatch.setitem(conditioning._MOST_STATES, True, 1)
     rng = random.Random(scores)
     draws = {"weak": lambda: rng.random() / 20, "uniform": rng.random, "confident": lambda: rng.random() ** 30 + 1e-6}
     record = typed_record(rng, 8, draws[scores])
@@ -94,7 +94,7 @@ def test_all_pairs_of_typed_items(scores, monkeypatch):
 
 
 def test_a_relation_that_retypes_unlikely_parts_is_not_missed(monkeypatch):
-    monkeypatch.setattr(conditioning, "_MOST_STATES", 1)
+    monkeypatch.setitem(conditioning._MOST_STATES, True, 1)
     record = typed_record(random.Random(0), 4, lambda: 1e-6)
     record["items"][0]["scores"]["person"] = record["items"][1]["scores"]["firm"] = 1e-4
     record["tuples"][0]["scores"]["works"] = 1 - 1e-9

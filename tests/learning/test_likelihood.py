@@ -102,7 +102,7 @@ def test_the_loss_is_the_contracts(objective, tmp_path):
 
 
 def test_pairs_past_the_budget_are_sampled_named_once_and_counted(tmp_path, caplog, monkeypatch):
-    monkeypatch.setattr(conditioning, "_MOST_STATES", 20)
+    monkeypatch.setitem(conditioning._MOST_STATES, False, 20)
     metrics = trained(ONTOLOGY + TRAIN.format("likelihood"), toy_records(80, 0), toy_records(30, 1), tmp_path).metrics
     assert metrics["averages"]["inferred"]["all"]["macro_f1"] > 0.85
     assert metrics["counting"]["importance_sampling"] > 0 < metrics["counting"]["exact"]

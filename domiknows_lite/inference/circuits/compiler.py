@@ -15,7 +15,7 @@ from domiknows_lite.inference.circuits.circuit import ONE, ZERO, Builder, Circui
 from domiknows_lite.inference.circuits.diagram import Diagram
 from domiknows_lite.inference.circuits.gates import Constraint, Equation, Gate, Soft, atoms_of, disjunction
 from domiknows_lite.inference.circuits.ordering import pseudo_tree
-from domiknows_lite.inference.circuits.simplification import Unsatisfiable, define_hidden, simplified
+from domiknows_lite.inference.circuits.simplification import Unsatisfiable, define_hidden, merge_equivalent, simplified
 from domiknows_lite.inference.circuits.variables import Component, Variables
 
 MOST_STEPS = 2_000_000
@@ -78,8 +78,13 @@ class _Compiler:
         true = {*theory.true, *(atom for atom in theory.scored if values.get(atom))}
         atoms = {*theory.scored, *hidden} - values.keys()
         atoms |= self._define_ancestors(constraints, definitions, true, atoms)
+        constraints, standing = merge_equivalent(constraints, set(theory.scored))
+        for atom, other in standing.items():
+            self._inputs[other] += self._inputs[atom]
         factors = [*map(builder.input, true), *(self._constant(one) for one in constraints if not atoms_of(one))]
-        variables = Variables(sorted(atoms), self._hidden, [one for one in constraints if atoms_of(one)])
+        variables = Variables(
+            sorted(atoms - standing.keys()), self._hidden, [one for one in constraints if atoms_of(one)]
+        )
         if not all(variables.domains.values()):
             raise Unsatisfiable
         self._variable_of, self._atoms_of = variables.of, variables.atoms

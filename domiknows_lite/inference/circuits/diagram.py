@@ -74,7 +74,7 @@ class Diagram:
     ) -> _Branches:
         """Every automaton reads `NONE` once. A value then moves only those that tell it from `NONE`."""
         usual: dict[int, Context] = {child: {} for child in self._children[variable]}
-        failing, inputs, work = set(), {}, 10 + len(states) + len(usual)
+        failing, inputs, work = set(), {}, 10 + len(states) + 3 * len(usual) + 2 * len(reading)
         for place, state in states.items():
             if place in reading:
                 state, given = self._automata[place].step(state, variable, NONE)
@@ -87,7 +87,7 @@ class Diagram:
         values = []
         for value in self._domains[variable]:
             moved = [place for place in telling.get(value, ()) if place in states]
-            work += 1 + len(moved)
+            work += 1 + 3 * len(moved)
             if len(failing) > len(moved) or not failing.issubset(moved):
                 continue
             changed: dict[int, Context] = {}
@@ -106,7 +106,7 @@ class Diagram:
                     if state is not HOLDS:
                         changed[child][place] = state
             else:
-                work += 5 + len(own_inputs) + sum(map(len, changed.values())) // 2
+                work += 5 + len(own_inputs) + 4 * len(changed) + sum(map(len, changed.values())) // 2
                 values.append((value, [*own_inputs.values()], {c: self._number(c, s) for c, s in changed.items()}))
         self._budget.spend(work)
         changes = Counter([child for _, _, changed in values for child in changed])

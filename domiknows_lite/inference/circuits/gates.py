@@ -127,24 +127,22 @@ def atoms_of(constraint: Constraint) -> set[int]:
     return {literal >> 1 for literal in literals_of(constraint)}
 
 
-def _formula_given(formula: Formula, values: Mapping[int, bool]) -> Formula:
+def _substituted(formula: Formula, literals: Mapping[int, int]) -> Formula:
     if isinstance(formula, int):
-        value = values.get(formula >> 1)
-        return formula if value is None else TRUE if value != formula & 1 else FALSE
-    terms = [(_formula_given(term, values), weight) for term, weight in formula.terms]
+        return literals[formula >> 1] ^ (formula & 1) if formula >> 1 in literals else formula
+    terms = [(_substituted(term, literals), weight) for term, weight in formula.terms]
     return threshold(terms, formula.bound, formula.exact)
 
 
-def given(constraint: Constraint, values: Mapping[int, bool]) -> Constraint:
-    """What is left of the constraint where these atoms have these values."""
+def substituted(constraint: Constraint, literals: Mapping[int, int]) -> Constraint:
+    """With these literals or constants in the place of these atoms."""
     match constraint:
         case Soft(formula, weight):
-            return TRUE if (formula := _formula_given(formula, values)) == TRUE else Soft(formula, weight)
+            return Soft(_substituted(formula, literals), weight)
         case Equation(terms, bound):
-            kept, bound = without_constants([(_formula_given(term, values), weight) for term, weight in terms], bound)
+            kept, bound = without_constants([(_substituted(term, literals), weight) for term, weight in terms], bound)
             return replace(constraint, terms=tuple(kept), bound=bound)
         case NoCycle(arcs):
-            left = ((literal if literal < 0 or literal >> 1 not in values else TRUE, tail, head)
-                    for literal, tail, head in arcs if values.get(literal >> 1, True))  # fmt: skip
-            return NoCycle(tuple(left))
-    return _formula_given(constraint, values)
+            moved = ((literals.get(literal >> 1, literal), tail, head) for literal, tail, head in arcs)
+            return NoCycle(tuple(arc for arc in moved if arc[0] != FALSE))
+    return _substituted(constraint, literals)

@@ -20,8 +20,8 @@ from domiknows_lite.inference.circuits.gates import (
     Soft,
     atoms_of,
     disjunction,
-    given,
     literals_of,
+    substituted,
     threshold,
 )
 
@@ -50,12 +50,12 @@ def simplified(constraints: Iterable[Constraint], hidden: Collection[int]) -> tu
             if atom in hidden and atom not in values and not (uses[2 * atom] and uses[2 * atom + 1]):
                 fixed.setdefault(atom, bool(uses[2 * atom]))
         values |= fixed
-        waiting, changed = [], set()
+        waiting, changed, constants = [], set(), {atom: TRUE if value else FALSE for atom, value in fixed.items()}
         for place in sorted({place for atom in fixed for place in uses[2 * atom] | uses[2 * atom + 1]}):
             for literal in literals_of(kept[place]):
                 uses[literal].discard(place)
                 changed.add(literal >> 1)
-            waiting.append(given(kept[place], fixed))
+            waiting.append(substituted(kept[place], constants))
             kept[place] = TRUE
     return [constraint for constraint in kept if constraint != TRUE], values
 
@@ -76,6 +76,35 @@ def _conjuncts(constraints: Iterable[Constraint]) -> Iterator[Constraint]:
                 continue
         if (constraint.formula if isinstance(constraint, Soft) else constraint) != TRUE:
             yield constraint
+
+
+def merge_equivalent(constraints: list[Constraint], scored: Collection[int]) -> tuple[list[Constraint], dict[int, int]]:
+    """Of scored atoms that imply each other, as in a symmetric relation, one stands for all. Returns which does."""
+    clauses = [
+        frozenset(literals) if isinstance(one, Gate) and one.is_clause and (literals := one.literals()) else None
+        for one in constraints
+    ]
+    pairs, sets = {clause for clause in clauses if clause and len(clause) == 2}, nx.utils.UnionFind()
+    arcs = {atom for one in constraints if isinstance(one, NoCycle) for atom in atoms_of(one)}
+    for a, b in pairs:
+        if (
+            (a ^ b) & 1
+            and frozenset((a ^ 1, b ^ 1)) in pairs
+            and all(x >> 1 in scored and x >> 1 not in arcs for x in (a, b))
+        ):
+            sets.union(a >> 1, b >> 1)
+    standing = {atom: min(group) for group in sets.to_sets() for atom in group if atom != min(group)}
+    if not standing:
+        return constraints, standing
+    literal_of, kept = {atom: 2 * other for atom, other in standing.items()}, dict[object, Constraint]()
+    for constraint, clause in zip(constraints, clauses, strict=True):
+        if not clause:
+            kept[constraint] = substituted(constraint, literal_of)
+            continue
+        clause = frozenset(2 * standing.get(one >> 1, one >> 1) + (one & 1) for one in clause)
+        if clause not in kept and not any(one ^ 1 in clause for one in clause):
+            kept[clause] = disjunction(sorted(clause))
+    return [*kept.values()], standing
 
 
 def define_hidden(constraints: list[Constraint], hidden: Collection[int]) -> dict[int, frozenset[int]]:

@@ -43,7 +43,7 @@ def _by_cuts(ilp: Ilp, query: Query, gains: np.ndarray, k: int) -> tuple[np.ndar
     weights, labels, cuts = np.full(k, LOG_ZERO), np.zeros((frame.size, k), bool), list[Rows]()
     atoms, bounded, zero = np.flatnonzero(is_scored), gains + query.bounds(True), np.zeros(1, np.intp)
     for rank in range(k):
-        answer = ilp.decode_with(frame, bounded, stacked(cuts)) if cuts else ilp.decode(frame, bounded)
+        answer = ilp.decode_next(frame, bounded, stacked(cuts)) if cuts else ilp.decode(frame, bounded)
         if answer.answered[0] and not stacked(cuts).broken(answer.labels).any():
             labels[:, rank], true = answer.labels & is_scored, answer.labels[atoms]
             broken = Grounder(ilp.constraints, frame).violations(answer.labels)[1]

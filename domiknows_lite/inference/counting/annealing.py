@@ -16,7 +16,17 @@ from scipy.special import logsumexp
 
 from domiknows_lite.inference.circuits.circuit import ZERO
 from domiknows_lite.inference.circuits.compiler import Remainder, Theory, compile_theory
-from domiknows_lite.inference.circuits.gates import TRUE, Formula, Gate, NoCycle, Soft, atoms_of, given, negation
+from domiknows_lite.inference.circuits.gates import (
+    FALSE,
+    TRUE,
+    Formula,
+    Gate,
+    NoCycle,
+    Soft,
+    atoms_of,
+    negation,
+    substituted,
+)
 from domiknows_lite.inference.circuits.semirings import draw
 from domiknows_lite.inference.circuits.variables import NONE
 
@@ -32,7 +42,7 @@ class Effort(NamedTuple):
 
 
 THOROUGH, QUICK = Effort(8, 24, 256, 0.9, 0.04), Effort(1, 24, 24, 0.5, 0.5)
-_WORK = 4_000_000
+_WORK = 2_000_000
 """Entries of the rows times particles."""
 _MOST_CUT_ROUNDS = 4
 _STEPS_TO_COMPLETE = 20_000
@@ -152,7 +162,7 @@ class Annealer:
         """`gains` is by the atoms of the example. A particle that is not valid weighs nothing."""
         rows, inputs = self._rows, self._remainder.inputs
         own_gains = np.zeros(rows.size + 1)
-        own_gains[: len(rows.atoms)] = [gains[atom] if atom in inputs.get(atom, ()) else 0 for atom in rows.atoms]
+        own_gains[: len(rows.atoms)] = [gains[inputs.get(atom, [])].sum() for atom in rows.atoms]
         own_gains[list(rows.penalties)] = [-weight for weight in rows.penalties.values()]
         for _ in range(_MOST_CUT_ROUNDS):
             labels, log_weights = self._anneal(own_gains, effort, generator)
@@ -215,8 +225,8 @@ class Annealer:
                     cycles.add(tuple(sorted(literal for literal in literals if literal != TRUE)))
                     valid[place] = False
             if rows.with_hidden and valid[place]:
-                values = {atom: atom in true for atom in read - hidden}
-                theory = Theory([*needed, *(given(one, values) for one in rows.with_hidden)], (), hidden)
+                values = {atom: TRUE if atom in true else FALSE for atom in read - hidden}
+                theory = Theory([*needed, *(substituted(one, values) for one in rows.with_hidden)], (), hidden)
                 left = compile_theory(theory, _STEPS_TO_COMPLETE)
                 valid[place] = left.circuit.roots[0] != ZERO and not left.remainders
         return cycles, valid

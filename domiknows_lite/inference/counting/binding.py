@@ -30,7 +30,7 @@ class Binder:
 
     def __init__(self, constraints: Constraints, thorough: bool) -> None:
         self._shapes, self._thorough = Shapes(constraints), thorough
-        self.conditioning = Conditioning(constraints, self._shapes)
+        self.conditioning = Conditioning(constraints, self._shapes, thorough)
         self._recent: deque[tuple[Frame, object, Binding]] = deque(maxlen=2)
         """A likelihood counts each frame twice, and a training loop may give one frame many times."""
 

@@ -20,10 +20,11 @@ from domiknows_lite.inference.counting.shapes import Shapes
 from domiknows_lite.ontology.model import THING, HasA
 
 _ROUNDS = 3
+_LEAST_EFFECTIVE_SHARE, _MOST_MOVED = 0.1, 4
 _LEAST_GAIN, _GAIN_IF_GIVEN = -7.0, 30.0
 """Of a relation, to shift the gains of its parts."""
-_MOST_STATES = 200_000
-"""Of the items that a diagram must remember together, for it to be worth trying."""
+_MOST_STATES = {True: 10_000, False: 1_500}
+"""Of the items that a diagram must remember together, for it to be worth trying, by whether the count is thorough."""
 
 
 class Link(NamedTuple):
@@ -41,7 +42,8 @@ class Sampled(NamedTuple):
     log_total: np.ndarray
     marginals: np.ndarray
     standard_error: np.ndarray
-    effective_share: np.ndarray
+    is_doubtful: np.ndarray
+    """Few draws carry the weight, or the tuples move so many items that other labels may be as good."""
     exact: np.ndarray
 
 
@@ -57,8 +59,8 @@ class _Cases(NamedTuple):
 
 
 class Conditioning:
-    def __init__(self, constraints: Constraints, shapes: Shapes) -> None:
-        schema, self._shapes = constraints.schema, shapes
+    def __init__(self, constraints: Constraints, shapes: Shapes, thorough: bool) -> None:
+        schema, self._shapes, self._thorough = constraints.schema, shapes, thorough
         self._links = [
             Link(schema.ontology.arity(a.relation), schema.column[a.relation], a.position, schema.columns(a.concepts))
             for a in constraints.axioms
@@ -85,7 +87,7 @@ class Conditioning:
         items = np.bincount(frame.items.example, is_open, len(ties))
         degree = np.minimum(ties / np.maximum(items, 1), items - 1).clip(min=0)
         states = 1 + len({link.concepts.tobytes() for link in self._links})
-        return degree * np.log(states) + np.log1p(degree) > np.log(_MOST_STATES)
+        return degree * np.log(states) + np.log1p(degree) > np.log(_MOST_STATES[self._thorough])
 
     def _open_items(self, query: Query, with_given: bool) -> np.ndarray:
         states, given = (query.frame.items.view(flat)[:, self._parts] for flat in (query.states, query.given))
@@ -126,7 +128,11 @@ class Conditioning:
             np.bincount(items.example, proposal.log_total, count) + logsumexp(log_weights, axis=1) - np.log(draws)
         )
         error = np.sqrt(largest + 1 / effective**2) * ~exact  # what no draw showed may still have about one's weight
-        return Sampled(log_total, marginals.clip(0, 1), error, effective / draws, exact)
+        moved = items.view(np.abs(proposal.marginals - circuits.sums(own_gains).marginals)).max(axis=1)
+        is_doubtful = (effective < _LEAST_EFFECTIVE_SHARE * draws) | (
+            np.bincount(items.example, moved, count) > _MOST_MOVED
+        )
+        return Sampled(log_total, marginals.clip(0, 1), error, is_doubtful, exact)
 
     def _shifts(self, query: Query, gains: np.ndarray, items: Circuits) -> np.ndarray:
         """How much each item's concepts gain from the relations that they would allow."""
@@ -169,8 +175,8 @@ class Conditioning:
                     unfit[..., column] |= ~true[:, concepts].any(axis=1)
             patterns, pattern = np.unique(unfit.view(f"V{table.width}")[..., 0], return_inverse=True)
             keys = cases * len(patterns) + pattern.reshape(unfit.shape[:2])[table.members[:, position]]
-            distinct, places = numbered(keys.ravel())
-            (earlier, added), cases = np.divmod(distinct, len(patterns)), places.reshape(keys.shape)
+            distinct, cases = _renumbered(keys, len(rows) * len(patterns))
+            earlier, added = np.divmod(distinct, len(patterns))
             rows, barred = rows[earlier], barred[earlier] | patterns.view(bool).reshape(-1, table.width)[added]
         states, given = (table.view(flat)[rows] for flat in (query.states, query.given))
         broken = (barred & ((given > 0) | (states == TRUE))).any(axis=1)
@@ -184,3 +190,13 @@ class Conditioning:
 
 def _by_row(items: Table, labels: np.ndarray) -> np.ndarray:
     return labels[: items.end].reshape(items.rows, items.width, labels.shape[1])
+
+
+def _renumbered(keys: np.ndarray, end: int) -> tuple[np.ndarray, np.ndarray]:
+    """`numbered`, of keys below `end`, and with no sort where a table of them all is small."""
+    if end > 4 * keys.size:
+        distinct, places = numbered(keys.ravel())
+        return distinct, places.reshape(keys.shape)
+    present = np.zeros(end, bool)
+    present[keys] = True
+    return present.nonzero()[0], (present.cumsum() - 1)[keys]

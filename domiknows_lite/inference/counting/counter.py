@@ -25,7 +25,8 @@ from domiknows_lite.inference.ilp import Ilp
 _QUICK_DRAWS, _LEAST_DRAWS, _MOST_DRAWS = 16, 256, 4096
 _MOST_DRAWN = 4_000_000
 """Tuples and atoms of items, times draws."""
-_LEAST_EFFECTIVE_SHARE = 0.1
+_AGREEMENT = 0.5
+"""Between two estimates of a logarithm."""
 
 
 class Counts(NamedTuple):
@@ -122,23 +123,33 @@ class Count:
                 found = counter.binder.conditioning.estimate(part, gains[atoms], draws, generator)
                 sums.log_total[numbers], sums.marginals[atoms] = found.log_total, found.marginals
                 method[numbers], error[numbers] = ~found.exact * Method.IMPORTANCE_SAMPLING, found.standard_error
-                degenerate = (found.effective_share < _LEAST_EFFECTIVE_SHARE) & counter.thorough
+                degenerate = found.is_doubtful & counter.thorough
                 unsure = np.array(numbers)[(degenerate | (found.log_total < LOG_ZERO / 2)) & ~found.exact].tolist()
             for number in unsure:
-                alone, atoms = self.query.part([number])
-                again = Count(counter, alone, whole=True).totals(gains[atoms], NUMPY, generator)
-                sums.log_total[number] = again.log_total[0] if again.valid[0] else LOG_ZERO
-                sums.marginals[atoms], method[number], error[number] = (
-                    again.marginals,
-                    *again.method,
-                    *again.standard_error,
-                )
+                self._count_again(number, gains, generator, sums, method, error)
         for number, atoms, method[number], estimates in self._estimates(gains, generator):
             for estimate in estimates:
                 sums.log_total[number] += estimate.log_total
                 sums.penalty[number] += estimate.penalty
                 sums.marginals[atoms[estimate.atoms]] = estimate.labels @ estimate.weights
                 error[number] = max(error[number], estimate.standard_error)
+
+    def _count_again(
+        self, number: int, gains: np.ndarray, generator: np.random.Generator, sums: Sums, method: np.ndarray, error: np.ndarray
+    ) -> None:
+        """Without sampling the items. An estimate that misses likely labellings is too low, so the higher is kept."""
+        alone, atoms = self.query.part([number])
+        again = Count(self._counter, alone, whole=True).totals(gains[atoms], NUMPY, generator)
+        log_total, errors = again.log_total[0] if again.valid[0] else LOG_ZERO, [again.standard_error[0], error[number]]
+        has_first = method[number] != Method.EXACT and sums.log_total[number] > LOG_ZERO / 2
+        if has_first and again.method[0] != Method.EXACT:
+            agree = abs(log_total - sums.log_total[number]) < _AGREEMENT
+            error[number] = min(errors) if agree else max(errors)
+            if errors[1] <= errors[0] if agree else log_total < sums.log_total[number]:
+                return
+        else:
+            error[number] = errors[0]
+        sums.log_total[number], sums.marginals[atoms], method[number] = log_total, again.marginals, again.method[0]
 
     def _sampled_together(self) -> Sequence[list[int]]:
         sampled = self._binding.sampled

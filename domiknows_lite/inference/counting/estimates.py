@@ -19,7 +19,7 @@ from domiknows_lite.inference.counting.shapes import Shape
 from domiknows_lite.inference.ilp import Ilp
 
 NO_ESTIMATE = 0.5
-"""The standard error where only the best labelling is known."""
+"""The standard error of marginals that cannot be trusted at all."""
 
 _ANNEALERS: WeakKeyDictionary[Shape, list[Annealer]] = WeakKeyDictionary()
 

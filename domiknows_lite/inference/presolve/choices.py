@@ -23,13 +23,16 @@ class ChoiceReduction:
                 in_partition = len(axioms) - len(choice.members) + 1
                 self._choices.append((columns, schema.columns([m for m in choice.members if uses[m] == in_partition])))
 
-    def reduced(self, frame: Frame, gains: np.ndarray) -> np.ndarray:
+    def reduced(self, frame: Frame, gains: np.ndarray, best: int = 1) -> np.ndarray:
+        """Under these gains, the `best` few labellings are the same."""
         gains = gains.copy() if self._choices else gains
         for columns, interchangeable in self._choices:
             table = frame.tables[columns.arity].view(gains)
             if len(interchangeable):  # of the members that nothing else mentions, only the likeliest can be needed
                 members = table[:, interchangeable]
-                kept = (np.arange(len(interchangeable)) == members.argmax(axis=1)[:, None]) | (members == np.inf)
+                kept = members == np.inf
+                likeliest = members.argmax(axis=1)[:, None] if best == 1 else (-members).argsort(axis=1)[:, :best]
+                np.put_along_axis(kept, likeliest, True, axis=1)
                 table[:, interchangeable] = np.where(kept, members, -np.inf)
             # Where exactly one member holds, moving all their gains alike changes nothing. With only the likeliest
             # above zero, `dominance` can leave most items as they are.

@@ -100,7 +100,7 @@ LEARNING = Extension(
         "primal_dual": _objective("primal_dual:PrimalDual", can.UNLABELLED_LOSS, rate=(POSITIVE, 0.1),
                                   **_CROSS_ENTROPY),
         "self_training": _objective("self_training:SelfTraining", can.UNLABELLED_LOSS, strength=(NOT_NEGATIVE, 1),
-                                    **_CROSS_ENTROPY),
+                                    **_CROSS_ENTROPY, constrained=(SWITCH, True)),
 
         "adam": _builtin(Role.OPTIMIZER, "optimizers:adam", lr=(POSITIVE, 0.002),
                          weight_decay=(NOT_NEGATIVE, 0.01)),
