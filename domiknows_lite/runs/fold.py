@@ -94,7 +94,7 @@ class Fold:
     def results(self) -> dict[str, Any]:
         """The fold's entry in `run.json`."""
         progress = self.trainer.progress
-        results = measure(self.network, self._run.ilp, self.sets[self._run.evaluated])
+        results = measure(self._run.plan, self.network, self._run.ilp, self.sets[self._run.evaluated])
         return results | {
             "seconds": {"encode": self._encoding_seconds, "train": progress.seconds} | results["seconds"],
             "statuses": {"train": dict(zip(STATUS_NAMES, progress.statuses, strict=True))} | results["statuses"],

@@ -61,7 +61,7 @@ class Predictor:
         extended = list(map(self.network.extended, examples))
         require_answers(extended, self.network.schema.ontology, "the data to score", None)
         self.network.prepare(extended)
-        return merged_metrics([measure(self.network, self.ilp, extended)])
+        return merged_metrics([measure(self.inputs._plan, self.network, self.ilp, extended)])
 
     def writers(self) -> dict[str, Callable[[Record, int], str]]:
         """The output formats that its learners add, by name."""

@@ -11,21 +11,25 @@ from domiknows_lite.data.example import Example
 from domiknows_lite.inference.ilp import Ilp
 from domiknows_lite.inference.results import STATUS_NAMES
 from domiknows_lite.learning.metrics.accuracies import ValueAccuracies
+from domiknows_lite.learning.metrics.calibration import Calibration, CountedCalibration, LocalCalibration
 from domiknows_lite.learning.metrics.counts import VIEWS, mean_over_folds
 from domiknows_lite.learning.metrics.effects import Effects
 from domiknows_lite.learning.metrics.evaluation import Observer, evaluate
+from domiknows_lite.learning.metrics.reliability import Reliability
 from domiknows_lite.learning.metrics.summary import Summary
 from domiknows_lite.learning.network import Network
+from domiknows_lite.program.capabilities import COUNTS, DIFFERENTIABLE, GLOBALLY_NORMALISED
+from domiknows_lite.program.plan import Plan
 from domiknows_lite.util.progress import progress_bar
 
 
-def measure(network: Network, ilp: Ilp, examples: Sequence[Example]) -> dict[str, Any]:
+def measure(plan: Plan, network: Network, ilp: Ilp, examples: Sequence[Example]) -> dict[str, Any]:
     """Answers these labelled examples, and scores the answers before and after inference."""
     started, effects, summary = time.monotonic(), Effects(ilp.constraints, network), Summary(network)
-    values = ValueAccuracies(ilp.constraints)
+    values, calibrations = ValueAccuracies(ilp.constraints), _calibrations(plan, ilp)
     with progress_bar("testing", len(examples), "example") as bar:
         observers: list[Observer] = [effects, summary, values, lambda gold, *_: bar.update(len(gold.frame.examples))]
-        evaluation = evaluate(network, ilp, examples, observers=observers)
+        evaluation = evaluate(network, ilp, examples, observers=[*calibrations, *observers])
     return {
         **{view: evaluation.by_concept(view) for view in VIEWS},
         "averages": evaluation.averages(),
@@ -33,6 +37,8 @@ def measure(network: Network, ilp: Ilp, examples: Sequence[Example]) -> dict[str
         "values": values.by_name(),
         "summary": summary.scores(),
         "tables": summary.tables(),
+        "calibration": {view: figures for one in calibrations for view, figures in one.by_view().items()},
+        "globally_normalised": _is_globally_normalised(plan),
         "violations": evaluation.violations,
         "changes": effects.changes,
         "missed": dict(evaluation.missed),
@@ -43,8 +49,21 @@ def measure(network: Network, ilp: Ilp, examples: Sequence[Example]) -> dict[str
     }
 
 
+def _calibrations(plan: Plan, ilp: Ilp) -> list[Calibration]:
+    """Counting can cost far more than inference, so only a program that counted in training pays for it."""
+    if not all(learning.learner.gives(DIFFERENTIABLE) for learning in plan.learnings):
+        return []
+    return [LocalCalibration(), CountedCalibration(ilp)] if plan.has(COUNTS) else [LocalCalibration()]
+
+
+def _is_globally_normalised(plan: Plan) -> bool:
+    """By the last objective that trains the learners."""
+    objectives = [stage["objective"] for stage in plan.stages if stage["objective"].builtin.trains is DIFFERENTIABLE]
+    return bool(objectives) and objectives[-1].gives(GLOBALLY_NORMALISED)
+
+
 def merged_metrics(folds: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """Scores are means over the folds, and counts and times are sums."""
+    """Scores are means over the folds, counts and times are sums, and the bins of calibration are pooled."""
 
     def total(entries: Sequence[dict[str, Any]]) -> dict[str, Any]:
         sums: Counter[str] = Counter()
@@ -56,6 +75,7 @@ def merged_metrics(folds: Sequence[dict[str, Any]]) -> dict[str, Any]:
         by_fold[0] | total([{key: entry[key] for key in ("fired", "fixed", "broke")} for entry in by_fold])
         for by_fold in zip(*(fold["constraints"] for fold in folds), strict=True)
     ]
+    calibrations = [fold["calibration"] for fold in folds if "calibration" in fold]
     return {
         **{view: mean_over_folds([fold[view] for fold in folds]) for view in VIEWS},
         "averages": {view: mean_over_folds([fold["averages"][view] for fold in folds]) for view in VIEWS},
@@ -68,5 +88,9 @@ def merged_metrics(folds: Sequence[dict[str, Any]]) -> dict[str, Any]:
         "tables": {
             title: mean_over_folds([fold["tables"][title] for fold in folds]) for title in folds[0].get("tables", ())
         },
+        "calibration": {
+            view: Reliability.pooled([one[view] for one in calibrations]) for view in next(iter(calibrations), ())
+        },
+        "globally_normalised": any(fold.get("globally_normalised") for fold in folds),
         "constraints": constraints,
     }

@@ -37,6 +37,12 @@ def figures(metrics: Mapping[str, Any]) -> dict[str, dict[str, float]]:
             found[f"{name}.accuracy"] = {"local": scores["accuracy_local"], "inferred": scores["accuracy"]}
     for section in ("summary", "seconds"):
         found |= {f"{section}.{key}": {"": value} for key, value in metrics[section].items()}
+    # Without a view's name, a figure is of the best probabilities that a run has, so that objectives can be compared.
+    calibration = {view: one for view, one in metrics.get("calibration", {}).items() if one["count"]}
+    for key in ("ece", "brier"):
+        found |= {f"calibration.{view}.{key}": {"": one[key]} for view, one in calibration.items()}
+        if best := calibration.get("marginals") or calibration.get("local"):
+            found[f"calibration.{key}"] = {"": best[key]}
     return found
 
 

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from domiknows_lite.grounding.constraints import Constraints, Grounder
+from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.grounding.values import gold_values, known_values
 from domiknows_lite.inference.ilp import Assignment
@@ -62,17 +63,22 @@ class ValueAccuracies(_Accuracies):
         frame, ontology = gold.frame, gold.frame.schema.ontology
         if not ontology.values:
             return
-        answers = [gold_values(e, ontology) | dict.fromkeys(known_values(e, ontology), np.nan) for e in frame.examples]
         grounder = Grounder(self._constraints, frame)
         of_local, inferred = grounder.values(local), grounder.values(assignment.labels)
-        for name in ontology.values:
-            wanted = np.array([answer.get(name, np.nan) for answer in answers], float)
+        for name, wanted in values_to_find(frame).items():
             self._support[name] += int(np.isfinite(wanted).sum())
-            self._right["_local"][name] += int(_equal(of_local[name], wanted).sum())
-            self._right[""][name] += int((_equal(inferred[name], wanted) & assignment.answered).sum())
+            self._right["_local"][name] += int(equal_values(of_local[name], wanted).sum())
+            self._right[""][name] += int((equal_values(inferred[name], wanted) & assignment.answered).sum())
 
 
-def _equal(found: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+def values_to_find(frame: Frame) -> dict[str, np.ndarray]:
+    """Each value's gold number by example, or NaN where there is none or `known` gives it away."""
+    ontology = frame.schema.ontology
+    answers = [gold_values(e, ontology) | dict.fromkeys(known_values(e, ontology), np.nan) for e in frame.examples]
+    return {name: np.array([answer.get(name, np.nan) for answer in answers], float) for name in ontology.values}
+
+
+def equal_values(found: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Exactly where both are whole numbers, and else up to rounding."""
     whole = (found % 1 == 0) & (wanted % 1 == 0)
     return np.where(whole, found == wanted, np.isclose(found, wanted, rtol=1e-9, atol=1e-12))

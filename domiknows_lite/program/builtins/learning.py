@@ -92,9 +92,9 @@ LEARNING = Extension(
 
         "nll": _objective("nll:Nll", **_CROSS_ENTROPY),
         "iml": _objective("iml:Iml", trade_off=(SHARE, 0.6), **_CROSS_ENTROPY, start=(SHARE, None)),
-        "likelihood": _objective("likelihood:Likelihood", can.VALUES_LOSS),
-        "semantic_loss": _objective("likelihood:SemanticLoss", can.UNLABELLED_LOSS, weight=(NOT_NEGATIVE, 0.1),
-                                    **_CROSS_ENTROPY),
+        "likelihood": _objective("likelihood:Likelihood", can.VALUES_LOSS, can.COUNTS, can.GLOBALLY_NORMALISED),
+        "semantic_loss": _objective("likelihood:SemanticLoss", can.UNLABELLED_LOSS, can.COUNTS,
+                                    weight=(NOT_NEGATIVE, 0.1), **_CROSS_ENTROPY),
         "perceptron": _objective("margin:Hinge"),
         "hinge": _objective("margin:Hinge", margin=(NOT_NEGATIVE, 1)),
         "primal_dual": _objective("primal_dual:PrimalDual", can.UNLABELLED_LOSS, rate=(POSITIVE, 0.1),
