@@ -6,7 +6,15 @@ from typing import Any
 
 from domiknows_lite.learning.metrics.counts import VIEWS
 from domiknows_lite.ontology.model import Ontology
-from domiknows_lite.report.figures import accuracies, averaged_groups, cells_of, headline_figure, suited_figures
+from domiknows_lite.report.figures import (
+    LOCAL_MEANS_LITTLE,
+    accuracies,
+    averaged_groups,
+    cells_of,
+    headline_figure,
+    left_out_note,
+    suited_figures,
+)
 from domiknows_lite.util.errors import counted
 
 _MOST_ROWS = 60
@@ -74,6 +82,14 @@ def _title(metrics: dict[str, Any]) -> str:
     return f"{metrics['program']} on {size}{mean}" + (" of the SAMPLE" if metrics["sample"] else "")
 
 
+def _counting(counting: dict[str, int]) -> list[str]:
+    methods = [
+        f"{times:,} {name.replace('_', ' ')}" for name, times in counting.items() if times and name != "left_out"
+    ]
+    notes = [f"Counts in training, over all steps: {', '.join(methods)}."] if methods else []
+    return [*notes, left_out_note(counting["left_out"])] if counting.get("left_out") else notes
+
+
 def _notes(metrics: dict[str, Any]) -> list[str]:
     changes, seconds = metrics["changes"], metrics["seconds"]
     notes = []
@@ -81,6 +97,8 @@ def _notes(metrics: dict[str, Any]) -> list[str]:
         before, name = figure.baseline
         origin = "" if before is None else f", from {before:.3f} {name}"
         notes.append(f"{figure.name[0].upper()}{figure.name[1:]}: {figure.value:.3f} inferred{origin}.")
+    if metrics.get("globally_normalised"):
+        notes.append(LOCAL_MEANS_LITTLE)
     notes.append(f"Inference fixed {counted(changes['fixed'], 'label')} and broke {changes['broke']:,}.")
     for part, when in (("test", "Testing"), ("train", "Training")):
         statuses = metrics["statuses"][part]
@@ -94,6 +112,7 @@ def _notes(metrics: dict[str, Any]) -> list[str]:
                 f"{when}: {statuses['optimal']:,} of {counted(total, 'answer')} proven optimal"
                 + (f"; {others}." if others else ".")
             )
+    notes += _counting(metrics.get("counting", {}))
     if missed := sum(metrics["missed"].values()):
         notes.append(f"Outside the candidates, and counted as missed: {counted(missed, 'gold label')}.")
     notes.append(

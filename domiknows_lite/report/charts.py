@@ -36,6 +36,9 @@ class Point:
     high: float | None = None
 
 
+_CORNERS = Point(0, 0), Point(1, 1)
+
+
 @dataclass(frozen=True)
 class Series:
     name: str
@@ -51,6 +54,7 @@ def line_chart(
     x_scale: Literal["linear", "log", "category"] = "linear",
     spread: Literal["band", "bars"] = "band",
     y_from_zero: bool = False,
+    diagonal: bool = False,
     width: int = 560,
     height: int = 300,
 ) -> Markup:
@@ -59,6 +63,7 @@ def line_chart(
     - `x_scale`: "linear" and "log" take numbers in any order, and "log" raises ValueError unless they are above 0.
       "category" spaces the values evenly as they first appear, and is used whenever an x is a string.
     - `spread`: how `low` and `high` are drawn. A series of one point always gets a bar.
+    - `diagonal`: both axes run from 0 to 1, and a grey line marks where y equals x.
     - `width`, `height`: in pixels. The legend and slanted category names add to the height.
 
     A point whose y is NaN or infinite is left out. A series named "" has no legend entry. All strings are text.
@@ -66,7 +71,7 @@ def line_chart(
     finite = [Series(line.name, [point for point in line.points if math.isfinite(point.y)]) for line in series]
     if any(isinstance(point.x, str) for line in finite for point in line.points):
         x_scale = "category"
-    chart = _Chart(finite, x_scale, y_from_zero, width, height)
+    chart = _Chart(finite, x_scale, y_from_zero, diagonal, width, height)
     return tag(
         "svg",
         tag("title", title),
@@ -76,6 +81,7 @@ def line_chart(
         ),
         chart.legend,
         chart.axes(x_label, y_label),
+        chart.diagonal() if diagonal else None,
         [chart.spread(number, spread) for number in range(len(finite))],
         [chart.line(number) for number in range(len(finite))],
         xmlns="http://www.w3.org/2000/svg",
@@ -89,8 +95,10 @@ def line_chart(
 
 
 class _Chart:
-    def __init__(self, series: Sequence[Series], x_scale: str, y_from_zero: bool, width: int, height: int) -> None:
-        points = [point for line in series for point in line.points]
+    def __init__(
+        self, series: Sequence[Series], x_scale: str, y_from_zero: bool, diagonal: bool, width: int, height: int
+    ) -> None:
+        points = [point for line in series for point in line.points] + [*_CORNERS] * diagonal
         xs: list[Any] = [point.x for point in points]
         if x_scale == "category":
             self.x_axis = category_axis(xs)
@@ -150,6 +158,10 @@ class _Chart:
             _text(self._x(0.5), self.height - 12, x_label, text_anchor="middle"),
             _text(-self._y(0.5), _MARGIN + 9, y_label, text_anchor="middle", transform="rotate(-90)"),
         ]
+
+    def diagonal(self) -> Markup:
+        steps = _steps([self._at(corner, corner.y) for corner in _CORNERS])
+        return tag("path", d=steps, stroke=_MUTED, stroke_opacity=0.6, class_="diagonal")
 
     def spread(self, number: int, style: str) -> Markup | None:
         points, colour = self.points[number], _colour(number)

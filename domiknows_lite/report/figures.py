@@ -7,6 +7,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from domiknows_lite.util.errors import counted
+
 _NAMES = {
     "macro_f1": "macro F1",
     "example_f1": "example F1",
@@ -22,6 +24,9 @@ _OF_EVERY_TASK = ("accuracy", "example_f1", "item_accuracy", "iou", "auprc", "au
 """Always measured, but they mean little unless the program asks for one."""
 _COMPANIONS = {"iou": "item_accuracy"}
 _LOCAL, _ILP = "_local", "_ilp"
+LOCAL_MEANS_LITTLE = (
+    "The local figures mean little: the loss does not ask the scores to be right without the constraints."
+)
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,10 @@ def accuracies(metrics: dict[str, Any]) -> list[tuple[str, str, dict[str, float]
 def lacks_local(metrics: dict[str, Any], key: str) -> bool:
     """Whether this figure is one that only an inferred answer has."""
     return any(figure.key == key and figure.local is None for figure in all_figures(metrics))
+
+
+def left_out_note(examples: int) -> str:
+    return f"Left out of training, as no valid labelling matches the gold answer: {counted(examples, 'example')}."
 
 
 def cells_of(table: dict[str, dict[str, float]]) -> tuple[list[str], list[list[str]]]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from domiknows_lite.ontology.drawing import graph_svg
 from domiknows_lite.ontology.graph import ConstraintGraph
+from domiknows_lite.report.calibration import calibration
 from domiknows_lite.report.constraints import constraint_effects
 from domiknows_lite.report.curves import learning_curves
 from domiknows_lite.report.examples import worked_examples
@@ -25,6 +26,7 @@ def report_html(metrics: dict[str, Any], examples: list[dict[str, Any]], graph: 
         ("outputs", "Whole outputs", whole_output_scores(metrics)),
         ("accuracy", "Choices and values", accuracy_scores(metrics)),
         ("scores", "Scores", concept_scores(metrics, graph.ontology)),
+        ("calibration", "Calibration", calibration(metrics)),
         ("learning", "Learning curves", learning_curves(metrics)),
         ("constraints", "Constraints that fired", constraint_effects(metrics)),
         ("examples", "Examples", worked_examples(metrics, examples)),

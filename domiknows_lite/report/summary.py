@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from domiknows_lite.learning.metrics.counts import VIEWS
 from domiknows_lite.ontology.model import Ontology
-from domiknows_lite.report.figures import headline_figure
+from domiknows_lite.report.figures import LOCAL_MEANS_LITTLE, headline_figure, left_out_note
 from domiknows_lite.report.markup import Content, Markup, tag
 from domiknows_lite.report.parts import Metrics, change, gain, headings, long_table, note, row, table
 from domiknows_lite.util.errors import counted
@@ -14,6 +14,12 @@ _STATUS_MEANINGS = {
     "feasible": "keeps the constraints, but is not proven to be the best: a search found it, or time ran out",
     "infeasible": "no answer keeps the constraints",
     "unknown": "no answer was found in time",
+}
+_COUNTING_MEANINGS = {
+    "exact": "summed over every valid labelling",
+    "importance_sampling": "estimated by sampling the items' labels",
+    "annealing": "estimated by annealed sampling",
+    "best_labelling": "the best labelling stood in for the sum",
 }
 
 
@@ -54,6 +60,7 @@ def headline(metrics: Metrics) -> Content:
         " is the learners' own answer, label by label. ",
         tag("b", "Inferred"),
         " is the answer after inference under the constraints. ",
+        f"{LOCAL_MEANS_LITTLE} " if metrics.get("globally_normalised") else None,
         "No answer is proven optimal. " if _none_proven(metrics) else None,
         tag("a", caveats, href="#answers", class_="worse") if (caveats := _caveats(metrics)) else None,
     )
@@ -78,12 +85,25 @@ def answers(metrics: Metrics, ontology: Ontology) -> Content:
     return (
         note("Every answer was proven optimal.") if len(rows) == 1 else None,
         table(headings("Status of the answer", "Testing", "Training"), rows),
+        _counting(metrics.get("counting", {})),
         (
             note("These gold labels lie outside the candidates, so no answer could hold them. They lower recall."),
             long_table(headings("Concept", "Missed gold labels"), missed_rows, 10),
         )
         if missed
         else note("No gold label lay outside the candidates."),
+    )
+
+
+def _counting(counting: dict[str, int]) -> Content:
+    rows = [
+        row((method.replace("_", " "), " ", tag("span", meaning, class_="place")), f"{counting[method]:,}")
+        for method, meaning in _COUNTING_MEANINGS.items()
+        if counting.get(method)
+    ]
+    return (
+        table(headings("How training counted an example", "Times, over all steps"), rows) if rows else None,
+        note(left_out_note(counting["left_out"])) if counting.get("left_out") else None,
     )
 
 
