@@ -37,7 +37,7 @@ class Predictor:
     def __init__(self, folder: Path, solver: str | None, time_limit: float | None, device: str) -> None:
         with forked_generators():
             saved = load_model(folder)
-        self._folder, self._inference = folder, saved.plan.inference
+        self._folder, self._plan, self._inference = folder, saved.plan, saved.plan.inference
         self.network, self.is_exact = saved.network.to(choose_device(device)), self._inference.gives(EXACT)
         self.inputs = Inputs(saved.plan, saved.code, saved.one_item, saved.feature_names, saved.spans)
         self.ilp = saved.plan.make_ilp(solver)
@@ -61,7 +61,7 @@ class Predictor:
         extended = list(map(self.network.extended, examples))
         require_answers(extended, self.network.schema.ontology, "the data to score", None)
         self.network.prepare(extended)
-        return merged_metrics([measure(self.inputs._plan, self.network, self.ilp, extended)])
+        return merged_metrics([measure(self._plan, self.network, self.ilp, extended)])
 
     def writers(self) -> dict[str, Callable[[Record, int], str]]:
         """The output formats that its learners add, by name."""

@@ -135,7 +135,13 @@ class Count:
                 error[number] = max(error[number], estimate.standard_error)
 
     def _count_again(
-        self, number: int, gains: np.ndarray, generator: np.random.Generator, sums: Sums, method: np.ndarray, error: np.ndarray
+        self,
+        number: int,
+        gains: np.ndarray,
+        generator: np.random.Generator,
+        sums: Sums,
+        method: np.ndarray,
+        error: np.ndarray,
     ) -> None:
         """Without sampling the items. An estimate that misses likely labellings is too low, so the higher is kept."""
         alone, atoms = self.query.part([number])

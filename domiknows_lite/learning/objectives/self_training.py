@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from domiknows_lite.grounding.scores import local_labels
-from domiknows_lite.inference.ilp import Assignment
 from typing import Any
 
 import numpy as np
 from torch import Tensor
 
+from domiknows_lite.grounding.scores import local_labels
+from domiknows_lite.inference.ilp import Assignment
 from domiknows_lite.learning.objectives.base import Step
 from domiknows_lite.learning.objectives.nll import Nll
 from domiknows_lite.learning.objectives.targets import choice_targets
