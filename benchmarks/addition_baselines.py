@@ -1,4 +1,4 @@
-"""MNIST addition without the knowledge: the network of `mnist_addition.kb` sees all the images as one, and names the sum.
+"""MNIST addition without the knowledge: `mnist_addition.kb`'s network sees all the images as one, and names the sum.
 
 DOMIKNOWS_DATA=... python benchmarks/addition_baselines.py DIGITS [SEED]
 """

@@ -10,12 +10,14 @@ import itertools
 import random
 import sys
 import time
+from unittest import mock
 
 import torch
 from timing import cpu_fastest, note, show
 from torch.nn.functional import one_hot, softplus
 
 import domiknows_lite as dk
+from domiknows_lite.inference.counting.batched import Circuits
 
 BATCH, NEVER = 64, -1e4
 
@@ -126,7 +128,12 @@ def addition():
 
 
 def trees():
-    compare("a tree of 499 classes", *tree_task([18, 80, 178, 142, 77, 4]))
+    ours, by_hand, logits = tree_task([18, 80, 178, 142, 77, 4])
+    with mock.patch.object(Circuits, "sums", autospec=True, side_effect=Circuits.sums) as calls:
+        ours(logits)
+    compare("a tree of 499 classes", ours, by_hand, logits)
+    seconds, _ = cpu_fastest(lambda: Circuits.sums(*calls.call_args.args), 30)
+    note("its circuit alone", f"{1000 * seconds:.2f} ms", "the rest is laying out the batch and checking its labels")
 
 
 def bio():

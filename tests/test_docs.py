@@ -45,7 +45,9 @@ def test_the_tutorial_from_top_to_bottom(cli):
     assert len(Path("names.kb").read_text().splitlines()) <= 15
 
 
-@pytest.mark.parametrize("code", [content for *_, content in blocks(page("api.md"))], ids=lambda code: code[:12])
+@pytest.mark.parametrize(
+    "code", [content for *_, content in blocks(page("api.md") + page("probability.md"))], ids=lambda code: code[:12]
+)
 def test_the_api_examples(code, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(code, {})
@@ -57,9 +59,10 @@ def test_the_language_examples(cli, text):
     assert cli("check", "a.kb").status == 0
 
 
-def test_the_readme_shows_the_main_program_as_it_is():
-    (shown,) = [content for language, _, content in blocks(PAGES[0].read_text()) if language == "kb"]
-    assert shown in (ROOT / "programs/conll04.kb").read_text()
+def test_the_readme_shows_its_programs_as_they_are():
+    shown = [content for language, _, content in blocks(PAGES[0].read_text()) if language == "kb"]
+    for text, name in zip(shown, ("conll04", "mnist_addition"), strict=True):
+        assert text in (ROOT / f"programs/{name}.kb").read_text()
 
 
 @pytest.mark.parametrize("name", REGISTRY.builtins)

@@ -62,7 +62,7 @@ class Axis:
             if (twice := np.bincount(columns) > 1).any():
                 raise InputError(f"{what} gives `{self._schema.names[self.arity][twice.argmax()]}` twice")
             return Truths(columns, np.concatenate([part.table for part in parts], axis=1))
-        array, wanted = None if given is None else as_array(given, what), (*shape, len(self.concepts))
+        array, wanted = None if given is None else as_array(given, what, widened=False), (*shape, len(self.concepts))
         only = next((name for name, places in self.choices.items() if len(places) == len(self.concepts)), None)
         if array is not None and only and array.shape == shape:
             if self.choices[only] != sorted(self.choices[only]):
@@ -73,7 +73,8 @@ class Axis:
             by_name = f"A choice's class indices, {list(shape)}, go " + ("here too." if only else "in a dict by name.")
             message = f"{what} must be shaped like their logits, {list(wanted)}, and hold 0 or 1"
             raise InputError(message, hint=by_name if self.choices else "")
-        table = array.reshape(int(np.prod(shape)), len(self.concepts))[rows]
+        table = array.reshape(int(np.prod(shape)), len(self.concepts))
+        table = table if len(rows) == len(table) else table[rows]
         return Truths(self.columns, (table > 0).view(np.int8) - ~(table >= 0))
 
     def _of_name(self, name: str, array: np.ndarray, shape: tuple[int, ...], what: str, rows: np.ndarray) -> Truths:
@@ -101,8 +102,11 @@ def concepts_named(schema: Schema, name: str) -> tuple[str, ...]:
     return schema.choices[name].choice.members if name in schema.choices else (schema.ontology.resolve(name),)
 
 
-def as_array(values: Any, what: str) -> np.ndarray:
+def as_array(values: Any, what: str, widened: bool = True) -> np.ndarray:
+    """Of doubles or, unless `widened`, of whatever numbers a tensor has that NumPy has too."""
     try:
+        if not widened and hasattr(values, "detach") and values.itemsize >= 4:
+            return values.detach().cpu().numpy()
         return values.detach().cpu().double().numpy() if hasattr(values, "detach") else np.asarray(values, float)
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{what} must be a tensor or an array of numbers") from None

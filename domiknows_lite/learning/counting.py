@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from domiknows_lite.inference.circuits.backend import NUMPY, Backend
+from domiknows_lite.inference.circuits.backend import Backend
 from domiknows_lite.inference.counting.counter import Count, Counter, Counts
 from domiknows_lite.inference.counting.query import Query
 
@@ -16,7 +16,12 @@ _DEVICES_FOR_NUMPY = {"cpu"}
 """Where a tensor is an array too. A layer is small, and NumPy takes less time to start an operation."""
 
 
-class TorchBackend(Backend):
+class _SeededByTorch(Backend):
+    def generator(self) -> np.random.Generator:
+        return np.random.default_rng(int(torch.randint(2**62, ())))
+
+
+class TorchBackend(_SeededByTorch):
     xp = torch
 
     def __init__(self, device: torch.device) -> None:
@@ -27,9 +32,6 @@ class TorchBackend(Backend):
         return (
             tensor if self._on_cpu and like is None else tensor.to(self._device, None if like is None else like.dtype)
         )
-
-    def generator(self) -> np.random.Generator:
-        return np.random.default_rng(int(torch.randint(2**62, ())))
 
     def numpy(self, values: Tensor) -> np.ndarray:
         return values.detach().cpu().numpy()
@@ -56,7 +58,7 @@ def counted(counter: Counter, query: Query, gains: Tensor) -> Counts:
     """Without gradients. Those of `log_total` are the `marginals`."""
     count, backend = Count(counter, query), TorchBackend(gains.device)
     if gains.device.type in _DEVICES_FOR_NUMPY:
-        counts = count.totals(backend.numpy(gains), NUMPY, backend.generator())
+        counts = count.totals(backend.numpy(gains), _SeededByTorch())
         log_total, penalty, marginals = map(backend.array, counts[:3])
         return counts._replace(log_total=log_total, penalty=penalty, marginals=marginals)
     with torch.no_grad():
@@ -65,7 +67,8 @@ def counted(counter: Counter, query: Query, gains: Tensor) -> Counts:
 
 def with_gradient(value: Tensor, gains: Tensor, gradient: Tensor) -> Tensor:
     """This number, as a function of the gains that has this gradient."""
-    return value + (gains - gains.detach()) @ gradient
+    product = gains @ gradient
+    return value + (product - product.detach())
 
 
 class Likelihoods(NamedTuple):

@@ -13,6 +13,7 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from domiknows_lite.grounding.arrays import numbered, offsets, ranges, run_heads
 
@@ -48,11 +49,21 @@ Input = int | Penalty | Digit
 """A whole number is an atom."""
 
 
-class Layer(NamedTuple):
+@dataclass(frozen=True)
+class Layer:
     """The nodes from `start` on. Each is a sum of products, and `children` is by factor, term and node."""
 
     start: int
     children: np.ndarray
+
+    @cached_property
+    def sparse(self) -> tuple[csr_array, np.ndarray, csr_array]:
+        """Without the padding: a matrix of terms by earlier nodes, the nodes that are used, and those by terms."""
+        children = self.children.reshape(len(self.children), -1).T
+        terms, nodes = np.nonzero(children != ONE)[0], children[children != ONE]
+        ones, (used, places) = np.ones(len(nodes), np.float32), numbered(nodes)
+        by_term = csr_array((ones, (terms, nodes)), (len(children), self.start))
+        return by_term, used, csr_array((ones, (places, terms)), (len(used), len(children)))
 
 
 class Arborescences(NamedTuple):

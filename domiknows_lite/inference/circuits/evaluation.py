@@ -5,10 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from domiknows_lite.inference.circuits import matrix_tree
 from domiknows_lite.inference.circuits.backend import Array
 from domiknows_lite.inference.circuits.circuit import Arborescences, Layer, Schedule
 from domiknows_lite.inference.circuits.semirings import Max, Sample, Semiring
+
+_LEAST_SPARSE_COLUMNS = 16
 
 
 class Evaluation:
@@ -23,12 +27,19 @@ class Evaluation:
         values = backend.zeros((schedule.size, *inputs.shape[1:]), inputs)
         values[: schedule.inputs] = inputs
         self.memos = []
+        # With many columns of plain numbers, a sparse product is faster than gathering every factor.
+        self._is_sparse = (
+            isinstance(inputs, np.ndarray) and inputs.ndim == 2 and inputs.shape[1] >= _LEAST_SPARSE_COLUMNS
+        )
         for number, layer in enumerate(schedule.layers):
-            children, mask = backend.take(values, layer.children), allowed[number] if allowed else None
-            if isinstance(layer, Layer):
-                found, memo = semiring.up(children, mask)
+            mask = allowed[number] if allowed else None
+            if not isinstance(layer, Layer):
+                found, memo = self._up_arborescences(layer, backend.take(values, layer.children), mask)
+            elif self._is_sparse:
+                terms = layer.sparse[0] @ values[: layer.start]
+                found, memo = semiring.up(terms.reshape(1, *layer.children.shape[1:], -1), mask)
             else:
-                found, memo = self._up_arborescences(layer, children, mask)
+                found, memo = semiring.up(backend.take(values, layer.children), mask)
             values[layer.start : layer.start + found.shape[0]] = found
             self.memos.append(memo)
         self.roots = backend.take(values, schedule.roots)
@@ -50,6 +61,10 @@ class Evaluation:
         for layer, memo in zip(reversed(schedule.layers), reversed(self.memos), strict=True):
             if isinstance(layer, Layer):
                 passed = semiring.down(memo, backend.span(flows, layer.start, layer.children.shape[2]))
+                if self._is_sparse and flows.ndim == 2:
+                    _, used, by_node = layer.sparse
+                    flows[used] += by_node @ passed.reshape(-1, flows.shape[1])
+                    continue
             elif isinstance(semiring, Sample):
                 drawn = matrix_tree.sample(memo[0], layer.one_root, flows.shape[-1], semiring.generator)
                 passed = drawn * flows[layer.start]
