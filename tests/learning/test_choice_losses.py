@@ -114,7 +114,7 @@ def test_a_partly_known_choice(item, nll, hinge, guess):
     step = step_of(TAGS, [item], tag=logs([0.2, 0.3, 0.5]))
     assert Nll(**PLAIN)(step).item() == pytest.approx(nll, abs=1e-6)
     assert Hinge(1)(step).item() == pytest.approx(hinge, abs=1e-6)
-    assert SelfTraining(0.5, **PLAIN)(step).item() == pytest.approx(nll + 0.5 * guess, abs=1e-6)
+    assert SelfTraining(0.5, constrained=True, **PLAIN)(step).item() == pytest.approx(nll + 0.5 * guess, abs=1e-6)
 
 
 def test_a_choice_of_a_member_is_a_hierarchical_softmax():

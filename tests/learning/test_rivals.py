@@ -71,7 +71,9 @@ def test_a_multiplier_grows_with_its_violation_and_a_soft_rule_caps_it():
 def test_self_training_learns_the_inferred_labels_given_the_gold_ones():
     text = PETS + "\nrule count(x: cat(x)) <= 1"
     step, _ = step_of(text, [["cat"], None], torch.tensor([[0.3, 0.2], [0.9, 0.6]]).logit(), progress=0.25)
-    assert SelfTraining(1, **PLAIN)(step).item() == pytest.approx(-log(0.3 * 0.8) - 0.5 * log(0.1 * 0.6))
+    assert SelfTraining(1, constrained=True, **PLAIN)(step).item() == pytest.approx(-log(0.3 * 0.8) - 0.5 * log(0.1 * 0.6))
+    thresholded = SelfTraining(1, constrained=False, **PLAIN)
+    assert thresholded(step).item() == pytest.approx(-log(0.3 * 0.8) - 0.5 * log(0.9 * 0.6))
 
 
 def test_lambda_moves_from_its_start():
