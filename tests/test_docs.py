@@ -28,6 +28,7 @@ def blocks(text):
     return re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
+@pytest.mark.slow
 def test_the_tutorial_from_top_to_bottom(cli):
     shutil.copy(ROOT / "programs/samples/tagging.conll", "names.conll")
     printed, session = "", {}
@@ -45,6 +46,7 @@ def test_the_tutorial_from_top_to_bottom(cli):
     assert len(Path("names.kb").read_text().splitlines()) <= 15
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "code", [content for *_, content in blocks(page("api.md") + page("probability.md"))], ids=lambda code: code[:12]
 )

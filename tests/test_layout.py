@@ -79,6 +79,7 @@ def compares_a_builtins_name(node):
     return bool(names and words & {*REGISTRY.builtins, "python", "list"})
 
 
+@pytest.mark.slow
 def test_no_code_compares_a_builtins_name():
     assert compares_a_builtins_name(ast.parse('spec.name in ("ilp", "x")', mode="eval").body)
     sources = {path: ast.parse(path.read_text()) for path in (ROOT / "domiknows_lite").rglob("*.py")}

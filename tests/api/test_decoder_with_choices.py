@@ -32,6 +32,7 @@ def decoder(ontology):
     return dk.Decoder(ontology, ["style", "digit", "bold"], ["arc", "role"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_decode_equals_infer(ontology, decoder, seed):
     torch.manual_seed(seed)
@@ -90,6 +91,7 @@ def test_a_softmax_ignores_a_shift_and_takes_an_infinite_mask():
     assert scores.grad.isfinite().all() and scores.grad[0, 1] < 0 == scores.grad[0, 3]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["indices", "one-hot", "by name"])
 @pytest.mark.parametrize(("trade_off", "smoothing"), [(1, 0), (0.3, 0), (0, 0.1)])
 def test_the_loss_and_its_gradient_are_masked_cross_entropy(form, trade_off, smoothing):

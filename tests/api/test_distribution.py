@@ -132,6 +132,7 @@ def assert_draws_follow_the_list(listed, most_error=0.04):
     assert shares == pytest.approx(listed.weights.softmax(0).tolist(), abs=most_error)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_ontologies(seed, monkeypatch):
     assert_equals_the_list(listed := random_example(seed), monkeypatch)

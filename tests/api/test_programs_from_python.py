@@ -67,6 +67,7 @@ def model(tmp_path_factory):
     return dk.run(text=PROGRAM, data=data, out=tmp_path_factory.mktemp("run"), seed=3, settings={"epochs": 4})
 
 
+@pytest.mark.slow
 def test_records_in_memory_train_the_model_that_the_command_trains_from_files(model, cli):
     write_jsonl(Path("train.jsonl"), records(40))
     write_jsonl(Path("test.jsonl"), records(10, 1))
@@ -115,6 +116,7 @@ def test_tables_of_examples_read_as_their_dicts_do(model, convert):
     assert list(model.predict(convert(copy.deepcopy(given)))) == list(model.predict(given))
 
 
+@pytest.mark.slow
 def test_a_row_is_an_item_as_it_is_in_a_csv_file():
     train, test = table(60), table(20, 1)
     train.loc[0, "noise"] = np.nan
@@ -237,6 +239,7 @@ WORDS = ROWS.replace("features", "embedding(8)")
 TEXTS = [{"text": f"{size} {n}", "label": name} for n in range(4) for size, name in (("tiny", "low"), ("huge", "high"))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("program", "frame"), [(ROWS, table(8)), (WORDS, pd.DataFrame(TEXTS).assign(stars=3))])
 def test_examples_that_are_trained_and_tested_on_are_known_by_their_content(caplog, program, frame):
     frame[frame.columns[::-1]].to_csv("all.csv", index=False)

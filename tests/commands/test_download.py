@@ -32,6 +32,7 @@ def served(tmp_path, monkeypatch):
     server.server_close()
 
 
+@pytest.mark.slow
 def test_a_download_is_what_run_then_reads_and_damage_to_it_is_an_error(cli, served):
     path = Path(cli("download", "conll04").out.strip())
     assert path.read_bytes() == SAMPLE
@@ -55,6 +56,7 @@ def test_a_failed_download_leaves_nothing_and_says_where_the_data_is_published(c
     assert not [path for path in Path("mine").rglob("*") if path.is_file()]
 
 
+@pytest.mark.slow
 def test_the_pins_are_those_of_the_real_files(data_folder):
     pinned = [file for data in downloads.DATA_SETS.values() for file in data.files if file.sha256]
     assert pinned

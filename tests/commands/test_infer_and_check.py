@@ -17,6 +17,7 @@ def kb(tmp_path):
     return "o.kb"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize("flags", [[], ["--no-presolve"]])
 def test_the_shared_cases(cli, cases_folder, solver, flags):
@@ -82,6 +83,7 @@ def test_a_bad_record_names_its_line_after_the_earlier_ones_are_answered(cli, kb
     assert says in done.err
 
 
+@pytest.mark.slow
 def test_infer_answers_each_line_of_a_pipe_before_the_next_is_sent(tmp_path, kb):
     command = [sys.executable, "-m", "domiknows_lite", "infer", tmp_path / kb, "-"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
@@ -91,6 +93,7 @@ def test_infer_answers_each_line_of_a_pipe_before_the_next_is_sent(tmp_path, kb)
     assert process.returncode == 0
 
 
+@pytest.mark.slow
 def test_check_infer_and_export_import_no_torch_and_run_no_code(tmp_path):
     (tmp_path / "mine.py").write_text("raise SystemExit('it ran')")
     (tmp_path / "p.kb").write_text(
@@ -137,6 +140,7 @@ def test_check_lists_only_labels_that_surely_break_a_constraint(cli, kb):
     assert "work_for(a, b) and not person(a)" in done.out
 
 
+@pytest.mark.slow
 def test_29_sentences_of_conll04_break_at_most_one_employer(cli, data_folder):
     Path("o.kb").write_text(f'import "{ROOT}/ontologies/conll04.owl"\nrule count(y: work_for(x, y)) <= 1')
     assert (

@@ -18,6 +18,7 @@ def call(*command, **options):
     return done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["wheel", "git"])
 def test_the_main_job_runs_from_an_install(tmp_path, how):
     source, site = tmp_path / "source", tmp_path / "site"

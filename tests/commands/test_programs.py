@@ -7,6 +7,7 @@ from support import ROOT, read_jsonl
 from toy_task import metrics_in
 
 
+@pytest.mark.slow
 def test_the_main_job_runs_on_the_sample_and_says_so(cli):
     done = cli("run", "programs/conll04.kb", "--set", "words=embedding", "--solver", "cbc")
     metrics = metrics_in(Path("runs/conll04"))
@@ -30,14 +31,17 @@ def test_a_damaged_corpus_is_an_error_and_never_the_sample(cli, content):
     assert "data/conll04/conll04.corp" in done.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "least"), [("tagging", 0.9), ("intents", 0.75), ("taxonomy", 0.65)])
 def test_the_small_programs_learn_and_break_nothing(cli, name, least):
     assert cli("run", f"programs/{name}.kb", "--out", "out").status == 0
     metrics = metrics_in(Path("out"))
     assert metrics["averages"]["inferred"]["all"]["micro_f1"] > least
-    assert (metrics["violations"]["local"] > 0, metrics["violations"]["inferred"]) == (True, 0)
+    assert metrics["violations"]["inferred"] == 0
+    assert bool(metrics["violations"]["local"]) is (name != "taxonomy")  # nested choices alone cannot be broken
 
 
+@pytest.mark.slow
 def test_spans_find_entities_in_a_raw_sentence_without_overlap(cli):
     assert (
         cli("run", "programs/conll04_spans.kb", "--set", "words=embedding", "--set", "epochs=5", "--out", "out").status
@@ -60,6 +64,7 @@ def test_every_bundled_file_checks_without_a_warning(cli, path):
     assert (done.status, done.err) == (0, "")
 
 
+@pytest.mark.slow
 def test_the_papers_protocol_scores_only_the_gold_pairs(cli):
     quick = ("--set", "words=embedding", "--set", "epochs=2", "--set", "steps=30", "--set", "first=2")
     for candidates in ("listed", "all"):
@@ -73,6 +78,7 @@ def test_the_papers_protocol_scores_only_the_gold_pairs(cli):
     assert gold_pairs["macro_f1"] > all_pairs["macro_f1"] + 0.1
 
 
+@pytest.mark.slow
 def test_the_second_stage_of_few_labels_runs_inference_on_the_unlabelled_sentences(cli):
     quick = ("--set", "words=embedding", "--set", "steps=10", "--set", "more_steps=1")
     assert cli("run", "programs/conll04_few_labels.kb", *quick, "--out", "out").status == 0

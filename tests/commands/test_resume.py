@@ -56,6 +56,7 @@ def stop_at(monkeypatch, owner, name, call, error):
     monkeypatch.setattr(owner, name, stopping)
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_identical_predictions(cli, unbroken):
     arguments = ["run", "task.kb", "--out", "out", "--seed", "3"]
     assert (
@@ -67,6 +68,7 @@ def test_a_killed_run_resumes_to_identical_predictions(cli, unbroken):
     assert outcome(cli, "out") == unbroken
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", [0, 15, 50])
 def test_ctrl_c_then_resume(cli, unbroken, monkeypatch, step):
     stop_at(monkeypatch, GradientUpdater, "update", step, KeyboardInterrupt)
@@ -75,6 +77,7 @@ def test_ctrl_c_then_resume(cli, unbroken, monkeypatch, step):
     assert outcome(cli, "runs/task") == unbroken
 
 
+@pytest.mark.slow
 def test_a_full_disk_then_resume(cli, unbroken, monkeypatch):
     stop_at(monkeypatch, weights, "save_file", 3, OSError(errno.ENOSPC, "No space left on device"))
     done = cli("run", "task.kb", "--seed", 3, "--out", "out")
@@ -83,6 +86,7 @@ def test_a_full_disk_then_resume(cli, unbroken, monkeypatch):
     assert outcome(cli, "out") == unbroken
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "added", "flags", "says"),
     [
@@ -102,6 +106,7 @@ def test_a_change_is_noticed_on_resume(cli, monkeypatch, file, added, flags, say
     assert (says or "resuming") in done.err
 
 
+@pytest.mark.slow
 def test_nothing_is_overwritten_unasked(cli, unbroken):
     assert "a finished run is here" in cli("run", "task.kb", "--out", "whole").err
     assert "already finished" in cli("run", "task.kb", "--out", "whole", "--seed", 3, "--resume").err

@@ -53,6 +53,7 @@ def with_code(folder):
     (folder / "neighbour.py").write_text("WIDTH = 16")
 
 
+@pytest.mark.slow
 def test_the_metrics_are_those_of_the_predictions_counted_by_hand(cli):
     metrics = run(cli, noise=0.45)
     results = read_jsonl(cli("predict", OUT, "test.jsonl").out)
@@ -70,6 +71,7 @@ def test_the_metrics_are_those_of_the_predictions_counted_by_hand(cli):
         assert 0.3 < expected["f1"] < 1
 
 
+@pytest.mark.slow
 def test_gold_labels_do_not_reach_the_prediction(cli):
     run(cli, noise=0.45)
     bare = [
@@ -81,6 +83,7 @@ def test_gold_labels_do_not_reach_the_prediction(cli):
     assert list(map(true_atoms, found[0])) == list(map(true_atoms, found[1]))
 
 
+@pytest.mark.slow
 def test_iml_of_one_trains_exactly_as_nll_does_and_a_seed_matters(cli):
     losses = [
         [epoch["loss"] for epoch in run(cli, PROGRAM, "--set", f"loss={loss}", "--seed", seed)["history"]]
@@ -90,6 +93,7 @@ def test_iml_of_one_trains_exactly_as_nll_does_and_a_seed_matters(cli):
     assert losses[0] not in losses[2:]
 
 
+@pytest.mark.slow
 def test_folds_test_each_example_once_and_average_their_scores(cli):
     program = PROGRAM.replace(
         'data train = jsonl("train.jsonl")\ndata test = jsonl("test.jsonl")',
@@ -103,6 +107,7 @@ def test_folds_test_each_example_once_and_average_their_scores(cli):
     assert metrics["averages"]["inferred"]["all"]["macro_f1"] == pytest.approx(sum(each) / 3)
 
 
+@pytest.mark.slow
 def test_early_stopping_keeps_the_best_epoch(cli):
     program = PROGRAM.replace('test = jsonl("test', 'dev = jsonl("dev').replace(
         "epochs = epochs", "epochs = 60, patience = 2, schedule = constant"
@@ -113,6 +118,7 @@ def test_early_stopping_keeps_the_best_epoch(cli):
     assert metrics["averages"]["inferred"]["all"]["macro_f1"] == curve[-3] == max(curve) > curve[-1]
 
 
+@pytest.mark.slow
 def test_class_weights_shift_recall_and_tuned_thresholds_undo_it(cli):
     program = PROGRAM + 'data dev = jsonl("dev.jsonl")'
     timid = ("--set", "loss=nll(weights = {firm: 0.02})")
@@ -121,12 +127,14 @@ def test_class_weights_shift_recall_and_tuned_thresholds_undo_it(cli):
     assert recalls[0] < 0.55 < 0.7 < recalls[1]
 
 
+@pytest.mark.slow
 def test_stages_go_on_from_each_other(cli):
     metrics = run(cli, PROGRAM + "train with nll, epochs = 1, optimizer = sgd(1e-9), data = take(train, 0.5)")
     assert [epoch["stage"] for epoch in metrics["history"]] == [1] * 6 + [2]
     assert metrics["inferred"]["work_for"]["f1"] > 0.8
 
 
+@pytest.mark.slow
 def test_unlabelled_unknown_and_known_decisions_are_not_scored(cli):
     task = write_task(HERE)
     person = {"features": [1, 0, 1]}
@@ -137,6 +145,7 @@ def test_unlabelled_unknown_and_known_decisions_are_not_scored(cli):
     assert metrics_in(OUT)["inferred"]["person"] == {"precision": 1, "recall": 1, "f1": 1, "support": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("candidates", "keeps"),
     [
@@ -159,6 +168,7 @@ def test_a_gold_tuple_outside_the_candidates_is_a_miss(cli, candidates, keeps):
     )
 
 
+@pytest.mark.slow
 def test_two_relations_keep_their_own_candidates(cli):
     ontology = ONTOLOGY + "concept knows has-a a: thing, b: thing\nrule work_for(x, y) -> knows(x, y)\n"
     run(cli, PROGRAM + "learn knows with mlp(candidates = near(1))", ontology=ontology)
@@ -171,6 +181,7 @@ def test_two_relations_keep_their_own_candidates(cli):
     assert all(abs(a - b) == 1 for _, a, b in pairs)
 
 
+@pytest.mark.slow
 def test_a_run_with_the_users_code_predicts_after_it_is_moved_and_its_sources_are_gone(cli):
     program = """data train = python("mine.py:read", "train.jsonl", skip = 20)
         learn * with python("mine.py:Net", python("mine.py:Vectors"), depth = 2)
@@ -210,6 +221,7 @@ def test_diverging_weights_name_the_learner(cli):
     assert "the loss is not a number at step 2" in done.err
 
 
+@pytest.mark.slow
 def test_a_sentence_and_standard_input_are_read_as_the_training_data_was(cli):
     run(cli, PROGRAM.replace("features", "embedding"))
     assert cli("predict", OUT, "person1 the1 firm1", "--brief").out.split("\n  ")[1:] == [
@@ -223,6 +235,7 @@ def test_a_sentence_and_standard_input_are_read_as_the_training_data_was(cli):
     assert "no such file" in cli("predict", OUT, "tset.jsonl").err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["model.json", "model.safetensors", "model.kb"])
 def test_a_damaged_model_is_named(cli, name):
     run(cli, PROGRAM, "--set", "epochs=1")
@@ -237,6 +250,7 @@ def test_a_model_of_a_later_format_is_refused(cli):
     assert "this is format 99" in cli("predict", OUT, "test.jsonl").err
 
 
+@pytest.mark.slow
 def test_a_fold_without_a_concept_does_not_lower_its_mean(cli):
     records = [{"items": [{"id": 0, "features": [n < 4], "labels": ["rare"] * (n < 4)}]} for n in range(40)]
     write_jsonl(Path("rare.jsonl"), records)
@@ -251,6 +265,7 @@ def test_a_fold_without_a_concept_does_not_lower_its_mean(cli):
     }
 
 
+@pytest.mark.slow
 def test_users_code_never_sees_the_gold_answer_and_may_be_lazy(cli):
     Path("mine.py").write_text(
         MINE.replace("from neighbour import WIDTH", "")
@@ -273,6 +288,7 @@ def Lazy(outputs):
     assert cli("predict", OUT, "test.jsonl").status == 0
 
 
+@pytest.mark.slow
 def test_scores_that_mean_less_than_they_seem_get_a_warning(cli):
     task = write_task(HERE, PROGRAM + "data dev = take(train, 7)")
     Path("test.jsonl").write_text(Path("test.jsonl").read_text().replace('"labels": []', '"label": []', 3))
@@ -282,6 +298,7 @@ def test_scores_that_mean_less_than_they_seem_get_a_warning(cli):
         assert "`test` has 3 items without `labels`" in said
 
 
+@pytest.mark.slow
 def test_likely_ranks_an_item_by_what_is_known_of_it(cli):
     run(cli, PROGRAM + "learn work_for with mlp(candidates = likely(1))")
     items = [{"features": [1, 0, 1]}, {"features": [0, 1, 1]}, {"features": [0, 0, 1], "known": {"firm": True}}]

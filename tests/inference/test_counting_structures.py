@@ -48,6 +48,7 @@ def number_of(text, record):
     return counted(text, record)["log_partition"] + halves * math.log(2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("known", [None, True, False])
 @pytest.mark.parametrize("kind", TREES)
 def test_trees_equal_a_list_of_heads(kind, known):
@@ -69,6 +70,7 @@ def test_trees_equal_a_list_of_heads(kind, known):
     assert found == pytest.approx(sorted(weights.values(), reverse=True)[:3], abs=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "number"), [("forest", 31**29), ("pairwise", 31**29), ("one root", 30**29), ("given root", 30**28)]
 )
@@ -84,6 +86,7 @@ def test_labelled_arcs_multiply_the_trees():
     assert number_of(text, record) == pytest.approx(11 * math.log(12 * 3))
 
 
+@pytest.mark.slow
 def test_known_numbers_of_labellings():
     assert number_of(ARC, complete_graph(5, lambda: 0.5)) == pytest.approx(math.log(29281))  # labelled DAGs
     same = (
@@ -100,6 +103,7 @@ def test_known_numbers_of_labellings():
     assert counted(sudoku, {"items": cells})["log_partition"] == pytest.approx(math.log(288 / 4**16))
 
 
+@pytest.mark.slow
 def test_a_long_chain_equals_the_forward_algorithm():
     chances = np.random.default_rng(0).dirichlet(np.ones(3), 1500)
     text = "choice tag: O, B, I\nrule I(y) -> exists x: x.index == y.index - 1 and not O(x)"
@@ -125,6 +129,7 @@ def test_a_long_sum_stays_narrow_in_any_order(claim, ways):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "statement", ["concept {1} is-a {0}", "concept {1} is-a {0}\ndisjoint {1}", "partition {0}: {1}"]
 )

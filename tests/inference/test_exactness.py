@@ -33,6 +33,7 @@ def every_way(ontology, records, monkeypatch):
             yield f"{solver} after presolve", infer(ontology, records, solver)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", [False, True], ids=["structure", "rules"])
 @pytest.mark.parametrize("seed", SEEDS)
 def test_equals_enumeration(seed, rules, monkeypatch):
@@ -43,6 +44,7 @@ def test_equals_enumeration(seed, rules, monkeypatch):
     assert_equals_enumeration(text, ontology, records, monkeypatch)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("numbers", NUMBERS)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_choices_terms_values_and_acyclic_equal_enumeration(seed, numbers, monkeypatch):

@@ -28,6 +28,7 @@ def gains_by_enumeration(problem):
     return sorted(problem.gain @ values for values in labellings if problem.allows(values))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_any_incumbent_is_proven_or_beaten_by_the_optimum(solver):
     solver, fractional = Solver(solver), 0

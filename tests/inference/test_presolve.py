@@ -31,13 +31,14 @@ def test_a_long_chain_of_tags_equals_viterbi():
     ]
     allowed = np.array([[not after.startswith("I") or before[2:] == after[2:] for after in tags] for before in tags])
     best = np.where([tag == "O" for tag in tags], 0, -np.inf)
-    for gains in np.log(chances / (1 - chances)):
+    for gains in np.log(chances):
         best = np.where(allowed, best[:, None], -np.inf).max(axis=0) + gains
     (objective,), answer = decoded(ontology, [{"items": items}])
-    assert objective == pytest.approx(best.max() + np.log(1 - chances).sum())
+    assert objective == pytest.approx(best.max())
     assert answer.solver_calls == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(5))
 def test_a_taxonomy_needs_no_solver(seed):
     rng, lines, names = random.Random(seed), ["concept n0"], ["n0"]
@@ -75,11 +76,11 @@ def test_sudoku_gives_valid_grids_that_score_at_least_as_well_as_the_true_ones()
         for unit in ("row", "column", "box"):
             assert len({(cell[unit], *cell["labels"]) for cell in cells}) == 81
 
-        def odds(cell, digit):
-            chance = cell["scores"].get(digit, 1e-9) if "scores" in cell else 0.5
-            return math.log(chance / (1 - chance))
+        def log_chance(cell, digit):
+            return math.log(max(cell["scores"]["digit"][digit - 1], 1e-9)) if "scores" in cell else 0
 
-        assert sum(odds(cell, *cell["labels"]) - odds(cell, f"d{cell['digit']}") for cell in cells) >= -1e-9
+        found = sum(log_chance(cell, int(cell["labels"][0][-1])) for cell in cells)
+        assert found >= sum(log_chance(cell, cell["answer"]) for cell in cells) - 1e-9
 
 
 def test_a_rule_past_the_ground_limit_is_refused_by_name_and_size():

@@ -46,6 +46,7 @@ def assert_equals_enumeration(text, ontology, records):
         assert true_atoms(others[0]) & truth.scores.keys() == true_atoms(result) & truth.scores.keys()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", [False, True], ids=["structure", "rules"])
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_ontologies(seed, rules):
@@ -56,6 +57,7 @@ def test_random_ontologies(seed, rules):
     assert_equals_enumeration(text, ontology, [scoring_all(rng, ontology, record) for record in records[2:]])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("numbers", NUMBERS)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_choices_sums_values_and_acyclic(seed, numbers):

@@ -73,6 +73,7 @@ def test_solvers_see_a_difference_of_a_millionth(solver):
     assert [item["labels"] for item in result["items"]] == [["cat"], ["dog"], ["dog"], ["cat"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("solver", ["auto", "cbc", "highs"])
 @pytest.mark.parametrize("count", [20, 40], ids=["whole", "lazy"])
 def test_a_time_limit_gives_valid_labels_and_an_honest_status(solver, count):
@@ -91,6 +92,7 @@ def test_with_no_labels_in_time_the_status_is_unknown_and_the_next_example_is_an
     assert not any("labels" in entry for entry in hard["items"] + hard["tuples"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_on_problems_past_enumeration_presolve_agrees_with_every_solver(seed):
     rng, ontology = random.Random(seed), load_ontology(ROOT / "ontologies/conll04.owl")

@@ -209,6 +209,7 @@ def test_check_counts_and_lists_the_new_statements(cli):
     assert cli("check", "a.kb").out.endswith("0 rules\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(10))
 def test_a_cached_check_agrees_with_a_fresh_one_after_any_edits(tmp_path, seed):
     (tmp_path / "base.kb").write_text("concept a is-a p\nconcept b is-a a\ndisjoint a, q\nconcept r has-a x: a, y: q")

@@ -149,6 +149,7 @@ def test_a_concept_that_a_program_forgets_to_learn(tmp_path):
     assert (warning.source.line, "`dog` and `fox`" in warning.message) == (3, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "path", sorted([*ROOT.glob("programs/*.kb"), *ROOT.glob("ontologies/*")]), ids=lambda p: p.name
 )

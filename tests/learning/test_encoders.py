@@ -43,6 +43,7 @@ def test_windows_use_every_piece_once_with_context(length):
     )
 
 
+@pytest.mark.slow
 def test_a_word_is_the_mean_of_its_pieces_and_long_text_is_not_cut(bert):
     model, tokenizer = (
         transformers.AutoModel.from_pretrained(bert).eval(),
@@ -64,6 +65,7 @@ def program(bert, options=""):
     return PROGRAM.replace("features", "words") + f'let words = transformer("{bert}"{options})'
 
 
+@pytest.mark.slow
 def test_a_second_run_encodes_nothing_and_a_changed_model_is_not_served_from_the_cache(cli, bert, monkeypatch):
     task = write_task(Path("."), program(shutil.copytree(bert, Path("bert"))))
     assert cli("run", task).status == 0
@@ -81,6 +83,7 @@ def test_a_second_run_encodes_nothing_and_a_changed_model_is_not_served_from_the
     )
 
 
+@pytest.mark.slow
 def test_two_runs_fill_one_cache_at_once(tmp_path, bert):
     command = [sys.executable, "-m", "domiknows_lite", "run", write_task(tmp_path, program(bert)), "--set", "epochs=1"]
     runs = [subprocess.Popen([*command, "--out", tmp_path / name], stdout=subprocess.DEVNULL) for name in "ab"]
@@ -91,6 +94,7 @@ def test_two_runs_fill_one_cache_at_once(tmp_path, bert):
     assert len(list(Path(os.environ["DOMIKNOWS_CACHE"]).rglob("*.sqlite"))) == 1
 
 
+@pytest.mark.slow
 def test_a_fine_tuned_encoder_changes_and_is_saved(cli, bert):
     from safetensors.torch import load_file
 
@@ -109,6 +113,7 @@ def test_a_fine_tuned_encoder_changes_and_is_saved(cli, bert):
     ]
 
 
+@pytest.mark.slow
 def test_without_a_hub_the_message_gives_the_set_that_works(tmp_path):
     environment = os.environ | {
         "HF_HUB_OFFLINE": "1",

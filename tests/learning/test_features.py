@@ -61,6 +61,7 @@ def test_a_feature_that_may_be_the_class_is_said_to_be_so(read):
     assert "`labels = []`" in caught.value.hint
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("one", "other", "options"), [("red", "blue", ""), ("0", "1", ", labels = -1")])
 def test_predict_reads_an_arff_file_of_only_features_as_unlabelled(cli, one, other, options):
     Path("a.arff").write_text(f"@attribute c {{{one},{other}}}\n{CLASS}@data\n" + f"{one},cat\n{other},dog\n" * 20)

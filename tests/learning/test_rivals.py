@@ -71,7 +71,9 @@ def test_a_multiplier_grows_with_its_violation_and_a_soft_rule_caps_it():
 def test_self_training_learns_the_inferred_labels_given_the_gold_ones():
     text = PETS + "\nrule count(x: cat(x)) <= 1"
     step, _ = step_of(text, [["cat"], None], torch.tensor([[0.3, 0.2], [0.9, 0.6]]).logit(), progress=0.25)
-    assert SelfTraining(1, constrained=True, **PLAIN)(step).item() == pytest.approx(-log(0.3 * 0.8) - 0.5 * log(0.1 * 0.6))
+    assert SelfTraining(1, constrained=True, **PLAIN)(step).item() == pytest.approx(
+        -log(0.3 * 0.8) - 0.5 * log(0.1 * 0.6)
+    )
     thresholded = SelfTraining(1, constrained=False, **PLAIN)
     assert thresholded(step).item() == pytest.approx(-log(0.3 * 0.8) - 0.5 * log(0.9 * 0.6))
 
@@ -81,6 +83,7 @@ def test_lambda_moves_from_its_start():
     assert Iml(0.2, start=1, **PLAIN)(step).item() == pytest.approx(-0.8 * log(0.9 * 0.4))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loss", ["perceptron", "hinge", "primal_dual", "self_training"])
 def test_each_learns_the_toy_task_with_unlabelled_data_beside_it(cli, loss):
     program = PROGRAM.replace('jsonl("train.jsonl")', '[jsonl("train.jsonl"), unlabelled(jsonl("dev.jsonl"))]')
@@ -91,6 +94,7 @@ def test_each_learns_the_toy_task_with_unlabelled_data_beside_it(cli, loss):
     assert metrics_in(Path("out"))["averages"]["inferred"]["all"]["macro_f1"] > 0.8
 
 
+@pytest.mark.slow
 def test_mixed_precision_changes_the_arithmetic_and_still_learns(cli):
     for precision in ("full", "mixed"):
         task = write_task(Path("."), PROGRAM.replace("epochs = epochs", f"epochs = epochs, precision = {precision}"))

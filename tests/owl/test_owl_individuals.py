@@ -51,6 +51,7 @@ def scored_sentence(rng):
     }
 
 
+@pytest.mark.slow
 def test_hermit_accepts_inferred_labels_and_not_the_thresholded_scores(tmp_path):
     rng, ontology = random.Random(0), load_ontology(CONLL04)
     sentences = [scored_sentence(rng) for _ in range(12)]
@@ -64,6 +65,7 @@ def test_hermit_accepts_inferred_labels_and_not_the_thresholded_scores(tmp_path)
     assert not consistent(tmp_path, ontology, sentences)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "broken",
     [
@@ -77,6 +79,7 @@ def test_hermit_rejects_one_broken_constraint(broken, tmp_path):
     assert not consistent(tmp_path, load_ontology(CONLL04), [broken])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tuples", "expected"),
     [

@@ -114,6 +114,7 @@ def random_class(rng, depth):
     )
 
 
+@pytest.mark.slow
 def test_random_class_axioms_are_exact_and_by_default_true_of_every_part(tmp_path):
     rng = random.Random(1)
     relations = {"SubClassOf": set.issubset, "EquivalentClasses": set.__eq__, "DisjointClasses": set.isdisjoint}

@@ -26,6 +26,7 @@ TRUTHS = {
 }
 
 
+@pytest.mark.slow
 def test_every_file_loads_or_is_refused_for_its_reason(owl_folder):
     reasons = {".obo": "OBO format", "catalog-v001.xml": "not an ontology", "not_an_ontology.owl": "web page"}
     paths = [path for path in owl_folder.rglob("*.*") if path.suffix not in (".json", ".md", ".txt")]
@@ -42,6 +43,7 @@ def test_every_file_loads_or_is_refused_for_its_reason(owl_folder):
             assert len(missing) == {"ont.owl": 9, "pizza-xml.owl": 1}.get(path.name, 0), path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("existentials", [False, True])
 def test_six_formats_of_pizza_give_the_same_ontology(existentials, owl_folder):
     first, *others = (read_owl(owl_folder / f"formats/pizza/pizza.{s}", existentials).ontology for s in SUFFIXES)
@@ -82,6 +84,7 @@ def entailments(graph):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TRUTHS)
 def test_every_told_entailment_and_none_that_hermit_denies(name, owl_folder):
     truth = json.loads((owl_folder / "ground_truth" / f"{name}.json").read_text())
@@ -97,6 +100,7 @@ def test_every_told_entailment_and_none_that_hermit_denies(name, owl_folder):
         assert told <= found <= told | more, key
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "file", [*TRUTHS.values(), "wine/wine.ttl", "biotop/biotop.owl", "traps/pun_class_property.owl"]
 )

@@ -73,6 +73,7 @@ def test_names_parts_structure_and_rules_survive(tmp_path):
     assert summary(from_kb(tmp_path, ontology_text(back))) == summary(told)
 
 
+@pytest.mark.slow
 def test_a_save_by_the_owl_api_loses_nothing(tmp_path):
     told = from_kb(tmp_path, RICH)
     path = saved(tmp_path, owl_text(told))
@@ -82,6 +83,7 @@ def test_a_save_by_the_owl_api_loses_nothing(tmp_path):
         assert summary(load_ontology(f"{path}.{number}")) == summary(told), number
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "markup"),
     [
@@ -129,6 +131,7 @@ def random_formula(rng, variables, depth):
     )
 
 
+@pytest.mark.slow
 def test_random_rules_keep_their_meaning(tmp_path):
     rng, forms = random.Random(2), Counter()
     for _ in range(400):

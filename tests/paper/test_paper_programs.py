@@ -19,6 +19,7 @@ def run(cli, tmp_path):
     return metrics
 
 
+@pytest.mark.slow
 def test_spatial_triplets_are_learned_with_and_without_a_landmark(run):
     scores = run("msprl.kb", "words=embedding", "epochs=16")["inferred"]
     sample = (ROOT / "programs/samples/msprl_test.xml").read_text()
@@ -29,6 +30,7 @@ def test_spatial_triplets_are_learned_with_and_without_a_landmark(run):
     assert min(own["f1"] for own in scores.values()) > 0.8
 
 
+@pytest.mark.slow
 def test_functions_of_genes_are_ranked(run):
     metrics = run("cellcycle.kb", "epochs=15")
     assert metrics["folds"][0]["sizes"]["train"] == 160
@@ -36,6 +38,7 @@ def test_functions_of_genes_are_ranked(run):
     assert metrics["summary"]["auprc_coherent"] > 0.7
 
 
+@pytest.mark.slow
 def test_types_and_subtypes_are_learned_from_part_of_the_data(run):
     metrics = run("fewnerd.kb", "words=embedding", "size=100", "epochs=20")
     scores = metrics["inferred"]

@@ -173,6 +173,7 @@ def test_entities_are_never_expanded_or_fetched(read, tmp_path, doctype):
         read(document(sentence(text="a &bird;"), head=doctype.format(file=other.as_uri())))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "sentences", "found", "missed"),
     [

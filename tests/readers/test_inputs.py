@@ -85,6 +85,7 @@ def texts_of(example):
     return "|".join(item["text"] for item in example.items)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reader", "pieces", "wanted"),
     [

@@ -47,6 +47,7 @@ def test_conllu_is_words_unless_the_program_is_about_mentions():
     assert detect_reader(path, ["corefud"]) == detect_reader(path, [], ["corefers"]) == "corefud"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "says"), [("letters.data.gz", "disjoint a, c, d"), ("horses.tar.gz", "foreground")])
 def test_a_drafted_ontology_accepts_its_data(cli, name, says):
     assert says in cli("export", SAMPLES / name, "--to", "kb").out

@@ -17,6 +17,7 @@ def label_count(example):
     return sum(len(entry["labels"]) for entry in example.entries()) + len(example.record.get("missed", ()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spans", [None, 3])
 def test_conll04_spans(data_folder, spans):
     path = data_folder / "conll04_spans/conll04_train.json.gz"
@@ -31,6 +32,7 @@ def test_conll04_spans(data_folder, spans):
     } <= set(ontology_text(draft_ontology(examples)).splitlines())
 
 
+@pytest.mark.slow
 def test_fewnerd(data_folder):
     path = data_folder / "fewnerd/fewnerd36_test.txt.gz"
     examples = list(read_conll(path, spans=1))
@@ -40,6 +42,7 @@ def test_fewnerd(data_folder):
     assert (len(is_a), len({axiom.parent for axiom in is_a})) == (36, 8)
 
 
+@pytest.mark.slow
 def test_gum(data_folder):
     path = data_folder / "gum/en_gum-ud-dev.conllu.gz"
     examples = list(read_conllu(path, arcs=True))
@@ -49,6 +52,7 @@ def test_gum(data_folder):
     assert sum(len(example.tuples.get(2, ())) for example in examples) == 28119 - 1575
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "rows", "features", "labels", "labels_a_row"),
     [
@@ -65,6 +69,7 @@ def test_mulan(data_folder, file, rows, features, labels, labels_a_row):
     assert len(draft_ontology(examples).concepts) == labels
 
 
+@pytest.mark.slow
 def test_cellcycle(data_folder):
     splits = [list(read_arff(data_folder / f"hmc/cellcycle_FUN.{name}.arff.gz")) for name in ("train", "valid", "test")]
     assert list(map(len, splits)) == [1628, 848, 1281]

@@ -180,6 +180,7 @@ def test_the_parts_divide_the_sample():
     assert [len(list(read_images(path, 1, part=part))) for part in PARTS.values()] == [18, 2, 12]
 
 
+@pytest.mark.slow
 def test_the_parts_are_the_published_split(data_folder):
     folder = data_folder / "weizmann_horses"
     pairs, _ = image_files.paired_pictures(folder / "weizmann_horse.tar.gz")

@@ -83,6 +83,7 @@ def test_the_sample_has_ten_folds():
     assert {e.record["fold"] for e in read_letters(ROOT / "programs/samples/letters.data.gz")} == set(range(10))
 
 
+@pytest.mark.slow
 def test_the_real_folds(data_folder):
     words = list(read_letters(data_folder / "ocr/letter.data.gz", [0, 9]))
     assert len(words) == 626 + 675

@@ -72,6 +72,7 @@ def seen(tmp_path_factory):
     return json.loads(html.unescape(measured[1]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("screen", ["desktop", "phone"])
 def test_the_page_is_styled_and_fits_the_screen(seen, screen):
     page = seen[screen]

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import pytest
 from report.made_up_runs import MARKUP, made_up_page, made_up_run
 
 from domiknows_lite.report.page import report_html
@@ -117,6 +118,7 @@ def test_control_characters_and_lone_surrogates_can_be_written():
     assert b"\0" not in made_up_page(text="a\0b\udc80").encode()
 
 
+@pytest.mark.slow
 def test_the_report_needs_no_torch():
     code = "import sys, domiknows_lite.report.page; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -53,6 +53,7 @@ def scores_in(folder):
     }
 
 
+@pytest.mark.slow
 def test_local_workers(cli, alone, monkeypatch):
     assert cli(*SWEEP, "--out", "two", "--jobs", 2).status == 0
     monkeypatch.setattr(infer_tasks, "_CHARACTERS_A_TASK", 2000)
@@ -80,6 +81,7 @@ finally:
 """
 
 
+@pytest.mark.slow
 def test_a_ray_cluster(alone, tmp_path):
     """Ray runs in a network of its own, with only a loopback."""
     pytest.importorskip("ray")
@@ -99,6 +101,7 @@ def test_a_ray_cluster(alone, tmp_path):
     assert not Path("die").exists()
 
 
+@pytest.mark.slow
 def test_two_processes_under_torchrun_train_the_weights_that_one_does(cli):
     pytest.importorskip("accelerate")
     # Dropout would draw differently in each process. A batch of 7 leaves a last batch of one example.

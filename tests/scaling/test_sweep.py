@@ -11,6 +11,7 @@ from domiknows_lite.learning.training.gradient_steps import GradientUpdater
 GRID = ("sweep", "task.kb", "--vary", "epochs=1,2", "--vary", "loss=nll,iml(0.5, focal = 1)", "--seeds", "0,1")
 
 
+@pytest.mark.slow
 def test_the_table_holds_the_mean_and_spread_of_single_runs(cli):
     write_task(Path("."), noise=0.5)
     done = cli(*GRID, "--metric", "person.f1", "--out", "out")
@@ -26,6 +27,7 @@ def test_the_table_holds_the_mean_and_spread_of_single_runs(cli):
     assert "nll, inferred" in ElementTree.parse("out/person.f1.svg").getroot().itertext()
 
 
+@pytest.mark.slow
 def test_a_stopped_sweep_keeps_its_finished_cells(cli, monkeypatch):
     write_task(Path("."))
     update, steps = GradientUpdater.update, []

@@ -35,6 +35,7 @@ STOPPED = ["stopped_adam_patience", "stopped_sgd", "stopped_primal_dual", "stopp
 EXTRAS = {"transformer": "transformers", "images": "PIL"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", FINISHED)
 def test_a_finished_run_predicts_as_it_did(cli, case):
     if extra := EXTRAS.get(case.partition("_")[0]):
@@ -43,6 +44,7 @@ def test_a_finished_run_predicts_as_it_did(cli, case):
     assert_predicts_as_it_did(cli)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", STOPPED)
 def test_a_stopped_run_resumes_as_it_did(cli, case):
     unpack(ARCHIVE, case)

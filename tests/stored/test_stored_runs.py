@@ -30,6 +30,7 @@ def test_an_unfinished_run_resumes(cli, stored):
     assert [epoch["epoch"] for epoch in metrics_in(Path("unfinished"))["history"]] == [1, 2, 3]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["hc_nets", "infnet", "chains", "analysis"])
 def test_a_model_that_searches_predicts_as_it_did(cli, name):
     if name in ("chains", "analysis"):

@@ -212,6 +212,7 @@ def test_the_two_samples_hold_the_same_documents():
     assert all(one.record == other.record for one, other in pairs)
 
 
+@pytest.mark.slow
 def test_the_published_counts(data_folder):
     gum = list(read_corefud(data_folder / "gum/en_gum-ud-dev.conllu.gz", links=True))
     mentions = [item for example in gum for item in example.items]

@@ -60,6 +60,7 @@ def table(folder):
     ]
 
 
+@pytest.mark.slow
 def test_the_run_beats_string_match(trained):
     metrics, rows = json.loads((trained / "metrics.json").read_text()), table(trained)
     assert metrics["summary"]["conll_f1"] == rows["prune and score"]["CoNLL"] > rows["string match"]["CoNLL"] + 0.15
@@ -68,6 +69,7 @@ def test_the_run_beats_string_match(trained):
     assert rows["string match"]["MUC"] == pytest.approx(2 * 2 / (24 + 2))
 
 
+@pytest.mark.slow
 def test_the_row_of_the_scorer_alone_is_what_it_scores_alone(cli, trained):
     assert cli("run", trained.parent / "a.kb", "--out", trained.parent / "alone", "--set", "prune=false").status == 0
     assert table(trained.parent / "alone") == {k: row for k, row in table(trained).items() if k != "prune and score"}
@@ -114,6 +116,7 @@ def test_evidence_that_no_chains_can_follow_is_refused(predict, facts, cause):
     assert cause in predict(record, status=2)
 
 
+@pytest.mark.slow
 def test_a_run_resumed_between_its_stages_ends_as_an_unbroken_one(cli, trained, tmp_path, monkeypatch):
     arguments, fit, fitted = ("run", trained.parent / "a.kb", "--out", "again"), Ranker.fit, []
 
@@ -172,6 +175,7 @@ def test_predict_writes_conll2012(cli, trained, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_lambdamart_is_saved_and_a_missing_extra_is_named(cli, trained, monkeypatch):
     arguments = "run", trained.parent / "a.kb", "--set", "ranker=lambdamart", "--out"
     with monkeypatch.context() as patch:
@@ -202,6 +206,7 @@ def test_senseless_pairings_are_refused(cli, tmp_path, old, new, cause):
     assert done.status == 2 and cause in done.err
 
 
+@pytest.mark.slow
 def test_the_litbank_program_on_its_sample(cli):
     quick = "--set", "prune=false", "--set", "own_mistakes=false"
     done = cli("run", ROOT / "programs/coreference_litbank.kb", "--out", "run", *quick)

@@ -73,6 +73,7 @@ def predict(cli, trained):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "architecture",
     [
@@ -97,6 +98,7 @@ def test_each_architecture_beats_the_baselines_and_breaks_nothing(cli, architect
     assert min(summary["conll_f1"], summary["type_accuracy"], summary["link_accuracy"]) > 0.7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_optimal_uses_the_solver_that_was_asked_for(cli, trained, monkeypatch, solver):
     used, backend = set(), Solver._backend
@@ -189,6 +191,7 @@ def test_documents_with_no_mention_or_with_mentions_out_of_order(predict):
     assert (empty["items"], answers(backwards)) == ([], answers(forwards))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -205,6 +208,7 @@ def test_a_bad_document_is_refused_with_its_place(predict, change, message):
     assert (done.status, "new.jsonl:1" in done.err, message in done.err) == (2, True, True)
 
 
+@pytest.mark.slow
 def test_a_users_alias_table_replaces_the_training_datas_and_is_saved(cli):
     examples = read_corefud(SAMPLES / "entities_train.conllu", types=True, links=True)
     rows = {(item["text"], item["gold_link"]) for own in examples for item in own.items if item["gold_link"]}
@@ -228,6 +232,7 @@ def test_new_corefud_needs_nothing_but_brackets(cli, trained):
     assert answers(result)["2:3"] == (["place"], [], ["page:Paris"])
 
 
+@pytest.mark.slow
 def test_links_that_the_data_does_not_tell_are_not_scored(cli):
     Path("task.kb").write_text(ONTOLOGY + re.sub(r"(data test.*), links = true", r"\1", WITHOUT_DEV))
     assert cli("run", "task.kb", "--out", "out", "--set", "epochs=1").status == 0

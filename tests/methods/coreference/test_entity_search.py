@@ -59,6 +59,7 @@ def no_chains(potentials):
     return np.array([loops, 0 * loops, 0 * loops])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize("rules", RULES)
 def test_the_ilp_finds_the_best_output(rules, solver):

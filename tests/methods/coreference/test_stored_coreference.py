@@ -12,6 +12,7 @@ CHAINS = ["neural", "lambdamart", "scorer_alone"]
 ANALYSES = ["single", "pipeline", "cyclic", "joint_pruning", "joint_alias_file"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CHAINS + ANALYSES)
 def test_a_finished_run_predicts_as_it_did(cli, case):
     if case == "lambdamart":
@@ -20,6 +21,7 @@ def test_a_finished_run_predicts_as_it_did(cli, case):
     assert_predicts_as_it_did(cli)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", ["neural", "joint_alias_file"])
 def test_chains_are_printed_as_they_were(cli, case):
     unpack(ARCHIVE, case)
@@ -27,6 +29,7 @@ def test_chains_are_printed_as_they_were(cli, case):
     assert (done.status, done.out) == (0, Path("new.conllu.conll").read_text())
 
 
+@pytest.mark.slow
 def test_imitation_resumes_between_stages_as_it_did(cli):
     unpack(ARCHIVE, "stopped_imitation")
     if platform.machine() in ("x86_64", "AMD64"):
@@ -36,6 +39,7 @@ def test_imitation_resumes_between_stages_as_it_did(cli):
         assert (now["history"][0], len(now["history"])) == (then["history"][0], len(then["history"]))
 
 
+@pytest.mark.slow
 def test_the_structured_svm_resumes_between_stages_as_it_did(cli):
     unpack(ARCHIVE, "stopped_structured_svm")
     assert_resumes_as_it_did(cli)

@@ -92,6 +92,7 @@ def taxonomy_problem(items=1, **options):
     return Problem(TAXONOMY, records, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sort", SORTS)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_every_move_is_allowed_and_every_allowed_flip_is_a_move(seed, sort):
@@ -112,6 +113,7 @@ def test_every_move_is_allowed_and_every_allowed_flip_is_a_move(seed, sort):
         states = successors.take(np.arange(0, len(moves), 3))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sort", SORTS)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_with_enough_flips_a_search_equals_enumeration_and_with_local_scores_the_ilp(seed, sort):

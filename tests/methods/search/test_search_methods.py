@@ -42,6 +42,7 @@ def write_taxonomy(program=TAXONOMY_PROGRAM):
     Path("task.kb").write_text(TAXONOMY + program)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 def test_no_method_breaks_a_constraint_or_evidence(cli, method):
     write_taxonomy()
@@ -62,6 +63,7 @@ def test_no_method_breaks_a_constraint_or_evidence(cli, method):
     assert all(("living" in item["labels"]) == ("animal" in item["labels"]) for item in results[0]["items"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "method",
     [
@@ -86,6 +88,7 @@ def test_each_method_learns_what_independent_labels_cannot_and_is_saved(cli, met
     assert right / len(items) == pytest.approx(summary["item_accuracy"])
 
 
+@pytest.mark.slow
 def test_accuracy_by_depth_runs_from_the_ilp_to_the_answer(cli):
     write_chains()
     assert cli("run", "task.kb", "--out", "plain").status == 0
@@ -100,6 +103,7 @@ def test_accuracy_by_depth_runs_from_the_ilp_to_the_answer(cli):
     assert {entry["stage"] for entry in metrics["history"]} == {1, 2, 3}
 
 
+@pytest.mark.slow
 def test_a_run_stopped_while_it_trains_the_cost_resumes_to_the_same_model(cli, monkeypatch):
     write_taxonomy()
     command = ("run", "task.kb", "--set", f"method={METHODS[0]}", "--out")
@@ -120,6 +124,7 @@ def test_a_run_stopped_while_it_trains_the_cost_resumes_to_the_same_model(cli, m
     assert whole == stopped
 
 
+@pytest.mark.slow
 def test_a_users_own_network_scores_whole_outputs(cli):
     write_chains()
     Path("nets.py").write_text(
@@ -187,6 +192,7 @@ train with nll, epochs = 3, optimizer = adam(0.1)\ninfer with beam(width = 16, s
     assert summary["item_accuracy"] == summary["item_accuracy_ilp"] == 1
 
 
+@pytest.mark.slow
 def test_the_headline_compares_with_the_ilp_and_the_table_agrees_with_it(cli):
     write_taxonomy(TAXONOMY_PROGRAM.replace("0.05)", "0.05), metric = item_accuracy"))
     assert cli("run", "task.kb", "--out", "plain").status == 0
@@ -196,6 +202,7 @@ def test_the_headline_compares_with_the_ilp_and_the_table_agrees_with_it(cli):
     assert metrics["tables"]["Accuracy by search depth"]["3"]["real"] == metrics["summary"]["item_accuracy"]
 
 
+@pytest.mark.slow
 def test_a_network_trained_one_way_can_answer_another_way(cli):
     write_chains()
     Path("task.kb").write_text(CHAIN_PROGRAM + "infer with greedy(e, depth = 2)\n")
@@ -220,6 +227,7 @@ train with nll, epochs = 1, metric = example_f1, thresholds = {thresholds}"""
     assert metrics["summary"]["example_f1"] == pytest.approx(2 * 3 / (8 + 3))
 
 
+@pytest.mark.slow
 def test_an_inference_networks_anchor_keeps_the_learners_threshold(cli):
     rng = random.Random(0)
     write_jsonl(

@@ -12,6 +12,7 @@ from domiknows_lite.runs.programs import checked_plan
 METHODS = ["none", "hc_nets", "hc_regression", "spen", "spen_e2e", "dvn", "infnet", "nlstruct"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "epochs", "metric", "least"),
     [

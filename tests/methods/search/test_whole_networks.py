@@ -62,6 +62,7 @@ def searching(scorer, flips=1):
     return network, start, space.moves(start.states)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flips", [1, 2])
 @pytest.mark.parametrize("scorer", NETWORKS)
 def test_a_move_scores_as_the_state_that_it_leads_to(scorer, flips, monkeypatch):
@@ -74,6 +75,7 @@ def test_a_move_scores_as_the_state_that_it_leads_to(scorer, flips, monkeypatch)
     assert batch_scorer.of_moves(start.states, moves) == pytest.approx(whole, abs=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scorer", NETWORKS)
 def test_a_score_does_not_depend_on_the_batch(scorer):
     network, start, _ = searching(scorer)
@@ -145,6 +147,7 @@ def test_summary_scores_worked_by_hand():
     )
 
 
+@pytest.mark.slow
 def test_a_later_stage_gets_scores_from_a_copy_that_never_learned_from_the_example():
     examples = examples_of(records([2, 3, 1, 2, 4, 2]))
     network = network_of(examples, learner="crossfit(mlp(dropout = 0), 3)")
