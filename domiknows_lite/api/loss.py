@@ -21,6 +21,12 @@ from domiknows_lite.learning.objectives.targets import choice_targets
 from domiknows_lite.util.errors import InputError
 
 
+def _checked(decoder: object) -> Decoder:
+    if not isinstance(decoder, Decoder):
+        raise InputError(f"`decoder` is a Decoder, not {type(decoder).__name__}", hint="Give `Decoder(ontology)`.")
+    return decoder
+
+
 class IML(nn.Module):
     """λ·NLL + (1 − λ)·IML, where `trade_off` is λ, summed over an example's decisions and averaged over examples.
 
@@ -31,7 +37,7 @@ class IML(nn.Module):
         super().__init__()
         if not (0 <= trade_off <= 1 and focal >= 0 and 0 <= smoothing < 1):
             raise InputError("`trade_off` is from 0 to 1, `focal` from 0 up, and `smoothing` from 0 to below 1")
-        self.decoder, self.trade_off, self.focal, self.smoothing = decoder, trade_off, focal, smoothing
+        self.decoder, self.trade_off, self.focal, self.smoothing = _checked(decoder), trade_off, focal, smoothing
         self.decoded: Decoded[Tensor] | None = None
 
     def forward(
@@ -49,8 +55,8 @@ class IML(nn.Module):
         of a choice, whose entries are class indices, or those indices alone if the axis is one choice.
         """
         self.decoded, padded, assignment = self.decoder._infer(logits, relation_logits, lengths, context)
-        frame, device = padded.frame, logits.device
         flat, gold = torch_gains(padded, (logits, relation_logits)), padded.gold((labels, relation_labels), True)
+        frame, device = padded.frame, logits.device
 
         def tensor(array: np.ndarray) -> Tensor:
             return torch.from_numpy(array).to(device)
@@ -82,7 +88,7 @@ class Likelihood(nn.Module):
 
     def __init__(self, decoder: Decoder) -> None:
         super().__init__()
-        self.decoder, self._counter = decoder, Counter(decoder._ilp, thorough=False)
+        self.decoder, self._counter = _checked(decoder), Counter(decoder._ilp, thorough=False)
         self.left_out: list[int] = []
         self.estimated: list[int] = []
 

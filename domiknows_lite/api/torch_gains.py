@@ -10,6 +10,7 @@ from torch import Tensor
 
 from domiknows_lite.api.padded import Padded
 from domiknows_lite.learning.softmax import all_choice_groups, log_softmax
+from domiknows_lite.util.errors import InputError
 
 _LARGEST = 1e4
 """An infinite logit is read as this, so that a sum of gains stays a number."""
@@ -17,6 +18,9 @@ _LARGEST = 1e4
 
 def torch_gains(padded: Padded, logits: Sequence[Tensor | None]) -> Tensor:
     """In 32 bits or more. A member of a choice has its log-softmax, and an atom without a logit 0."""
+    for one, what in zip(logits, ("`logits`", "`relation_logits`"), strict=False):
+        if one is not None and not isinstance(one, Tensor):
+            raise InputError(f"{what} must be a torch tensor here, for the gradient, and not a {type(one).__name__}")
     frame, (first, *_) = padded.frame, (given := [one for one in logits if one is not None])
     dtype, scored = torch.promote_types(first.dtype, torch.float32), {}
     for axis, scores in zip(padded.axes, given, strict=True):

@@ -268,6 +268,17 @@ def test_bad_arguments(call, message):
         call(dk.Decoder(ontology_of(DIGITS)).distribution(np.zeros((1, 2, 10)), attributes={"place": [[1, 1]]}))
 
 
+@pytest.mark.parametrize("loss", [dk.IML, dk.Likelihood])
+def test_a_loss_needs_a_decoder_and_tensors(loss):
+    with pytest.raises(dk.InputError, match="`decoder` is a Decoder, not Ontology"):
+        loss(ontology := ontology_of("concept a\nconcept r has-a x: a, y: a"))
+    loss, items, pairs = loss(dk.Decoder(ontology)), torch.zeros(1, 2, 1), torch.zeros(1, 2, 2, 1)
+    with pytest.raises(dk.InputError, match="`logits` must be a torch tensor"):
+        loss(items.numpy(), items)
+    with pytest.raises(dk.InputError, match="`relation_logits` must be a torch tensor"):
+        loss(items, items, pairs.tolist(), pairs)
+
+
 @pytest.mark.slow
 def test_arrays_need_no_torch():
     code = """import sys, domiknows_lite as dk
