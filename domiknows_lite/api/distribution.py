@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property, partial, wraps
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,9 +18,29 @@ from domiknows_lite.inference.counting.alternatives import Alternatives, alterna
 from domiknows_lite.inference.counting.counter import Count, Counter, Counts
 from domiknows_lite.inference.counting.method import Method
 from domiknows_lite.inference.counting.query import SCORED, Query
+from domiknows_lite.util.errors import InputError
 
 Array = TypeVar("Array")
+Figure = TypeVar("Figure")
 _MOST_DRAWS = 1_000_000
+
+
+class _Pair(NamedTuple):
+    """Labellings with relations, which `log_prob` takes back as they are."""
+
+    labels: Any
+    relation_labels: Any
+
+
+def _kept_with_gradient(figure: Callable[[Any], Figure]) -> cached_property[Figure]:
+    """A figure that is first read under `no_grad` or `inference_mode` must have its gradient when it is read again."""
+
+    @wraps(figure)
+    def traced(self: Distribution[Any]) -> Figure:
+        with self._tracing():
+            return figure(self)
+
+    return cached_property(traced)
 
 
 class Distribution(Generic[Array]):
@@ -32,11 +53,15 @@ class Distribution(Generic[Array]):
         self._counter, self._padded, self._like, self._numbers = counter, padded, logits[0], gains
         self._gains: Any = gains
         self._backend: Backend = NUMPY
+        self._tracing: Callable[[], AbstractContextManager[Any]] = nullcontext
+        self._last_ranked: tuple[int, Alternatives] | None = None
         if hasattr(logits[0], "detach"):
+            import torch
+
             from domiknows_lite.api.torch_gains import torch_gains
             from domiknows_lite.learning.counting import TorchBackend
 
-            self._backend = TorchBackend(logits[0].device)
+            self._backend, self._tracing = TorchBackend(logits[0].device), partial(torch.inference_mode, False)
             # The numbers are clipped as any score is, and the gradients are not.
             unclipped = torch_gains(padded, logits).double()
             self._gains = unclipped - unclipped.detach() + self._backend.array(gains)
@@ -48,7 +73,7 @@ class Distribution(Generic[Array]):
     def _constant(self) -> Any:
         return self._backend.array(self._numbers)
 
-    @cached_property
+    @_kept_with_gradient
     def _counts(self) -> Counts:
         return self._count(self._padded.query, self._constant())
 
@@ -75,7 +100,7 @@ class Distribution(Generic[Array]):
             values = self._backend.xp.where(self._backend.array(valid), values, -np.inf)
         return values.float() if self._backend is not NUMPY and self._like.itemsize < 8 else values
 
-    @cached_property
+    @_kept_with_gradient
     def log_partition(self) -> Array:
         """log Z: without soft rules, the log-probability that the bare model obeys the ontology."""
         binary = self._backend.array((self._padded.query.states == SCORED) & ~self._padded.frame.in_choice)
@@ -92,12 +117,12 @@ class Distribution(Generic[Array]):
         """The largest among each example's marginals, and 0 where they are exact."""
         return self._figure(self._backend.array(self._counts.standard_error))
 
-    @cached_property
+    @_kept_with_gradient
     def marginals(self) -> Array:
         """The probability that each decision is true, shaped like the logits. Padding has 0."""
         return self._marginals(0)
 
-    @cached_property
+    @_kept_with_gradient
     def relation_marginals(self) -> Array | None:
         return self._marginals(1) if self._padded.axes[1:] else None
 
@@ -113,7 +138,7 @@ class Distribution(Generic[Array]):
         """The atoms that are true without being decisions."""
         return self._padded.query.bounds(False) > 0
 
-    @cached_property
+    @_kept_with_gradient
     def entropy(self) -> Array:
         """In nats."""
         counts = self._traced
@@ -126,24 +151,41 @@ class Distribution(Generic[Array]):
 
         Labellings with one more axis in front, as `sample` gives them, get a row each.
         """
-        is_array = labels is not None and not isinstance(labels, Mapping)
-        if is_array and len(shape_of(labels, "the labels")) == len(self._padded.shapes[0]) + 2:
-            pairs = zip(labels, [None] * len(labels) if relation_labels is None else relation_labels, strict=True)
-            return self._backend.xp.stack([self.log_prob(*pair, values) for pair in pairs])
+        if isinstance(labels, _Pair) and relation_labels is None:
+            labels, relation_labels = labels
+        if (rows := self._rows(labels, relation_labels)) is not None:
+            found = [self.log_prob(*row, values) for row in rows]
+            return self._backend.xp.stack(found) if found else self.log_partition[None][:0]  # type: ignore[index]
         counts = self._count(matching(self._padded, labels, relation_labels, values), self._constant())
         logs = self._log_total(counts) - self._log_total(self._counts)
         excess = self._backend.numpy(logs).clip(min=0)  # only an estimate has one
         return self._figure(logs - self._backend.array(excess), counts.valid & self._counts.valid)
 
+    def _rows(self, *labels: Any) -> list[tuple[Any, Any]] | None:
+        """The labels and relation labels of each labelling, if either has an axis of labellings in front."""
+        counts = {}
+        for place, (axis, given) in enumerate(zip(self._padded.axes, labels, strict=False)):
+            shape = () if given is None or isinstance(given, Mapping) else shape_of(given, "the labels")
+            if len(shape) == len(self._padded.shapes[axis.arity]) + 2:
+                counts[place] = shape[0]
+        if len(set(counts.values())) > 1:
+            raise InputError(f"`labels` hold {counts[0]} labellings, and `relation_labels` {counts[1]}")
+        if not counts:
+            return None
+        each = [given if place in counts else [given] * max(counts.values()) for place, given in enumerate(labels)]
+        return list(zip(*each, strict=True))
+
     def _alternatives(self, k: int) -> Alternatives:
         require_count(k, "`k`", MOST_ALTERNATIVES)
-        return alternatives(self._counter, self._padded.query, self._numbers, k)
+        if self._last_ranked is None or self._last_ranked[0] != k:  # `topk` and `kmax` are asked together
+            self._last_ranked = k, alternatives(self._counter, self._padded.query, self._numbers, k)
+        return self._last_ranked[1]
 
     def topk(self, k: int) -> Any:
         """The k most probable labellings, best first. Past an example's last one they are all false: see `kmax`."""
         weights, labels, _ = self._alternatives(k)
-        found = np.isfinite(weights)[self._padded.frame.spread(np.arange(len(weights)))]
-        return self._labellings((labels | self._kinds()[:, None]) & found)
+        found = np.isfinite(weights)[self._padded.frame.spread(np.arange(len(weights)))[:-1]]
+        return self._labellings((labels | self._kinds()[:, None])[:-1] & found)
 
     def kmax(self, k: int) -> Array:
         """The log-probabilities of `topk(k)`, by rank and example, and minus infinity past the last. No gradient."""
@@ -162,4 +204,4 @@ class Distribution(Generic[Array]):
             table = padded.frame.tables[axis.arity]
             by_row = labels[table.atoms(np.arange(table.rows)[:, None], axis.columns)]
             found.append(like(np.moveaxis(padded.spread(by_row, axis.arity, False), -1, 0).copy(), self._like))
-        return tuple(found) if found[1:] else found[0]
+        return _Pair(*found) if found[1:] else found[0]

@@ -151,6 +151,16 @@ def test_chains_trees_and_hierarchies(text, size, monkeypatch):
     assert_draws_follow_the_list(listed)
 
 
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+def test_figures_first_read_without_gradients_keep_theirs(mode):
+    listed = Listed("concept a\nconcept r has-a x: a, y: a", 2)
+    found, fresh = listed.distribution(), listed.distribution()
+    for name in ("log_partition", "marginals", "relation_marginals", "entropy"):
+        with mode():
+            assert found.exact == [True] and getattr(found, name).isfinite().all()
+        listed.assert_same(getattr(found, name), getattr(fresh, name).sum())
+
+
 @pytest.mark.slow
 def test_past_the_budget_draws_and_gradients_are_estimates(monkeypatch, caplog):
     monkeypatch.setattr(compiler, "MOST_STEPS", 0)
@@ -227,6 +237,25 @@ def test_evidence_kinds_and_an_infeasible_example():
     assert found.marginals.flatten().tolist() == pytest.approx([1, 0.5, 0.5, 0.5, 0, 0.5, 0, 0, 0])
     assert found.kmax(3).exp().T.flatten().tolist() == pytest.approx([0.5, 0.5, 0] * 2 + [0] * 3)
     assert found.sample(5)[:, 0, 0].all() and not found.topk(3)[2].any()
+
+
+@pytest.mark.parametrize("examples", [1, 2])
+def test_log_prob_takes_what_topk_and_sample_give(examples):
+    decoder = dk.Decoder(ontology_of("concept a\nconcept r has-a x: a, y: a"))
+    torch.manual_seed(0)
+    found = decoder.distribution(torch.randn(examples, 2, 1), torch.randn(examples, 2, 2, 1))
+    labels, relation_labels = best = found.topk(4)
+    torch.testing.assert_close(found.log_prob(best), found.kmax(4))
+    assert found.log_prob(found.sample(3)).isfinite().tolist() == [[True] * examples] * 3
+    torch.testing.assert_close(found.log_prob(None, relation_labels)[3], found.log_prob(None, relation_labels[3]))
+    assert found.log_prob(labels[:0], relation_labels[:0]).shape == (0, examples)
+    with pytest.raises(dk.InputError, match="`labels` hold 4 labellings, and `relation_labels` 2"):
+        found.log_prob(labels, relation_labels[:2])
+
+
+def test_a_batch_without_examples_has_empty_figures():
+    found = dk.Decoder(ontology_of(BIO)).distribution(np.zeros((0, 2, 3)))
+    assert (found.topk(2).shape, found.sample(2).shape, found.kmax(2).shape) == ((2, 0, 2, 3), (2, 0, 2, 3), (2, 0))
 
 
 def test_a_changed_context_is_read_again():
