@@ -33,4 +33,4 @@ def matching(padded: Padded, labels: Any, relation_labels: Any, values: Mapping[
             raise InputError(message, hint="NaN stands for unknown.")
         targets[declared.index(name)] = numbers
     gold = padded.gold((labels, relation_labels), with_logits=False)
-    return padded.query.with_answers(gold > 0, gold >= 0, targets)
+    return padded.query.with_answers(gold > 0, gold >= 0, targets, stated=True)

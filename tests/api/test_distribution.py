@@ -229,6 +229,12 @@ def test_labels_that_nothing_matches_are_left_out(caplog):
     assert logits.grad.abs().sum((1, 2)).gt(1e-6).tolist() == [False, True, False, False]
 
 
+@pytest.mark.parametrize("text", ["concept b\nconcept a is-a b", "concept a, b\nrule a(x) -> b(x)"])
+def test_a_false_label_of_a_concept_without_logits_counts(text):
+    found = dk.Decoder(ontology_of(text), ["a"]).distribution(np.full((3, 1), math.log(3)))
+    assert np.exp(found.log_prob({"a": [-1, 1, 0], "b": [0, 0, 0]})) == pytest.approx([0.25, 0, 0.25])
+
+
 def test_evidence_kinds_and_an_infeasible_example():
     decoder = dk.Decoder(ontology_of("concept animal\npartition animal: cat, dog"))
     known = torch.tensor([[-1, -1, -1], [-1, 0, -1], [0, 1, -1]])

@@ -76,6 +76,15 @@ def test_coarse_types_teach_without_the_fine_ones(learned, tmp_path):
     assert [round(result["items"][0]["marginals"]["animal"], 1) for result in results] == [1, 1, 0, 0]
 
 
+def test_an_unlearned_concept_that_a_record_does_not_list_teaches_through_a_rule(tmp_path):
+    rng, text = random.Random(0), "concept sick, sent_home\nrule sick(x) <-> sent_home(x)"
+    told = [{"labels": ["sent_home"] * sick, "unknown": ["sick"]} for sick in (0, 1)]
+    train = [{"items": [noisy(rng, 0, n % 2, 2) | told[n % 2]]} for n in range(60)]
+    model = trained(text + TRAIN.format("likelihood").replace("*", "sick"), train, bags(5, 1, True), tmp_path)
+    results = model.predict([{"items": [noisy(rng, 0, sick, 2)]} for sick in (0, 1)], marginals=True)
+    assert [round(result["items"][0]["marginals"]["sick"]) for result in results] == [0, 1]
+
+
 @pytest.mark.parametrize("objective", ["likelihood", "semantic_loss(0.7)"])
 def test_the_loss_is_the_contracts(objective, tmp_path):
     text = ONTOLOGY + "rule person(x) -> not person(y) weight 0.4"

@@ -49,19 +49,22 @@ class Query:
         impossible[evidence.contradictory_examples()] = True
         return Query(frame, states, given, _targets(frame, known_values), impossible, ancestors)
 
-    def with_answers(self, labels: np.ndarray, counted: np.ndarray, targets: np.ndarray | None = None) -> Query:
+    def with_answers(
+        self, labels: np.ndarray, counted: np.ndarray, targets: np.ndarray | None = None, stated: bool = False
+    ) -> Query:
         """Those that have these labels on the `counted` atoms too, and these targets or else the gold values.
 
-        The label of an unscored atom is kept where it says something of the scored ones below it.
+        A record makes a concept false by not listing it. For an unscored atom that counts only in an example with open
+        scored ones, which it may tell about. With `stated`, each false label was given as such, and always counts.
         """
         frame, states = self.frame, self.states
         wanted = (labels.view(np.int8) * 2 - 1) * (counted & (states == SCORED))
         given = wanted + self.given * (wanted == 0)
         clashes = (wanted * self.given < 0) | (labels & (states == FALSE) & counted)
         if (hidden := states == HIDDEN).any():
-            true, open_below = frame.with_ancestors(given > 0), frame.with_ancestors((states == SCORED) & (given == 0))
-            states = np.where(hidden & labels & ~true, TRUE, states)
-            states = np.where(hidden & counted & ~labels & ~true & open_below, FALSE, states).astype(np.int8)
+            true, has_open = frame.with_ancestors(given > 0), frame.totals((states == SCORED) & (given == 0)) > 0
+            false = hidden & counted & ~labels & (stated or ~true & frame.spread(has_open))
+            states = np.where(false, FALSE, np.where(hidden & labels & ~true, TRUE, states)).astype(np.int8)
         targets = _targets(frame, gold_values) if targets is None else targets
         impossible = self.impossible | (np.abs(targets - self.targets) > 0).any(axis=0)
         if clashes.any():
