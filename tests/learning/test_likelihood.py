@@ -85,6 +85,16 @@ def test_an_unlearned_concept_that_a_record_does_not_list_teaches_through_a_rule
     assert [round(result["items"][0]["marginals"]["sick"]) for result in results] == [0, 1]
 
 
+@pytest.mark.parametrize("rule", ["", "rule count(x, y: likes(x, y)) == 1\n"])
+def test_a_gold_label_outside_its_learners_candidates_is_missed(rule, tmp_path, caplog):
+    text = f"concept likes has-a a: thing, b: thing\nconcept sees has-a a: thing, b: thing\n{rule}"
+    text += "learn likes with mlp(features, candidates = near(1))\nlearn sees with mlp(features)\n"
+    items = [{"id": n, "start": n, "end": n + 1, "features": [n], "labels": []} for n in range(3)]
+    records = [{"tokens": [*"abc"], "items": items, "tuples": [{"of": [0, 2], "labels": ["likes"]}]}]
+    metrics = trained(text + "train with likelihood, epochs = 1", records, records, tmp_path).metrics
+    assert metrics["counting"]["left_out"] == bool(rule) == ("without its labels outside the candidates" in caplog.text)
+
+
 @pytest.mark.parametrize("objective", ["likelihood", "semantic_loss(0.7)"])
 def test_the_loss_is_the_contracts(objective, tmp_path):
     text = ONTOLOGY + "rule person(x) -> not person(y) weight 0.4"

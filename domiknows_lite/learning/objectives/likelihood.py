@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -33,16 +34,18 @@ class _Counting:
         self._counter = self._counter or Counter(step.ilp, thorough=False, time_limit=step.time_limit)
         return self._counter
 
-    def report(self, step: Step, method: np.ndarray, left_out: np.ndarray) -> None:
+    def report(
+        self, step: Step, method: np.ndarray, left_out: np.ndarray, why: Callable[[int], tuple[str, str]]
+    ) -> None:
+        """`why` gives the topic and the words of the warning of an example that is left out."""
         examples, schema = step.frame.examples, step.frame.schema
         step.counting += [*np.bincount(method, minlength=len(Method)), left_out.sum()]
         for number in method.nonzero()[0].tolist():
             how = f"training estimates it by {_FALLBACKS[method[number]]}. metrics.json has the numbers, in `counting`."
             message = f"{examples[number].source} is too large to count exactly, so {how}"
             schema.warn_once(f"fallback {method[number]}", message)
-        for source in (examples[number].source for number in left_out.nonzero()[0].tolist()):
-            message = f"no valid labelling matches the gold answer of {source}, so training leaves it out."
-            schema.warn_once(INVALID_GOLD, f"{message} metrics.json counts all such, in `counting`.")
+        for topic, message in map(why, left_out.nonzero()[0].tolist()):
+            schema.warn_once(topic, f"{message} metrics.json counts all such, in `counting`.")
 
 
 def _valid_labellings(step: Step) -> Query:
@@ -57,10 +60,19 @@ class Likelihood(Objective):
         self._counting = _Counting()
 
     def forward(self, step: Step) -> Tensor:
-        free = _valid_labellings(step)
-        answered = free.with_answers(step.gold.labels, step.gold.counted)
+        free, gold, frame = _valid_labellings(step), step.gold, step.frame
+        # A label outside its learner's candidates is missed, even if the tuple is a candidate of another learner.
+        barred = np.zeros(frame.size, bool) if step.scored.barred is None else step.scored.barred
+        answered = free.with_answers(gold.labels, gold.counted & ~barred)
         loss, left_out, method = negative_log_likelihood(self._counting.counter(step), free, answered, step.logits)
-        self._counting.report(step, method, left_out)
+
+        def why(number: int) -> tuple[str, str]:
+            message = f"no valid labelling matches the gold answer of {frame.examples[number].source}"
+            if gold.has_missed[number] or frame.totals(gold.labels & barred)[number]:
+                return "missed gold", f"{message} without its labels outside the candidates, so training leaves it out."
+            return INVALID_GOLD, f"{message}, so training leaves it out."
+
+        self._counting.report(step, method, left_out, why)
         return loss
 
 
@@ -74,7 +86,11 @@ class SemanticLoss(Nll):
     def forward(self, step: Step) -> Tensor:
         query, frame = _valid_labellings(step), step.frame
         counts = counted(self._counting.counter(step), query, step.logits)
-        self._counting.report(step, counts.method, ~counts.valid)
+
+        def why(number: int) -> tuple[str, str]:
+            return "infeasible", f"{frame.examples[number].source} has no valid labelling, so its loss is only the NLL."
+
+        self._counting.report(step, counts.method, ~counts.valid, why)
         binary = (query.states == SCORED) & ~frame.in_choice & frame.spread(counts.valid)
         if_all_false = nn.functional.logsigmoid(-step.logits) @ step.tensor(binary)
         log_partition = with_gradient(torch.sum(counts.log_total), step.logits, counts.marginals) + if_all_false
