@@ -13,6 +13,7 @@ from scipy.special import logsumexp
 from support import ontology_of
 
 import domiknows_lite as dk
+from domiknows_lite.inference.circuits import compiler
 
 ARC = "concept arc has-a head: thing, dependent: thing\nacyclic arc\n"
 ONE_HEAD = ARC + "rule count(h: arc(h, d)) <= 1\n"
@@ -136,3 +137,14 @@ def test_a_wide_taxonomy_with_unscored_inner_concepts(statement):
     free = "disjoint" not in statement and "partition" not in statement
     wanted = (1 - 0.99**30, 1 - 0.99**900) if free else (30 / (99 + 900), 900 / (99 + 900))
     assert (marginals["m7"], marginals["top"]) == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize(
+    ("statement", "alone"), [("partition top: {0}", 0), ("concept {0} is-a top\ndisjoint {0}", 1)], ids=["all", "some"]
+)
+def test_the_steps_for_exclusive_concepts_are_linear_in_their_number(statement, alone, monkeypatch):
+    monkeypatch.setattr(compiler, "MOST_STEPS", 0)
+    monkeypatch.setattr(compiler, "STEPS_PER_ATOM", 30)
+    scores = {f"c{n}": 0.5 for n in range(200)}
+    text, record = "concept top\n" + statement.format(", ".join(scores)), {"id": 0, "scores": scores | {"top": 0.5}}
+    assert number_of(text, {"items": [record]}) == pytest.approx(math.log(1 + alone + 200))

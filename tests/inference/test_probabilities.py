@@ -12,6 +12,7 @@ from random_terms import NUMBERS, RandomLanguage
 from support import ontology_of
 
 import domiknows_lite as dk
+from domiknows_lite.inference.circuits import variables
 
 SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", 60)))
 
@@ -64,3 +65,13 @@ def test_choices_sums_values_and_acyclic(seed, numbers):
     records = [language.record(ontology, 9) for _ in range(3)]
     assert_equals_enumeration(language.text, ontology, records[:1])
     assert_equals_enumeration(language.text, ontology, [scoring_all(rng, ontology, record) for record in records[1:]])
+
+
+@pytest.mark.parametrize("seed", SEEDS[:10])
+def test_merged_implications(seed, monkeypatch):
+    monkeypatch.setattr(variables, "_LONG_CLAUSE", 2)
+    rng, text = random.Random(seed), "concept top, z\nconcept a, b, c is-a top\npartition a: d, e, f\n"
+    text += "rule top(x) -> a(x) or b(x) or c(x)\nrule d(x) or e(x) or b(x) -> z(x)\nrule e(x) or f(x) -> not c(x)"
+    ontology = ontology_of(text)
+    scores = {concept.name: rng.random() for concept in ontology.concepts if rng.random() < 0.8}
+    assert_equals_enumeration(text, ontology, [{"items": [{"id": 0, "scores": scores}]}])

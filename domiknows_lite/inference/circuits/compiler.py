@@ -16,7 +16,7 @@ from domiknows_lite.inference.circuits.diagram import Diagram
 from domiknows_lite.inference.circuits.gates import Constraint, Equation, Gate, Soft, atoms_of, disjunction
 from domiknows_lite.inference.circuits.ordering import pseudo_tree
 from domiknows_lite.inference.circuits.simplification import Unsatisfiable, define_hidden, merge_equivalent, simplified
-from domiknows_lite.inference.circuits.variables import Component, Variables
+from domiknows_lite.inference.circuits.variables import Component, Variables, with_merged_implications
 
 MOST_STEPS = 2_000_000
 """Of building the diagrams of one example, which is a second or two and under 200 MB."""
@@ -149,6 +149,7 @@ class _Compiler:
         if not component.constraints:
             ((variable, domain),) = component.domains.items()
             return {value: self._factors(value) for value in (domain[:1] if variable in self._hidden else domain)}
+        component = with_merged_implications(component, self._variable_of)
         groups = self._tied_by_hidden(component)
         scopes = [set.union(*(component.scopes[place] for place in group)) - self._hidden for group in groups]
         visible, (position, is_binding) = component.domains.keys() - self._hidden, self._position(component)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from networkx.utils import UnionFind
 
-from domiknows_lite.inference.circuits.gates import Constraint, Gate, NoCycle, atoms_of
+from domiknows_lite.inference.circuits.gates import Constraint, Gate, NoCycle, atoms_of, conjunction, disjunction
 
 NONE = -1
 """The value of a variable whose atoms are all false. Each other value is the atom that is true."""
+_LONG_CLAUSE = 8
 
 
 @dataclass
@@ -84,6 +85,34 @@ def components(whole: Component) -> list[Component]:
         part.constraints.append(constraint)
         part.scopes.append(scope)
     return list(parts.values())
+
+
+def with_merged_implications(component: Component, variable_of: Mapping[int, int]) -> Component:
+    """The same, with `a or b or … -> p` for the clauses `a -> p`, `b -> p`, … whose premises are tied already.
+
+    They are if they are values of one variable, or in a long clause `p -> a or b or …`. A diagram would otherwise carry
+    a state for each of these clauses, and grow with the square of their number.
+    """
+    clauses = [
+        (one.literals() or []) if isinstance(one, Gate) and one.is_clause else [] for one in component.constraints
+    ]
+    tied_by: dict[tuple[int, int], int] = {}
+    for place, literals in enumerate(clauses):
+        if len(literals) > _LONG_CLAUSE and len(negative := [one for one in literals if one & 1]) == 1:
+            tied_by |= {(one ^ 1, negative[0] ^ 1): ~place for one in literals}
+    premises, merged = defaultdict[tuple[int, int], set[int]](set), Component(component.domains)
+    for constraint, scope, literals in zip(component.constraints, component.scopes, clauses, strict=True):
+        if len(literals) == len(scope) == 2 and (negative := [one for one in literals if one & 1]):
+            negated = max(negative, key=lambda one: len(component.domains[variable_of[one >> 1]]))
+            conclusion = sum(literals) - negated
+            premises[tied_by.get((negated, conclusion), variable_of[negated >> 1]), conclusion].add(negated)
+        else:
+            merged.constraints.append(constraint)
+            merged.scopes.append(scope)
+    for (_, conclusion), all_negated in premises.items():
+        merged.constraints.append(disjunction([conjunction(sorted(all_negated)), conclusion]))
+        merged.scopes.append({variable_of[one >> 1] for one in (*all_negated, conclusion)})
+    return merged if len(merged.constraints) < len(component.constraints) else component
 
 
 def signed_weights(gate: Gate) -> tuple[int, dict[int, int]] | None:
