@@ -12,7 +12,8 @@ from random_terms import NUMBERS, RandomLanguage
 from support import ontology_of
 
 import domiknows_lite as dk
-from domiknows_lite.inference.circuits import variables
+from domiknows_lite.inference.circuits import compiler, variables
+from domiknows_lite.inference.ilp import Ilp
 
 SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", 60)))
 
@@ -75,3 +76,27 @@ def test_merged_implications(seed, monkeypatch):
     ontology = ontology_of(text)
     scores = {concept.name: rng.random() for concept in ontology.concepts if rng.random() < 0.8}
     assert_equals_enumeration(text, ontology, [{"items": [{"id": 0, "scores": scores}]}])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", SEEDS[:15])
+def test_past_the_budget_every_rank_is_exact_and_no_problem_grows_with_it(seed, monkeypatch):
+    def decode_next(ilp, frame, gains, cuts, real=Ilp.decode_next):
+        assert len(cuts.bound) <= 3
+        return real(ilp, frame, gains, cuts)
+
+    monkeypatch.setattr(compiler, "MOST_STEPS", 0)
+    monkeypatch.setattr(compiler, "STEPS_PER_ATOM", 0)
+    monkeypatch.setattr(Ilp, "decode_next", decode_next)
+    rng = random.Random(seed)
+    while True:
+        language = RandomLanguage(rng, "small")
+        ontology = ontology_of(language.text)
+        record = scoring_all(rng, ontology, language.record(ontology, 9))
+        if 6 < len((truth := Enumerated(ontology, record)).weights) < 50:
+            break
+    (result,) = dk.infer(ontology, [record], top=50)
+    others, best = result["alternatives"], sorted(truth.weights.values(), reverse=True)
+    assert [other["objective"] for other in others] == pytest.approx(best, abs=1e-6)
+    assert [truth.objective(true_atoms(other)) for other in others] == pytest.approx(best, abs=1e-6)
+    assert {frozenset(true_atoms(other) & truth.scores.keys()) for other in others} == truth.weights.keys()

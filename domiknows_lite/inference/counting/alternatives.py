@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from heapq import heappop, heappush
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from domiknows_lite.grounding.constraints import Grounder
-from domiknows_lite.grounding.rows import Rows, stacked
+from domiknows_lite.grounding.rows import Rows
 from domiknows_lite.inference.circuits.circuit import LOG_ZERO
 from domiknows_lite.inference.counting.counter import Count, Counter
 from domiknows_lite.inference.counting.query import SCORED, Query
 from domiknows_lite.inference.ilp import Ilp, Status
+
+_MOST_CUTS = 3
+"""In one problem. Each makes it slower to solve, and dividing a region costs one more problem."""
 
 
 class Alternatives(NamedTuple):
@@ -30,28 +35,59 @@ def alternatives(counter: Counter, query: Query, gains: np.ndarray, k: int) -> A
     exact = np.ones(len(weights), bool)
     for number in left_out.nonzero()[0].tolist():
         alone, atoms = query.part([number])
-        weights[number], labels[atoms], exact[number] = _by_cuts(counter.ilp, alone, gains[atoms], k)
+        weights[number], labels[atoms], exact[number] = _by_ilp(counter.ilp, alone, gains[atoms], k)
     found = weights > LOG_ZERO / 2
-    return Alternatives(
-        np.where(found, weights, -np.inf), labels & found[query.frame.spread(np.arange(len(found)))], exact
-    )
+    labels[:-1] &= found[query.frame.spread(np.arange(len(found)))[:-1]]
+    return Alternatives(np.where(found, weights, -np.inf), labels, exact)
 
 
-def _by_cuts(ilp: Ilp, query: Query, gains: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray, bool]:
-    """After each answer, a row says that the next must differ from it on a scored atom."""
-    frame, is_scored = query.frame, query.states == SCORED
-    weights, labels, cuts = np.full(k, LOG_ZERO), np.zeros((frame.size, k), bool), list[Rows]()
-    atoms, bounded, zero = np.flatnonzero(is_scored), gains + query.bounds(True), np.zeros(1, np.intp)
+class _Region(NamedTuple):
+    """The labellings that keep the infinite ones of these `gains`, but for those `taken`, which are ranked already."""
+
+    gains: np.ndarray
+    taken: list[np.ndarray]
+
+    def parts(self) -> list[_Region]:
+        """Itself or, with too many labellings to cut off, the two values of the atom that divides them most evenly."""
+        if len(self.taken) <= _MOST_CUTS:
+            return [self]
+        atom = np.abs(np.mean(self.taken, axis=0) - 0.5).argmin()
+        parts = [_Region(self.gains.copy(), [one for one in self.taken if one[atom] == value]) for value in (0, 1)]
+        parts[0].gains[atom], parts[1].gains[atom] = -np.inf, np.inf
+        return parts
+
+    def cuts(self, is_scored: np.ndarray) -> Rows:
+        """For each labelling that is taken, a row which says that the next must differ from it on an open atom."""
+        atoms = np.flatnonzero(is_scored & np.isfinite(self.gains))
+        true, zeros = np.array(self.taken)[:, atoms], np.zeros(len(self.taken), np.intp)
+        rows, places = np.indices(true.shape).reshape(2, -1)
+        return Rows(rows, atoms[places], 2.0 * true.ravel() - 1, true.sum(axis=1) - 1.0, zeros, zeros)
+
+
+def _by_ilp(ilp: Ilp, query: Query, gains: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray, bool]:
+    """Best first over regions of the labellings, as in Lawler's method, so no problem grows with the rank."""
+    frame, is_scored, exact = query.frame, query.states == SCORED, True
+    weights, labels = np.full(k, LOG_ZERO), np.zeros((frame.size, k), bool)
+    waiting, order = list[tuple[float, int, np.ndarray, _Region]](), count()
+    unsolved = [_Region(gains + query.bounds(True), [])]
     for rank in range(k):
-        answer = ilp.decode_next(frame, bounded, stacked(cuts)) if cuts else ilp.decode(frame, bounded)
-        if answer.answered[0] and not stacked(cuts).broken(answer.labels).any():
-            labels[:, rank], true = answer.labels & is_scored, answer.labels[atoms]
-            broken = Grounder(ilp.constraints, frame).violations(answer.labels)[1]
-            weights[rank] = gains @ labels[:, rank] - ilp.constraints.weights[broken].sum()
-            cuts.append(Rows(zero.repeat(len(atoms)), atoms, 2.0 * true - 1, np.full(1, true.sum() - 1.0), zero, zero))
-        if answer.status[0] != Status.OPTIMAL:
-            return weights, labels, answer.status[0] == Status.INFEASIBLE
-    return weights, labels, True
+        for region in unsolved:
+            cuts = region.cuts(is_scored) if region.taken else None
+            if cuts is not None and not len(cuts.atom):  # its only labelling is taken
+                continue
+            answer = ilp.decode(frame, region.gains) if cuts is None else ilp.decode_next(frame, region.gains, cuts)
+            exact &= answer.status[0] in (Status.OPTIMAL, Status.INFEASIBLE)
+            if answer.answered[0] and (cuts is None or not cuts.broken(answer.labels).any()):
+                broken, best = Grounder(ilp.constraints, frame).violations(answer.labels)[1], answer.labels & is_scored
+                heappush(waiting, (ilp.constraints.weights[broken].sum() - gains @ best, next(order), best, region))
+        if not waiting:
+            break
+        cost, _, best, region = heappop(waiting)
+        weights[rank], labels[:, rank] = -cost, best
+        if not exact:
+            break
+        unsolved = region._replace(taken=[*region.taken, best]).parts()
+    return weights, labels, exact
 
 
 def completed(ilp: Ilp, query: Query, labels: np.ndarray) -> np.ndarray:
