@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from domiknows_lite.data.example import Record
+from domiknows_lite.grounding.arrays import NO_INDICES
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.scores import Scores
 from domiknows_lite.inference.asked import Asked
@@ -17,6 +18,7 @@ from domiknows_lite.inference.ilp import Assignment, Ilp, Status
 
 _NEGLIGIBLE = 1e-200
 """The evaluator leaves a trace of about 1e-304 on what is impossible."""
+_OF_MARGINALS = ("log_partition", "probability", "exact", "standard_error")
 
 
 class Probabilities:
@@ -25,7 +27,7 @@ class Probabilities:
 
     def fields(self, scores: Scores, assignment: Assignment) -> Fields:
         """Changes no record, so that an error leaves the batch as it was."""
-        found = Fields(scores.frame, assignment)
+        found = Fields(scores.frame, assignment, self._asked)
         scored = ~np.isnan(scores.probabilities)
         barred = (scores.gains == -np.inf) & ~scored
         gains, base = scores.if_true - scores.if_false, scores.frame.totals(scores.if_false)
@@ -75,8 +77,9 @@ class Probabilities:
 class Fields:
     """What the results of a batch gain. `marginals` is by atom, and NaN where there is none."""
 
-    def __init__(self, frame: Frame, assignment: Assignment) -> None:
+    def __init__(self, frame: Frame, assignment: Assignment, asked: Asked) -> None:
         self._frame, self.assignment = frame, assignment
+        self._names = (_OF_MARGINALS if asked.marginals else ()) + (("alternatives", "exact") if asked.top else ())
         self.by_example: list[Record] = [{} for _ in frame.examples]
         self.marginals: np.ndarray | None = None
 
@@ -91,21 +94,32 @@ class Fields:
                     fields["standard_error"] = NO_ESTIMATE
                 fields["log_partition"] = max(fields["log_partition"], objective)
                 fields["probability"] = float(np.exp(objective - fields["log_partition"]))
-            for name, value in fields.items() if has_answer else ():
-                _set(example.record, name, value)
-        for arity, (records, rows) in frame.listed.items() if self.marginals is not None else ():
-            if self.marginals is not None and arity in frame.tables:
-                table, names = frame.tables[arity], frame.schema.names[arity]
-                for record, row in zip(records, rows.tolist(), strict=True):
-                    if row < 0 or answered[table.example[row]]:
-                        named = zip(names, table.view(self.marginals)[row].tolist(), strict=True) if row >= 0 else ()
-                        _set(record, "marginals", {name: value for name, value in named if value == value})
+            for name in self._names:
+                _set_aside(example.record, name)
+            if has_answer:
+                example.record.update(fields)
+        if self.marginals is not None:
+            self._write_marginals(self.marginals)
+
+    def _write_marginals(self, marginals: np.ndarray) -> None:
+        frame, answered = self._frame, self.assignment.answered
+        for example, has_answer in zip(frame.examples, answered, strict=True):
+            for entry in example.entries():
+                _set_aside(entry, "marginals")
+                if has_answer:
+                    entry["marginals"] = {}
+        for arity, table in frame.tables.items():
+            records, rows = frame.listed.get(arity, ([], NO_INDICES))
+            for record, row in zip(records, rows.tolist(), strict=True):
+                if row >= 0 and answered[table.example[row]]:
+                    named = zip(frame.schema.names[arity], table.view(marginals)[row].tolist(), strict=True)
+                    record["marginals"] = {name: value for name, value in named if value == value}
 
 
-def _set(record: Record, name: str, value: object) -> None:
+def _set_aside(record: Record, name: str) -> None:
+    """Even where the result has no such field, so that none of an earlier result passes for its own."""
     if name in record:
         record[f"input_{name}"] = record.pop(name)
-    record[name] = value
 
 
 def _labellings(frame: Frame, labels: np.ndarray) -> list[Record]:

@@ -100,3 +100,14 @@ def test_past_the_budget_every_rank_is_exact_and_no_problem_grows_with_it(seed, 
     assert [other["objective"] for other in others] == pytest.approx(best, abs=1e-6)
     assert [truth.objective(true_atoms(other)) for other in others] == pytest.approx(best, abs=1e-6)
     assert {frozenset(true_atoms(other) & truth.scores.keys()) for other in others} == truth.weights.keys()
+
+
+def test_no_field_of_an_earlier_result_passes_for_the_new_one():
+    ontology, scored = ontology_of("concept a, b\ndisjoint a, b"), {"id": 0, "scores": {"a": 0.6}}
+    (first,) = dk.infer(ontology, [{"items": [scored]}], marginals=True, top=2)
+    (second,) = dk.infer(ontology, [first | {"standard_error": 0.1}], marginals=True)
+    assert second["exact"] and "standard_error" not in second and second["input_standard_error"] == 0.1
+    first["items"][0]["known"] = {"a": True, "b": True}
+    (third,) = dk.infer(ontology, [first], marginals=True, top=2)
+    assert third["status"] == "infeasible"
+    assert not {*third, *third["items"][0]} & {"log_partition", "probability", "exact", "alternatives", "marginals"}
