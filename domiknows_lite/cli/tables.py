@@ -11,6 +11,7 @@ from domiknows_lite.report.figures import (
     accuracies,
     averaged_groups,
     cells_of,
+    has_only_values,
     headline_figure,
     left_out_note,
     suited_figures,
@@ -21,7 +22,7 @@ _MOST_ROWS = 60
 
 
 def results_table(metrics: dict[str, Any], ontology: Ontology) -> str:
-    names = list(metrics["inferred"])
+    names = [] if has_only_values(metrics) else list(metrics["inferred"])
     shown = set(sorted(names, key=lambda name: -metrics["inferred"][name]["support"])[:_MOST_ROWS])
     if len(names) > _MOST_ROWS:
         shown = {name for name in shown if metrics["inferred"][name]["support"]}
@@ -34,9 +35,8 @@ def results_table(metrics: dict[str, Any], ontology: Ontology) -> str:
         for name in names
         if name in shown
     ]
-    rows += [(f"({len(names) - len(shown)} more in metrics.json)", "", "", "")] * (len(names) > len(shown)) + [
-        ("", "", "", "")
-    ]
+    rows += [(f"({len(names) - len(shown)} more in metrics.json)", "", "", "")] * (len(names) > len(shown))
+    rows += [("", "", "", "")] * bool(names)
     for group in averaged_groups(metrics):
         for average in ("macro", "micro"):
             values = (f"{metrics['averages'][view][group][f'{average}_f1']:.3f}" for view in VIEWS)
@@ -50,11 +50,11 @@ def results_table(metrics: dict[str, Any], ontology: Ontology) -> str:
         rows.append((figure.name, "", "" if figure.local is None else f"{figure.local:.3f}", f"{figure.value:.3f}"))
     rows.append(("broken constraints", "", *(f"{metrics['violations'][view]:,}" for view in VIEWS)))  # type: ignore[arg-type]
     heading = "prec.  recall      F1"
-    rows = [
-        ("", "", "local".center(len(heading)), "inferred".center(len(heading))),
-        ("concept", "support", heading, heading),
-        *rows,
-    ]
+    if names:
+        views = ("", "", "local".center(len(heading)), "inferred".center(len(heading)))
+        rows = [views, ("concept", "support", heading, heading), *rows]
+    else:
+        rows = [("", "support", "local", "inferred"), *rows]
     width = max(len(row[0]) for row in rows)
     lines = [
         f"{name:<{width}}  {support:>7}  {local:>23}  {inferred:>23}".rstrip()
@@ -99,7 +99,8 @@ def _notes(metrics: dict[str, Any]) -> list[str]:
         notes.append(f"{figure.name[0].upper()}{figure.name[1:]}: {figure.value:.3f} inferred{origin}.")
     if metrics.get("globally_normalised"):
         notes.append(LOCAL_MEANS_LITTLE)
-    notes.append(f"Inference fixed {counted(changes['fixed'], 'label')} and broke {changes['broke']:,}.")
+    if not has_only_values(metrics):
+        notes.append(f"Inference fixed {counted(changes['fixed'], 'label')} and broke {changes['broke']:,}.")
     for part, when in (("test", "Testing"), ("train", "Training")):
         statuses = metrics["statuses"][part]
         if (total := sum(statuses.values())) and total == statuses["feasible"]:

@@ -12,7 +12,7 @@ from domiknows_lite.inference.ilp import Ilp
 from domiknows_lite.inference.solvers.choice import Solver
 from domiknows_lite.language.loading import LoadedFile
 from domiknows_lite.program.builtin import Capability, Spec, calls_in
-from domiknows_lite.program.capabilities import CHOICES, EXACT, ITEM_SCORES
+from domiknows_lite.program.capabilities import CHOICES, EXACT, ITEM_SCORES, VALUES
 from domiknows_lite.util.errors import InputError, InputWarning, Source
 
 EVALUATED = ("test", "dev", "train")
@@ -65,6 +65,8 @@ class Plan:
             return any(not learning.arity for learning in self.learnings)
         if capability is CHOICES:
             return bool(self.schema.choices)
+        if capability is VALUES:
+            return bool(self.schema.ontology.values)
         return bool(self.giving(capability))
 
     @property

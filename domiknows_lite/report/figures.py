@@ -20,7 +20,7 @@ _NAMES = {
     "auprc_coherent": "AUPRC, coherent",
 }
 _WORDS = {"f1": "F1", "conll": "CoNLL", "muc": "MUC", "b_cubed": "B³", "ceaf_m": "CEAF-m", "ceaf_e": "CEAF-e"}
-_OF_EVERY_TASK = ("accuracy", "example_f1", "item_accuracy", "iou", "auprc", "auprc_coherent")
+_OF_EVERY_TASK = ("accuracy", "value_accuracy", "example_f1", "item_accuracy", "iou", "auprc", "auprc_coherent")
 """Always measured, but they mean little unless the program asks for one."""
 _COMPANIONS = {"iou": "item_accuracy"}
 _LOCAL, _ILP = "_local", "_ilp"
@@ -67,13 +67,20 @@ def suited_figures(metrics: dict[str, Any]) -> list[Figure]:
     return sorted(suited, key=lambda figure: figure.key != metric)
 
 
+def has_only_values(metrics: dict[str, Any]) -> bool:
+    """Whether the scored data has gold values and no labels, so that every F1 is 0 and means nothing."""
+    summary = metrics.get("summary") or {}
+    return "value_accuracy" in summary and "exact_match" not in summary
+
+
 def headline_figure(metrics: dict[str, Any]) -> Figure | None:
-    return next((figure for figure in all_figures(metrics) if figure.key == metrics.get("metric")), None)
+    key = "value_accuracy" if has_only_values(metrics) else metrics.get("metric")
+    return next((figure for figure in all_figures(metrics) if figure.key == key), None)
 
 
 def averaged_groups(metrics: dict[str, Any]) -> list[str]:
     """The groups of `averages`, without one that is the same as `all`."""
-    groups = list(metrics["averages"]["inferred"])
+    groups = [] if has_only_values(metrics) else list(metrics["averages"]["inferred"])
     halves = {"concepts", "relations"}
     return groups if halves <= set(groups) else [group for group in groups if group not in halves]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from domiknows_lite.learning.metrics.counts import VIEWS
 from domiknows_lite.ontology.model import Ontology
-from domiknows_lite.report.figures import LOCAL_MEANS_LITTLE, headline_figure, left_out_note
+from domiknows_lite.report.figures import LOCAL_MEANS_LITTLE, has_only_values, headline_figure, left_out_note
 from domiknows_lite.report.markup import Content, Markup, tag
 from domiknows_lite.report.parts import Metrics, change, gain, headings, long_table, note, row, table
 from domiknows_lite.util.errors import counted
@@ -48,13 +48,13 @@ def header(metrics: Metrics) -> Markup:
 def headline(metrics: Metrics) -> Content:
     figure = headline_figure(metrics)
     figures = [_score(figure.name, figure.baseline[0], figure.value, figure.baseline[1])] if figure else []
-    for average in ("macro", "micro")[len(figures) :]:
+    has_labels = not has_only_values(metrics)
+    for average in ("macro", "micro")[len(figures) :] if has_labels else ():
         figures.append(_score(f"{average} F1", *(metrics["averages"][view]["all"][f"{average}_f1"] for view in VIEWS)))
     violations, changes = metrics["violations"], metrics["changes"]
-    figures += [
-        _figure("Broken constraints", f"{violations['inferred']:,}", f"from {violations['local']:,} local"),
-        _figure("Labels fixed", f"{changes['fixed']:,}", f"and {changes['broke']:,} broken"),
-    ]
+    figures.append(_figure("Broken constraints", f"{violations['inferred']:,}", f"from {violations['local']:,} local"))
+    if has_labels:
+        figures.append(_figure("Labels fixed", f"{changes['fixed']:,}", f"and {changes['broke']:,} broken"))
     return tag("dl", figures, class_="figures"), note(
         tag("b", "Local"),
         " is the learners' own answer, label by label. ",

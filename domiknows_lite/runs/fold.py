@@ -18,7 +18,12 @@ from domiknows_lite.learning.training.trainer import Trainer
 from domiknows_lite.learning.weights import restore
 from domiknows_lite.program.capabilities import UNLABELLED_LOSS, VALUES_LOSS
 from domiknows_lite.runs.context import RunContext
-from domiknows_lite.runs.label_survey import require_answers, require_labels, survey_scored_data
+from domiknows_lite.runs.label_survey import (
+    require_answers,
+    require_labels,
+    require_labels_for_tuning,
+    survey_scored_data,
+)
 from domiknows_lite.runs.results import measure
 from domiknows_lite.util.errors import listing
 
@@ -72,6 +77,7 @@ class Fold:
         stages, learns_values = plan.stages, [stage["objective"].gives(VALUES_LOSS) for stage in plan.stages]
         needing = [("the training data", self.training, plan.training_data(stages[0]).source, any(learns_values))]
         for stage, examples, from_values in zip(stages, self.stage_data, learns_values, strict=True):
+            require_labels_for_tuning(self.sets.get("dev", ()), stage)
             if not stage["objective"].gives(UNLABELLED_LOSS):
                 needing.append((f"the data of `{stage['objective'].name}`", list(examples), stage.source, from_values))
         for name, examples, source, from_values in needing:

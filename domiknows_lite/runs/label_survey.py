@@ -19,6 +19,7 @@ from domiknows_lite.grounding.values import gold_values
 from domiknows_lite.inference.explain.wording import statement_text
 from domiknows_lite.inference.label_check import INVALID_GOLD, LabelViolation, broken_labels
 from domiknows_lite.ontology.model import Ontology
+from domiknows_lite.program.builtin import Spec
 from domiknows_lite.program.capabilities import IN_MEMORY, READS_FEATURES
 from domiknows_lite.program.plan import Plan
 from domiknows_lite.util.errors import InputError, Source, counted
@@ -43,6 +44,19 @@ def require_answers(examples: Sequence[Example], ontology: Ontology, name: str, 
     """Gold values will do in place of labels."""
     if not sum(bool(gold_values(example, ontology)) for example in examples):
         require_labels(examples, ontology, name, source)
+
+
+def require_labels_for_tuning(dev: Sequence[Example], stage: Spec) -> None:
+    """Where `dev` has only gold values, every other metric is the same for all epochs and thresholds."""
+    if not dev or any(example.has_labels() for example in dev):
+        return
+    if stage["thresholds"] == "tuned":
+        hint = "To tune by its `values`, write: thresholds = shared, metric = value_accuracy"
+        raise InputError("`thresholds = tuned` needs labels, and `dev` has none", stage.source, hint)
+    if (stage["patience"] or stage["thresholds"] == "shared") and stage["metric"] != "value_accuracy":
+        option = "patience" if stage["patience"] else "thresholds"
+        message = f"`{option}` goes by `{stage['metric']}` on `dev`, which has no labels"
+        raise InputError(message, stage.source, "To go by its `values`, add: metric = value_accuracy")
 
 
 def survey_labels(constraints: Constraints, files: Iterable[list[Example]], leaves_out: bool) -> None:
@@ -74,7 +88,9 @@ def survey_scored_data(plan: Plan, training: Sequence[Example], scored: Mapping[
             if shared := sum(identity in those for identity in these):
                 log.warning(f"`{name}` shares {counted(shared, 'example')} with `{other}`, which flatters its scores")
         earlier[name] = set(these)
-        if bare := [example for example in examples for item in example.items if item.get("labels") is None]:
+        if not any(example.has_labels() for example in examples):
+            log.info(f"`{name}` has no labels, so only its `values` are scored")
+        elif bare := [example for example in examples for item in example.items if item.get("labels") is None]:
             log.warning(
                 f"`{name}` has {counted(len(bare), 'item')} without `labels`, not scored, as at {bare[0].source}"
             )

@@ -35,7 +35,7 @@ def measure(plan: Plan, network: Network, ilp: Ilp, examples: Sequence[Example])
         "averages": evaluation.averages(),
         "choices": summary.choices.by_name(),
         "values": values.by_name(),
-        "summary": summary.scores(),
+        "summary": summary.scores() | values.scores(),
         "tables": summary.tables(),
         "calibration": {view: figures for one in calibrations for view, figures in one.by_view().items()},
         "globally_normalised": _is_globally_normalised(plan),

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from enumerated import Enumerated, marginals_of
 from support import ontology_of, read_jsonl, write_jsonl
-from toy_task import ONTOLOGY, toy_records
+from toy_task import ONTOLOGY, metrics_in, toy_records
 
 import domiknows_lite as dk
 from domiknows_lite.inference.counting import conditioning
@@ -43,6 +43,28 @@ def test_a_bags_count_teaches_its_items(tmp_path):
     metrics = trained(BAG + TRAIN.format("likelihood"), bags(60, 0, False), bags(30, 1, True), tmp_path).metrics
     assert metrics["inferred"]["sick"]["f1"] > 0.95 and metrics["values"]["cases"]["accuracy"] > 0.9
     assert {key: number for key, number in metrics["counting"].items() if number} == {"exact": 12 * 60}
+
+
+def run_on_values_alone(cli, options):
+    for seed, name in enumerate(["train", "dev", "test"]):
+        write_jsonl(Path(f"{name}.jsonl"), bags(40, seed, False))
+    data = "".join(f'\ndata {name} = jsonl("{name}.jsonl")' for name in ["train", "dev", "test"])
+    Path("bags.kb").write_text(BAG + data + TRAIN.format(f"likelihood, {options}"))
+    return cli("run", "bags.kb", "--out", "out")
+
+
+def test_values_alone_choose_the_epoch_and_the_threshold_and_lead_the_results(cli):
+    done = run_on_values_alone(cli, "patience = 2, thresholds = shared, metric = value_accuracy")
+    metrics, page = metrics_in(Path("out")), Path("out/report.html").read_text()
+    assert metrics["summary"]["value_accuracy"] == metrics["values"]["cases"]["accuracy"] > 0.9
+    assert max(epoch["dev_f1"] for epoch in metrics["history"]) > 0.9 and "warning" not in done.err
+    assert "Value accuracy: " in done.out and "Value accuracy, inferred" in page and "F1" not in done.out + page
+
+
+@pytest.mark.parametrize("option", ["patience = 2", "thresholds = shared", "thresholds = tuned"])
+def test_tuning_by_labels_that_dev_lacks_is_refused(cli, option):
+    done = run_on_values_alone(cli, option)
+    assert done.status == 2 and "bags.kb:7" in done.err and "metric = value_accuracy" in done.err
 
 
 def test_other_objectives_say_that_values_need_likelihood(tmp_path):

@@ -16,6 +16,8 @@ from domiknows_lite.learning.network import Scored
 
 
 class _Accuracies(Measure):
+    _figure: str
+
     def __init__(self) -> None:
         self._support: Counter[str] = Counter()
         self._right: dict[str, Counter[str]] = defaultdict(Counter)
@@ -29,9 +31,16 @@ class _Accuracies(Measure):
             if support
         }
 
+    def scores(self) -> dict[str, float]:
+        """Of all the names together."""
+        support = self._support.total()
+        return {self._figure + end: right.total() / support for end, right in self._right.items()} if support else {}
+
 
 class ChoiceAccuracies(_Accuracies):
     """Over the items and tuples whose gold labels have a member. A tuple that is no candidate is wrong."""
+
+    _figure = "accuracy"
 
     def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
         frame = gold.frame
@@ -46,14 +55,11 @@ class ChoiceAccuracies(_Accuracies):
             for end, right in hits.items():
                 self._right[end][name] += int(view(right)[:, members].any(axis=1).sum())
 
-    def scores(self) -> dict[str, float]:
-        """Of all the choices' decisions together."""
-        support = self._support.total()
-        return {f"accuracy{end}": right.total() / support for end, right in self._right.items()} if support else {}
-
 
 class ValueAccuracies(_Accuracies):
     """Over the examples whose `values` give the gold number, and whose `known` does not give it away."""
+
+    _figure = "value_accuracy"
 
     def __init__(self, constraints: Constraints) -> None:
         super().__init__()

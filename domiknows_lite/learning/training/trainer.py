@@ -11,6 +11,7 @@ from scipy.special import logit
 
 from domiknows_lite.data.example import Example
 from domiknows_lite.learning.loop import Updater, train_steps
+from domiknows_lite.learning.metrics.accuracies import ValueAccuracies
 from domiknows_lite.learning.metrics.evaluation import evaluate
 from domiknows_lite.learning.metrics.summary import Summary
 from domiknows_lite.learning.objectives.base import NonGradientObjective, Objective
@@ -124,11 +125,13 @@ class Trainer(TrainingContext):
     def _dev_scores(self, stage: Spec, objective: Objective) -> dict[str, float]:
         """By the stage's `metric`, whatever that is."""
         limit, metric = self.assembly.plan.exact["train_time_limit"], stage["metric"]
-        summaries = [] if metric == "macro_f1" else [Summary(self.network, metric)]
+        summaries = (
+            [] if metric == "macro_f1" else [Summary(self.network, metric), ValueAccuracies(self.ilp.constraints)]
+        )
         evaluation = evaluate(self.network, self.ilp, self.dev, limit, summaries, objective.decoder())
         if not summaries:
             averages = evaluation.averages(with_implied=True)  # a stored run's best epoch was chosen by this
             return {"dev_local_f1": averages["local"]["all"][metric], "dev_f1": averages["inferred"]["all"][metric]}
-        if metric not in (scores := summaries[0].scores()):
+        if metric not in (scores := summaries[0].scores() | summaries[1].scores()):
             raise InputError(f"`{metric}` does not apply to this program and its `dev` data", stage.source)
         return {"dev_local_f1": scores.get(f"{metric}_local", scores[metric]), "dev_f1": scores[metric]}

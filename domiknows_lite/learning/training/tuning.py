@@ -14,7 +14,9 @@ from domiknows_lite.data.example import Example
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.inference.ilp import Ilp
 from domiknows_lite.inference.results import decode
+from domiknows_lite.learning.metrics.accuracies import ValueAccuracies
 from domiknows_lite.learning.metrics.evaluation import Evaluation, in_chunks, score
+from domiknows_lite.learning.metrics.measure import Measure
 from domiknows_lite.learning.metrics.summary import WholeOutputs
 from domiknows_lite.learning.metrics.thresholds import LOWEST_LOGIT, best_on_grid, best_threshold
 from domiknows_lite.learning.network import Network
@@ -46,7 +48,13 @@ def tune_thresholds(network: Network, examples: Sequence[Example]) -> None:
 
 def tune_shared_threshold(network: Network, ilp: Ilp, examples: Sequence[Example], metric: str) -> None:
     """One shift for all the concepts about items, judged by the ILP's answers."""
-    by_threshold = [Evaluation(network, ilp) if metric == "macro_f1" else WholeOutputs() for _ in _SHARED_GRID]
+
+    def measure() -> Evaluation | Measure:
+        if metric == "macro_f1":
+            return Evaluation(network, ilp)
+        return ValueAccuracies(ilp.constraints) if metric == "value_accuracy" else WholeOutputs()
+
+    by_threshold = [measure() for _ in _SHARED_GRID]
     for chunk in in_chunks(examples):
         scored = score(network, chunk)
         gold, moved = Gold(scored.evidence), (scored.learned & ~scored.frame.in_choice).astype(float)
