@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from domiknows_lite.api.axes import as_array
+from domiknows_lite.api.axes import UNKNOWN, as_array
 from domiknows_lite.api.padded import Padded
 from domiknows_lite.grounding.attributes import LARGEST_WHOLE
 from domiknows_lite.inference.counting.query import Query
@@ -33,4 +33,5 @@ def matching(padded: Padded, labels: Any, relation_labels: Any, values: Mapping[
             raise InputError(message, hint="NaN stands for unknown.")
         targets[declared.index(name)] = numbers
     gold = padded.gold((labels, relation_labels), with_logits=False)
+    gold[padded.evidence.implied] = UNKNOWN  # results leave out an item's kind, and so may labels
     return padded.query.with_answers(gold > 0, gold >= 0, targets, stated=True)

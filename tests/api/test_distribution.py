@@ -235,6 +235,12 @@ def test_a_false_label_of_a_concept_without_logits_counts(text):
     assert np.exp(found.log_prob({"a": [-1, 1, 0], "b": [0, 0, 0]})) == pytest.approx([0.25, 0, 0.25])
 
 
+def test_a_false_label_contradicts_what_is_known_but_not_a_kind():
+    decoder, logits = dk.Decoder(ontology_of("concept a, b"), ["a"]), np.zeros((3, 1))
+    found = decoder.distribution(logits, known={"b": [1, 1, -1]}, kinds=[None, None, "b"])
+    assert np.exp(found.log_prob({"a": [1, 1, 1], "b": [1, 0, 0]})) == pytest.approx([0.5, 0, 0.5])
+
+
 def test_evidence_kinds_and_an_infeasible_example():
     decoder = dk.Decoder(ontology_of("concept animal\npartition animal: cat, dog"))
     known = torch.tensor([[-1, -1, -1], [-1, 0, -1], [0, 1, -1]])

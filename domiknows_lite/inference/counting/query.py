@@ -61,6 +61,8 @@ class Query:
         wanted = (labels.view(np.int8) * 2 - 1) * (counted & (states == SCORED))
         given = wanted + self.given * (wanted == 0)
         clashes = (wanted * self.given < 0) | (labels & (states == FALSE) & counted)
+        if stated:
+            clashes |= ~labels & (states == TRUE) & counted
         if (hidden := states == HIDDEN).any():
             true, has_open = frame.with_ancestors(given > 0), frame.totals((states == SCORED) & (given == 0)) > 0
             false = hidden & counted & ~labels & (stated or ~true & frame.spread(has_open))
