@@ -10,7 +10,7 @@ from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.scores import Scores
 from domiknows_lite.inference.asked import Asked
 from domiknows_lite.inference.counting.alternatives import alternatives, completed
-from domiknows_lite.inference.counting.counter import Count, Counter
+from domiknows_lite.inference.counting.counter import Count, Counter, Counts
 from domiknows_lite.inference.counting.estimates import NO_ESTIMATE
 from domiknows_lite.inference.counting.method import Method
 from domiknows_lite.inference.counting.query import SCORED, Query
@@ -25,22 +25,22 @@ class Probabilities:
     def __init__(self, ilp: Ilp, asked: Asked) -> None:
         self._ilp, self._asked, self._counter = ilp, asked, Counter(ilp)
 
-    def fields(self, scores: Scores, assignment: Assignment) -> Fields:
-        """Changes no record, so that an error leaves the batch as it was."""
-        found = Fields(scores.frame, assignment, self._asked)
-        scored = ~np.isnan(scores.probabilities)
-        barred = (scores.gains == -np.inf) & ~scored
-        gains, base = scores.if_true - scores.if_false, scores.frame.totals(scores.if_false)
+    def counts(self, scores: Scores) -> Counts:
+        count = Count(self._counter, _valid_labellings(scores, ancestors=True))
+        return count.totals(scores.if_true - scores.if_false, generator=np.random.default_rng(0))
+
+    def fields(self, scores: Scores, assignment: Assignment, counts: Counts | None = None) -> Fields:
+        """Changes no record, so that an error leaves the batch as it was. The `counts` are made unless given."""
+        found, base = Fields(scores.frame, assignment, self._asked), scores.frame.totals(scores.if_false)
         if self._asked.marginals:
-            self._marginals(found, scores, Query.of(scores.evidence, scored, barred, ancestors=True), gains, base)
+            self._marginals(found, scores, counts or self.counts(scores), base)
         if self._asked.top:
-            self._alternatives(found, scores, Query.of(scores.evidence, scored, barred), gains, base)
+            self._alternatives(found, scores, _valid_labellings(scores), scores.if_true - scores.if_false, base)
         return found
 
-    def _marginals(self, found: Fields, scores: Scores, query: Query, gains: np.ndarray, base: np.ndarray) -> None:
-        frame = query.frame
-        counts = Count(self._counter, query).totals(gains, generator=np.random.default_rng(0))
-        shown = frame.with_ancestors(query.states == SCORED)
+    def _marginals(self, found: Fields, scores: Scores, counts: Counts, base: np.ndarray) -> None:
+        frame = scores.frame
+        shown = frame.with_ancestors(~np.isnan(scores.probabilities))
         shown[scores.evidence.implied] = shown[scores.evidence.excluded] = False
         found.marginals = np.where(shown, counts.marginals.clip(0, 1) * (counts.marginals > _NEGLIGIBLE), np.nan)
         for number, fields in enumerate(found.by_example):
@@ -114,6 +114,11 @@ class Fields:
                 if row >= 0 and answered[table.example[row]]:
                     named = zip(frame.schema.names[arity], table.view(marginals)[row].tolist(), strict=True)
                     record["marginals"] = {name: value for name, value in named if value == value}
+
+
+def _valid_labellings(scores: Scores, ancestors: bool = False) -> Query:
+    scored = ~np.isnan(scores.probabilities)
+    return Query.of(scores.evidence, scored, (scores.gains == -np.inf) & ~scored, ancestors)
 
 
 def _set_aside(record: Record, name: str) -> None:

@@ -15,6 +15,7 @@ from domiknows_lite.inference.results import decode, scores_of, write_results
 from domiknows_lite.util.errors import InputError
 
 if TYPE_CHECKING:
+    from domiknows_lite.inference.counting.counter import Counts
     from domiknows_lite.inference.probabilities import Fields, Probabilities
 
 
@@ -30,12 +31,16 @@ class Answerer:
 
         return Probabilities(self.ilp, self.asked)
 
-    def results(self, scores: Scores, assignment: Assignment) -> list[Record]:
-        """The examples' records, with their results written on them."""
-        return self._written(scores, assignment, self._fields(scores, assignment))
+    def counts(self, scores: Scores) -> Counts:
+        """For a caller that needs the marginals before it asks for the results."""
+        return self._probabilities.counts(scores)
 
-    def _fields(self, scores: Scores, assignment: Assignment) -> Fields | None:
-        return self._probabilities.fields(scores, assignment) if self.asked.counts else None
+    def results(self, scores: Scores, assignment: Assignment, counts: Counts | None = None) -> list[Record]:
+        """The examples' records, with their results written on them."""
+        return self._written(scores, assignment, self._fields(scores, assignment, counts))
+
+    def _fields(self, scores: Scores, assignment: Assignment, counts: Counts | None = None) -> Fields | None:
+        return self._probabilities.fields(scores, assignment, counts) if self.asked.counts else None
 
     def _written(self, scores: Scores, assignment: Assignment, fields: Fields | None) -> list[Record]:
         records = write_results(self.ilp, scores, assignment, self.asked.explanations)

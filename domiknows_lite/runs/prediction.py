@@ -28,7 +28,7 @@ from domiknows_lite.runs.results import measure, merged_metrics
 from domiknows_lite.runs.saved_model import load_model
 from domiknows_lite.util.errors import InputError, Source
 
-_LEAST_LISTED_LOGIT = float(logit(0.01))
+_LEAST_LISTED = 0.01
 
 
 class Predictor:
@@ -85,18 +85,28 @@ def predict(
         network.prepare(group)
         for chunk in in_chunks(group):
             scored = score(network, chunk)
-            probabilities = _scores(scored)
+            probabilities = _probabilities(scored)
             assignment = network.decoder.decode(scored, ilp)
-            likely = (scored.log_odds > _LEAST_LISTED_LOGIT) & scored.learned if answerer.asked.marginals else False
-            frame = _listing(scored.frame, (assignment.labels | likely) & scored.frame.spread(assignment.answered))
-            scores = Scores(Evidence(frame), probabilities.copy())
-            scores.gains = scored.gains
+            shown, counts = assignment.labels, None
+            if answerer.asked.marginals:
+                # After `likelihood`, a tuple may be likely although its own score is tiny.
+                counts = answerer.counts(_scores(scored, scored.evidence, probabilities))
+                likely = (scored.log_odds > logit(_LEAST_LISTED)) | (counts.marginals > _LEAST_LISTED)
+                shown = shown | (likely & scored.learned)
+            frame = _listing(scored.frame, shown & scored.frame.spread(assignment.answered))
+            scores = _scores(scored, Evidence(frame), probabilities)
             # `infer` divides a choice's scores by their sum, so those of members that a kind settles stay in.
             _write_scores(frame, np.where(frame.in_choice, probabilities, scores.probabilities))
-            yield from answerer.results(scores, assignment)
+            yield from answerer.results(scores, assignment, counts)
 
 
-def _scores(scored: Scored) -> np.ndarray:
+def _scores(scored: Scored, evidence: Evidence, probabilities: np.ndarray) -> Scores:
+    scores = Scores(evidence, probabilities.copy())
+    scores.gains = scored.gains
+    return scores
+
+
+def _probabilities(scored: Scored) -> np.ndarray:
     """As `infer` reads them: a sigmoid, for a member of a choice its softmax, and NaN where there is no learner."""
     logits, members = scored.logits.cpu().numpy().astype(float), scored.frame.in_choice
     probabilities = expit(logits)

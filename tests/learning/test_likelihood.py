@@ -166,6 +166,16 @@ def test_the_commands_give_marginals_and_alternatives(cli, tmp_path):
     assert f"probability {predicted['probability']:.3g}" in brief and "alternative 2, objective" in brief
 
 
+def test_predict_lists_a_likely_tuple_whose_own_score_is_tiny(tmp_path):
+    text = "concept r has-a a: thing, b: thing\nrule count(x, y: r(x, y)) == 1"
+    items = [{"id": n, "features": [1], "labels": []} for n in range(20)]
+    records = [{"items": items, "tuples": [{"of": [0, 1], "labels": ["r"]}]}]
+    model = trained(text + STILL.format("likelihood"), records, records, tmp_path)
+    (result,) = model.predict([{"items": items[:3]}], marginals=True)
+    assert max(entry["scores"]["r"] for entry in result["tuples"]) < 0.01
+    assert [entry["marginals"]["r"] for entry in result["tuples"]] == pytest.approx([1 / 6] * 6)
+
+
 def test_a_soft_rule_on_an_unscored_decision_is_refused_after_the_lines_before_it(cli):
     Path("o.kb").write_text("concept a, b\nrule a(x) -> b(x) weight 1\n")
     records = [{"items": [{"id": "x", "scores": scores}]} for scores in ({"a": 0.5, "b": 0.5}, {"a": 0.5})]
