@@ -146,7 +146,9 @@ def _parser() -> argparse.ArgumentParser:
 
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), file=sys.stderr)
+        # tqdm first clears any progress bar from the line. A command that draws none does not wait for its import.
+        write = sys.modules["tqdm"].tqdm.write if "tqdm" in sys.modules else print
+        write(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), file=sys.stderr)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -67,7 +67,7 @@ def survey_labels(constraints: Constraints, files: Iterable[list[Example]], leav
             log.warning(
                 f"the gold labels of {counted(len(found), 'example')} break a constraint, as at {first.example.source},"
                 f" where {first.detail} breaks {statement_text(first.statement)}. `check --labels` lists them all."
-                + " `likelihood` leaves them out of training."
+                + " `likelihood` does not train on such examples."
                 * leaves_out,
             )
 

@@ -78,7 +78,7 @@ def test_impossible_gold_is_named_once_counted_and_left_out(tmp_path, caplog):
     metrics = trained(BAG + TRAIN.format("likelihood"), train, bags(30, 1, True), tmp_path).metrics
     assert metrics["counting"]["left_out"] == 2 and metrics["inferred"]["sick"]["f1"] > 0.95
     assert all(math.isfinite(epoch["loss"]) for epoch in metrics["history"])
-    assert sum("leaves" in record.message for record in caplog.records) == 1
+    assert sum("train" in record.message for record in caplog.records) == 1
 
 
 @pytest.mark.parametrize("learned", ["*", "cat, dog, rose, oak"])
@@ -174,6 +174,18 @@ def test_predict_lists_a_likely_tuple_whose_own_score_is_tiny(tmp_path):
     (result,) = model.predict([{"items": items[:3]}], marginals=True)
     assert max(entry["scores"]["r"] for entry in result["tuples"]) < 0.01
     assert [entry["marginals"]["r"] for entry in result["tuples"]] == pytest.approx([1 / 6] * 6)
+
+
+def test_semantic_loss_names_an_infeasible_example_and_leaves_none_out(cli):
+    records = bags(8, 0, True)
+    records[2]["known"] = {"cases": 40}
+    write_jsonl(Path("train.jsonl"), records), write_jsonl(Path("test.jsonl"), bags(3, 1, True))
+    data = '\ndata train = jsonl("train.jsonl")\ndata test = jsonl("test.jsonl")'
+    Path("bags.kb").write_text(BAG + data + STILL.format("semantic_loss"))
+    done = cli("run", "bags.kb")
+    # On a line of its own, although a progress bar is being drawn.
+    assert "warning: train.jsonl:3 has no valid labelling, so its loss is only the NLL" in done.err.splitlines()
+    assert "Left out" not in done.out
 
 
 def test_a_soft_rule_on_an_unscored_decision_is_refused_after_the_lines_before_it(cli):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -34,18 +33,13 @@ class _Counting:
         self._counter = self._counter or Counter(step.ilp, thorough=False, time_limit=step.time_limit)
         return self._counter
 
-    def report(
-        self, step: Step, method: np.ndarray, left_out: np.ndarray, why: Callable[[int], tuple[str, str]]
-    ) -> None:
-        """`why` gives the topic and the words of the warning of an example that is left out."""
+    def report(self, step: Step, method: np.ndarray, left_out: int = 0) -> None:
         examples, schema = step.frame.examples, step.frame.schema
-        step.counting += [*np.bincount(method, minlength=len(Method)), left_out.sum()]
+        step.counting += [*np.bincount(method, minlength=len(Method)), left_out]
         for number in method.nonzero()[0].tolist():
             how = f"training estimates it by {_FALLBACKS[method[number]]}. metrics.json has the numbers, in `counting`."
             message = f"{examples[number].source} is too large to count exactly, so {how}"
             schema.warn_once(f"fallback {method[number]}", message)
-        for topic, message in map(why, left_out.nonzero()[0].tolist()):
-            schema.warn_once(topic, f"{message} metrics.json counts all such, in `counting`.")
 
 
 def _valid_labellings(step: Step) -> Query:
@@ -65,14 +59,13 @@ class Likelihood(Objective):
         barred = np.zeros(frame.size, bool) if step.scored.barred is None else step.scored.barred
         answered = free.with_answers(gold.labels, gold.counted & ~barred)
         loss, left_out, method = negative_log_likelihood(self._counting.counter(step), free, answered, step.logits)
-
-        def why(number: int) -> tuple[str, str]:
+        self._counting.report(step, method, int(left_out.sum()))
+        for number in left_out.nonzero()[0].tolist():
+            missed = gold.has_missed[number] or frame.totals(gold.labels & barred)[number]
             message = f"no valid labelling matches the gold answer of {frame.examples[number].source}"
-            if gold.has_missed[number] or frame.totals(gold.labels & barred)[number]:
-                return "missed gold", f"{message} without its labels outside the candidates, so training leaves it out."
-            return INVALID_GOLD, f"{message}, so training leaves it out."
-
-        self._counting.report(step, method, left_out, why)
+            message += " without its labels outside the candidates" if missed else ""
+            message += ", so training leaves it out. metrics.json counts all such, in `counting`."
+            frame.schema.warn_once("missed gold" if missed else INVALID_GOLD, message)
         return loss
 
 
@@ -86,11 +79,10 @@ class SemanticLoss(Nll):
     def forward(self, step: Step) -> Tensor:
         query, frame = _valid_labellings(step), step.frame
         counts = counted(self._counting.counter(step), query, step.logits)
-
-        def why(number: int) -> tuple[str, str]:
-            return "infeasible", f"{frame.examples[number].source} has no valid labelling, so its loss is only the NLL."
-
-        self._counting.report(step, counts.method, ~counts.valid, why)
+        self._counting.report(step, counts.method)
+        for number in np.flatnonzero(~counts.valid).tolist():
+            message = f"{frame.examples[number].source} has no valid labelling, so its loss is only the NLL"
+            frame.schema.warn_once("infeasible", message)
         binary = (query.states == SCORED) & ~frame.in_choice & frame.spread(counts.valid)
         if_all_false = nn.functional.logsigmoid(-step.logits) @ step.tensor(binary)
         log_partition = with_gradient(torch.sum(counts.log_total), step.logits, counts.marginals) + if_all_false
