@@ -10,7 +10,7 @@ import pytest
 from brute_force import true_atoms
 from enumerated import marginals_of
 from scipy.special import logsumexp
-from support import ontology_of
+from support import ROOT, ontology_of
 
 import domiknows_lite as dk
 from domiknows_lite.inference.circuits import compiler
@@ -148,3 +148,14 @@ def test_the_steps_for_exclusive_concepts_are_linear_in_their_number(statement, 
     scores = {f"c{n}": 0.5 for n in range(200)}
     text, record = "concept top\n" + statement.format(", ".join(scores)), {"id": 0, "scores": scores | {"top": 0.5}}
     assert number_of(text, {"items": [record]}) == pytest.approx(math.log(1 + alone + 200))
+
+
+@pytest.mark.parametrize("request_at", [0, 12])
+def test_an_intent_with_rules_on_every_word(request_at):
+    text, n = (ROOT / "programs/intents.kb").read_text().partition("let loss")[0], 12
+    slots = dict.fromkeys(["origin", "destination", "city", "date", "time", "artist", "song"], 0.5)
+    items = [{"id": place, "kind": "word", "scores": slots} for place in range(n)]
+    items.insert(request_at, {"id": "request", "kind": "request", "scores": {"intent": [1] * 4}})
+    flights, weather = n * (n + 1) * 2 ** (n - 2), (n + 2) * 2 ** (n - 1)
+    labellings = flights + weather + (3**n - 1) + n * 2 ** (n - 1)
+    assert counted(text, {"items": items})["log_partition"] == pytest.approx(math.log(labellings / 4 / 2 ** (7 * n)))

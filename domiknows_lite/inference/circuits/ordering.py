@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
@@ -21,6 +21,7 @@ Tree = dict[int, int]
 _LARGEST_LOCAL_SCOPE = 12
 """A constraint on more variables is counted along the order, and does not say which of them are neighbours."""
 _MOST_NEIGHBOURS = 24
+_MOST_HUBS, _LEAST_SPOKES = 4, 4
 
 
 def pseudo_tree(
@@ -49,8 +50,20 @@ def pseudo_tree(
             core, below = _eliminated(ordered, local, held, _MOST_NEIGHBOURS, simplicial=False)
             yield core + below
 
-    trees = [_tree(sorted(order, key=lambda variable: variable != root), scopes) for order in orders()]
+    hubs = set() if is_binding else _hubs(variables, scopes)
+    trees = [_tree(sorted(order, key=lambda one: (one != root, one not in hubs)), scopes) for order in orders()]
     return min(trees, key=lambda tree: _cost(tree, scopes)) if trees[1:] else trees[0]
+
+
+def _hubs(variables: Collection[int], scopes: Sequence[Collection[int]]) -> set[int]:
+    """The variables, if they are few, that each have a constraint with most others alone, as an intent has with words.
+
+    Read first, a hub's value is all that those constraints must remember. Read last, each has a state of its own.
+    """
+    pairs = {frozenset(scope) for scope in scopes if len(scope) == 2}
+    spokes = Counter(variable for pair in pairs for variable in pair)
+    hubs = {variable for variable, count in spokes.items() if count >= max(_LEAST_SPOKES, len(variables) / 2)}
+    return hubs if len(hubs) <= _MOST_HUBS else set()
 
 
 def _eliminated(
