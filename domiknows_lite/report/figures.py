@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,7 +68,7 @@ def suited_figures(metrics: dict[str, Any]) -> list[Figure]:
     return sorted(suited, key=lambda figure: figure.key != metric)
 
 
-def has_only_values(metrics: dict[str, Any]) -> bool:
+def has_only_values(metrics: Mapping[str, Any]) -> bool:
     """Whether the scored data has gold values and no labels, so that every F1 is 0 and means nothing."""
     summary = metrics.get("summary") or {}
     return "value_accuracy" in summary and "exact_match" not in summary

@@ -11,6 +11,7 @@ from toy_task import ONTOLOGY, metrics_in, toy_records
 
 import domiknows_lite as dk
 from domiknows_lite.inference.counting import conditioning
+from domiknows_lite.runs.sweep_results import default_metric
 
 pytestmark = pytest.mark.slow
 
@@ -59,6 +60,7 @@ def test_values_alone_choose_the_epoch_and_the_threshold_and_lead_the_results(cl
     assert metrics["summary"]["value_accuracy"] == metrics["values"]["cases"]["accuracy"] > 0.9
     assert max(epoch["dev_f1"] for epoch in metrics["history"]) > 0.9 and "warning" not in done.err
     assert "Value accuracy: " in done.out and "Value accuracy, inferred" in page and "F1" not in done.out + page
+    assert default_metric([metrics | {"metric": "macro_f1"}]) == "summary.value_accuracy"
 
 
 @pytest.mark.parametrize("option", ["patience = 2", "thresholds = shared", "thresholds = tuned"])
