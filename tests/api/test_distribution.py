@@ -152,6 +152,16 @@ def test_chains_trees_and_hierarchies(text, size, monkeypatch):
     assert_draws_follow_the_list(listed)
 
 
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+def test_figures_first_read_without_gradients_keep_theirs(mode):
+    listed = Listed("concept a\nconcept r has-a x: a, y: a", 2)
+    found, fresh = listed.distribution(), listed.distribution()
+    for name in ("log_partition", "marginals", "relation_marginals", "entropy"):
+        with mode():
+            assert found.exact == [True] and getattr(found, name).isfinite().all()
+        listed.assert_same(getattr(found, name), getattr(fresh, name).sum())
+
+
 @pytest.mark.slow
 def test_past_the_budget_draws_and_gradients_are_estimates(monkeypatch, caplog):
     monkeypatch.setattr(compiler, "MOST_STEPS", 0)
@@ -220,6 +230,18 @@ def test_labels_that_nothing_matches_are_left_out(caplog):
     assert logits.grad.abs().sum((1, 2)).gt(1e-6).tolist() == [False, True, False, False]
 
 
+@pytest.mark.parametrize("text", ["concept b\nconcept a is-a b", "concept a, b\nrule a(x) -> b(x)"])
+def test_a_false_label_of_a_concept_without_logits_counts(text):
+    found = dk.Decoder(ontology_of(text), ["a"]).distribution(np.full((3, 1), math.log(3)))
+    assert np.exp(found.log_prob({"a": [-1, 1, 0], "b": [0, 0, 0]})) == pytest.approx([0.25, 0, 0.25])
+
+
+def test_a_false_label_contradicts_what_is_known_but_not_a_kind():
+    decoder, logits = dk.Decoder(ontology_of("concept a, b"), ["a"]), np.zeros((3, 1))
+    found = decoder.distribution(logits, known={"b": [1, 1, -1]}, kinds=[None, None, "b"])
+    assert np.exp(found.log_prob({"a": [1, 1, 1], "b": [1, 0, 0]})) == pytest.approx([0.5, 0, 0.5])
+
+
 def test_evidence_kinds_and_an_infeasible_example():
     decoder = dk.Decoder(ontology_of("concept animal\npartition animal: cat, dog"))
     known = torch.tensor([[-1, -1, -1], [-1, 0, -1], [0, 1, -1]])
@@ -228,6 +250,25 @@ def test_evidence_kinds_and_an_infeasible_example():
     assert found.marginals.flatten().tolist() == pytest.approx([1, 0.5, 0.5, 0.5, 0, 0.5, 0, 0, 0])
     assert found.kmax(3).exp().T.flatten().tolist() == pytest.approx([0.5, 0.5, 0] * 2 + [0] * 3)
     assert found.sample(5)[:, 0, 0].all() and not found.topk(3)[2].any()
+
+
+@pytest.mark.parametrize("examples", [1, 2])
+def test_log_prob_takes_what_topk_and_sample_give(examples):
+    decoder = dk.Decoder(ontology_of("concept a\nconcept r has-a x: a, y: a"))
+    torch.manual_seed(0)
+    found = decoder.distribution(torch.randn(examples, 2, 1), torch.randn(examples, 2, 2, 1))
+    labels, relation_labels = best = found.topk(4)
+    torch.testing.assert_close(found.log_prob(best), found.kmax(4))
+    assert found.log_prob(found.sample(3)).isfinite().tolist() == [[True] * examples] * 3
+    torch.testing.assert_close(found.log_prob(None, relation_labels)[3], found.log_prob(None, relation_labels[3]))
+    assert found.log_prob(labels[:0], relation_labels[:0]).shape == (0, examples)
+    with pytest.raises(dk.InputError, match="`labels` hold 4 labellings, and `relation_labels` 2"):
+        found.log_prob(labels, relation_labels[:2])
+
+
+def test_a_batch_without_examples_has_empty_figures():
+    found = dk.Decoder(ontology_of(BIO)).distribution(np.zeros((0, 2, 3)))
+    assert (found.topk(2).shape, found.sample(2).shape, found.kmax(2).shape) == ((2, 0, 2, 3), (2, 0, 2, 3), (2, 0))
 
 
 def test_a_changed_context_is_read_again():
@@ -267,6 +308,17 @@ def test_infinite_logits_and_low_precision_stay_finite(dtype):
 def test_bad_arguments(call, message):
     with pytest.raises(dk.InputError, match=message):
         call(dk.Decoder(ontology_of(DIGITS)).distribution(np.zeros((1, 2, 10)), attributes={"place": [[1, 1]]}))
+
+
+@pytest.mark.parametrize("loss", [dk.IML, dk.Likelihood])
+def test_a_loss_needs_a_decoder_and_tensors(loss):
+    with pytest.raises(dk.InputError, match="`decoder` is a Decoder, not Ontology"):
+        loss(ontology := ontology_of("concept a\nconcept r has-a x: a, y: a"))
+    loss, items, pairs = loss(dk.Decoder(ontology)), torch.zeros(1, 2, 1), torch.zeros(1, 2, 2, 1)
+    with pytest.raises(dk.InputError, match="`logits` must be a torch tensor"):
+        loss(items.numpy(), items)
+    with pytest.raises(dk.InputError, match="`relation_logits` must be a torch tensor"):
+        loss(items, items, pairs.tolist(), pairs)
 
 
 @pytest.mark.slow

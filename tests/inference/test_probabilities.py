@@ -12,6 +12,8 @@ from random_terms import NUMBERS, RandomLanguage
 from support import ontology_of
 
 import domiknows_lite as dk
+from domiknows_lite.inference.circuits import compiler, variables
+from domiknows_lite.inference.ilp import Ilp
 
 SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", 60)))
 
@@ -66,3 +68,48 @@ def test_choices_sums_values_and_acyclic(seed, numbers):
     records = [language.record(ontology, 9) for _ in range(3)]
     assert_equals_enumeration(language.text, ontology, records[:1])
     assert_equals_enumeration(language.text, ontology, [scoring_all(rng, ontology, record) for record in records[1:]])
+
+
+@pytest.mark.parametrize("seed", SEEDS[:10])
+def test_merged_implications(seed, monkeypatch):
+    monkeypatch.setattr(variables, "_LONG_CLAUSE", 2)
+    rng, text = random.Random(seed), "concept top, z\nconcept a, b, c is-a top\npartition a: d, e, f\n"
+    text += "rule top(x) -> a(x) or b(x) or c(x)\nrule d(x) or e(x) or b(x) -> z(x)\nrule e(x) or f(x) -> not c(x)"
+    ontology = ontology_of(text)
+    scores = {concept.name: rng.random() for concept in ontology.concepts if rng.random() < 0.8}
+    assert_equals_enumeration(text, ontology, [{"items": [{"id": 0, "scores": scores}]}])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", SEEDS[:15])
+def test_past_the_budget_every_rank_is_exact_and_no_problem_grows_with_it(seed, monkeypatch):
+    def decode_next(ilp, frame, gains, cuts, real=Ilp.decode_next):
+        assert len(cuts.bound) <= 3
+        return real(ilp, frame, gains, cuts)
+
+    monkeypatch.setattr(compiler, "MOST_STEPS", 0)
+    monkeypatch.setattr(compiler, "STEPS_PER_ATOM", 0)
+    monkeypatch.setattr(Ilp, "decode_next", decode_next)
+    rng = random.Random(seed)
+    while True:
+        language = RandomLanguage(rng, "small")
+        ontology = ontology_of(language.text)
+        record = scoring_all(rng, ontology, language.record(ontology, 9))
+        if 6 < len((truth := Enumerated(ontology, record)).weights) < 50:
+            break
+    (result,) = dk.infer(ontology, [record], top=50)
+    others, best = result["alternatives"], sorted(truth.weights.values(), reverse=True)
+    assert [other["objective"] for other in others] == pytest.approx(best, abs=1e-6)
+    assert [truth.objective(true_atoms(other)) for other in others] == pytest.approx(best, abs=1e-6)
+    assert {frozenset(true_atoms(other) & truth.scores.keys()) for other in others} == truth.weights.keys()
+
+
+def test_no_field_of_an_earlier_result_passes_for_the_new_one():
+    ontology, scored = ontology_of("concept a, b\ndisjoint a, b"), {"id": 0, "scores": {"a": 0.6}}
+    (first,) = dk.infer(ontology, [{"items": [scored]}], marginals=True, top=2)
+    (second,) = dk.infer(ontology, [first | {"standard_error": 0.1}], marginals=True)
+    assert second["exact"] and "standard_error" not in second and second["input_standard_error"] == 0.1
+    first["items"][0]["known"] = {"a": True, "b": True}
+    (third,) = dk.infer(ontology, [first], marginals=True, top=2)
+    assert third["status"] == "infeasible"
+    assert not {*third, *third["items"][0]} & {"log_partition", "probability", "exact", "alternatives", "marginals"}

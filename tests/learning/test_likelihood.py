@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 from enumerated import Enumerated, marginals_of
 from support import ontology_of, read_jsonl, write_jsonl
-from toy_task import ONTOLOGY, toy_records
+from toy_task import ONTOLOGY, metrics_in, toy_records
 
 import domiknows_lite as dk
 from domiknows_lite.inference.counting import conditioning
+from domiknows_lite.runs.sweep_results import default_metric
 
 pytestmark = pytest.mark.slow
 
@@ -45,6 +46,29 @@ def test_a_bags_count_teaches_its_items(tmp_path):
     assert {key: number for key, number in metrics["counting"].items() if number} == {"exact": 12 * 60}
 
 
+def run_on_values_alone(cli, options):
+    for seed, name in enumerate(["train", "dev", "test"]):
+        write_jsonl(Path(f"{name}.jsonl"), bags(40, seed, False))
+    data = "".join(f'\ndata {name} = jsonl("{name}.jsonl")' for name in ["train", "dev", "test"])
+    Path("bags.kb").write_text(BAG + data + TRAIN.format(f"likelihood, {options}"))
+    return cli("run", "bags.kb", "--out", "out")
+
+
+def test_values_alone_choose_the_epoch_and_the_threshold_and_lead_the_results(cli):
+    done = run_on_values_alone(cli, "patience = 2, thresholds = shared, metric = value_accuracy")
+    metrics, page = metrics_in(Path("out")), Path("out/report.html").read_text()
+    assert metrics["summary"]["value_accuracy"] == metrics["values"]["cases"]["accuracy"] > 0.9
+    assert max(epoch["dev_f1"] for epoch in metrics["history"]) > 0.9 and "warning" not in done.err
+    assert "Value accuracy: " in done.out and "Value accuracy, inferred" in page and "F1" not in done.out + page
+    assert default_metric([metrics | {"metric": "macro_f1"}]) == "summary.value_accuracy"
+
+
+@pytest.mark.parametrize("option", ["patience = 2", "thresholds = shared", "thresholds = tuned"])
+def test_tuning_by_labels_that_dev_lacks_is_refused(cli, option):
+    done = run_on_values_alone(cli, option)
+    assert done.status == 2 and "bags.kb:7" in done.err and "metric = value_accuracy" in done.err
+
+
 def test_other_objectives_say_that_values_need_likelihood(tmp_path):
     with pytest.raises(dk.InputError, match="train with `likelihood`"):
         trained(BAG + TRAIN.format("nll"), bags(5, 0, False), bags(5, 1, True), tmp_path)
@@ -56,7 +80,7 @@ def test_impossible_gold_is_named_once_counted_and_left_out(tmp_path, caplog):
     metrics = trained(BAG + TRAIN.format("likelihood"), train, bags(30, 1, True), tmp_path).metrics
     assert metrics["counting"]["left_out"] == 2 and metrics["inferred"]["sick"]["f1"] > 0.95
     assert all(math.isfinite(epoch["loss"]) for epoch in metrics["history"])
-    assert sum("leaves" in record.message for record in caplog.records) == 1
+    assert sum("train" in record.message for record in caplog.records) == 1
 
 
 @pytest.mark.parametrize("learned", ["*", "cat, dog, rose, oak"])
@@ -74,6 +98,25 @@ def test_coarse_types_teach_without_the_fine_ones(learned, tmp_path):
     model = trained(text + TRAIN.format("likelihood").replace("*", learned), train, train, tmp_path)
     results = model.predict([record(number, False) for number in range(4)], marginals=True)
     assert [round(result["items"][0]["marginals"]["animal"], 1) for result in results] == [1, 1, 0, 0]
+
+
+def test_an_unlearned_concept_that_a_record_does_not_list_teaches_through_a_rule(tmp_path):
+    rng, text = random.Random(0), "concept sick, sent_home\nrule sick(x) <-> sent_home(x)"
+    told = [{"labels": ["sent_home"] * sick, "unknown": ["sick"]} for sick in (0, 1)]
+    train = [{"items": [noisy(rng, 0, n % 2, 2) | told[n % 2]]} for n in range(60)]
+    model = trained(text + TRAIN.format("likelihood").replace("*", "sick"), train, bags(5, 1, True), tmp_path)
+    results = model.predict([{"items": [noisy(rng, 0, sick, 2)]} for sick in (0, 1)], marginals=True)
+    assert [round(result["items"][0]["marginals"]["sick"]) for result in results] == [0, 1]
+
+
+@pytest.mark.parametrize("rule", ["", "rule count(x, y: likes(x, y)) == 1\n"])
+def test_a_gold_label_outside_its_learners_candidates_is_missed(rule, tmp_path, caplog):
+    text = f"concept likes has-a a: thing, b: thing\nconcept sees has-a a: thing, b: thing\n{rule}"
+    text += "learn likes with mlp(features, candidates = near(1))\nlearn sees with mlp(features)\n"
+    items = [{"id": n, "start": n, "end": n + 1, "features": [n], "labels": []} for n in range(3)]
+    records = [{"tokens": [*"abc"], "items": items, "tuples": [{"of": [0, 2], "labels": ["likes"]}]}]
+    metrics = trained(text + "train with likelihood, epochs = 1", records, records, tmp_path).metrics
+    assert metrics["counting"]["left_out"] == bool(rule) == ("without its labels outside the candidates" in caplog.text)
 
 
 @pytest.mark.parametrize("objective", ["likelihood", "semantic_loss(0.7)"])
@@ -123,6 +166,28 @@ def test_the_commands_give_marginals_and_alternatives(cli, tmp_path):
         assert read_jsonl(done.out)[0]["log_partition"] == pytest.approx(truth.log_partition)
     brief = cli("predict", "out", "new.jsonl", "--marginals", "--top", 2, "--brief").out
     assert f"probability {predicted['probability']:.3g}" in brief and "alternative 2, objective" in brief
+
+
+def test_predict_lists_a_likely_tuple_whose_own_score_is_tiny(tmp_path):
+    text = "concept r has-a a: thing, b: thing\nrule count(x, y: r(x, y)) == 1"
+    items = [{"id": n, "features": [1], "labels": []} for n in range(20)]
+    records = [{"items": items, "tuples": [{"of": [0, 1], "labels": ["r"]}]}]
+    model = trained(text + STILL.format("likelihood"), records, records, tmp_path)
+    (result,) = model.predict([{"items": items[:3]}], marginals=True)
+    assert max(entry["scores"]["r"] for entry in result["tuples"]) < 0.01
+    assert [entry["marginals"]["r"] for entry in result["tuples"]] == pytest.approx([1 / 6] * 6)
+
+
+def test_semantic_loss_names_an_infeasible_example_and_leaves_none_out(cli):
+    records = bags(8, 0, True)
+    records[2]["known"] = {"cases": 40}
+    write_jsonl(Path("train.jsonl"), records), write_jsonl(Path("test.jsonl"), bags(3, 1, True))
+    data = '\ndata train = jsonl("train.jsonl")\ndata test = jsonl("test.jsonl")'
+    Path("bags.kb").write_text(BAG + data + STILL.format("semantic_loss"))
+    done = cli("run", "bags.kb")
+    # On a line of its own, although a progress bar is being drawn.
+    assert "warning: train.jsonl:3 has no valid labelling, so its loss is only the NLL" in done.err.splitlines()
+    assert "Left out" not in done.out
 
 
 def test_a_soft_rule_on_an_unscored_decision_is_refused_after_the_lines_before_it(cli):
