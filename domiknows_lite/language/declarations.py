@@ -11,7 +11,6 @@ from domiknows_lite.language import syntax
 from domiknows_lite.language.facts import FactCache, Facts
 from domiknows_lite.language.recovery import possible_concepts
 from domiknows_lite.language.rules import RuleBuilder
-from domiknows_lite.language.taxonomy import reachable
 from domiknows_lite.ontology.model import (
     MAX_CONCEPTS,
     THING,
@@ -26,6 +25,7 @@ from domiknows_lite.ontology.model import (
     partition_axioms,
 )
 from domiknows_lite.util.errors import Errors, InputError, Source, counted, did_you_mean, map_all
+from domiknows_lite.util.graphs import reachable
 
 MAX_PARTS = 8
 
@@ -170,7 +170,7 @@ def _with_parts(
                 continue
             for name in (_resolve(name, named) for name in statement.names):
                 stated[name] = max(stated.get(name, ()), tuple(part.name.text for part in statement.parts), key=len)
-    errors.doubtful |= reachable(unsure, children)  # their arity is unknown
+    errors.doubtful |= set(reachable(unsure, children))  # their arity is unknown
     fixed = set(parts)
     parts = stated | parts
     queue = deque(name for name, part_names in parts.items() if part_names)

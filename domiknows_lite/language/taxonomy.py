@@ -6,22 +6,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
 
 from domiknows_lite.ontology.model import THING, IsA, Ontology
-
-
-def reachable(starts: Iterable[str], links: Mapping[str, Iterable[str]]) -> set[str]:
-    """The starts, and all that links lead to from them."""
-    found = set(starts)
-    waiting = list(found)
-    for name in waiting:
-        for other in links.get(name, ()):
-            if other not in found:
-                found.add(other)
-                waiting.append(other)
-    return found
+from domiknows_lite.util.graphs import reachable
 
 
 class Taxonomy:
@@ -48,8 +37,8 @@ class Taxonomy:
 
     def under(self, names: Iterable[str]) -> set[str]:
         """These concepts, and all that imply one of them."""
-        return reachable(names, self.children)
+        return set(reachable(names, self.children))
 
     def above(self, name: str) -> set[str]:
         """The concept, and all that it implies."""
-        return reachable([name] if self.ontology.arity(name) else [name, THING], self.parents)
+        return set(reachable([name] if self.ontology.arity(name) else [name, THING], self.parents))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 
-from domiknows_lite.language.taxonomy import Taxonomy, reachable
+from domiknows_lite.language.taxonomy import Taxonomy
 from domiknows_lite.lsp.symbols import Category, Symbol, Symbols
 from domiknows_lite.methods.registry import REGISTRY
 from domiknows_lite.ontology.model import THING, HasA, Ontology
@@ -13,6 +13,7 @@ from domiknows_lite.ontology.text import choice_text, quoted, term_text
 from domiknows_lite.program.builtin import Builtin
 from domiknows_lite.program.values import REQUIRED, Bare, Concepts, Kind, Plain, Role
 from domiknows_lite.util.errors import listing
+from domiknows_lite.util.graphs import reachable
 from domiknows_lite.util.text import clipped, printable
 
 _WIDTH = 600
@@ -61,7 +62,7 @@ def hover(symbols: Symbols, symbol: Symbol) -> str | None:
 
 def _concept(ontology: Ontology, name: str) -> str:
     concept, stated = ontology.by_name[name], Taxonomy(ontology).parents
-    parents, above = list(dict.fromkeys(stated.get(name, ()))), reachable([name], stated)
+    parents, above = list(dict.fromkeys(stated.get(name, ()))), set(reachable([name], stated))
     line = f"concept {quoted(name)}" + f" is-a {', '.join(map(quoted, parents))}" * bool(parents)
     if concept.parts:
         has_a = [axiom for axiom in ontology.axioms if isinstance(axiom, HasA) and axiom.relation in above]

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from domiknows_lite.language import syntax
 from domiknows_lite.language.lints.subject import Subject
 from domiknows_lite.language.recovery import possible_concepts
-from domiknows_lite.language.taxonomy import reachable
 from domiknows_lite.ontology.model import THING, Cover, HasA, IsA, Rule, Value
 from domiknows_lite.util.errors import InputWarning, listing
+from domiknows_lite.util.graphs import reachable
 
 _HINT = "Name it in a `learn` statement. Otherwise it is true only where the data gives it, as a `kind` or in `known`."
 
@@ -51,4 +51,4 @@ def _in_use(subject: Subject) -> set[str]:
             used.add(ontology.names.get(statement.value.text, THING))
         used.update(ontology.names.get(name.text, THING) for name in possible_concepts(statement))
     # A cover makes a member true when the others are false. Where no member is learned, they may all be kinds.
-    return reachable(used, members)
+    return set(reachable(used, members))
