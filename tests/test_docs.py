@@ -2,11 +2,11 @@
 
 import json
 import re
-import shlex
 import shutil
 from pathlib import Path
 
 import pytest
+from manual import blocks, follow
 from support import ROOT
 
 import domiknows_lite
@@ -23,24 +23,10 @@ def page(name):
     return (ROOT / "docs" / name).read_text()
 
 
-def blocks(text):
-    """The language, the file name if it has one, and the content of each fenced block."""
-    return re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
-
-
 @pytest.mark.slow
 def test_the_tutorial_from_top_to_bottom(cli):
     shutil.copy(ROOT / "programs/samples/tagging.conll", "names.conll")
-    printed, session = "", {}
-    for language, name, content in blocks(page("tutorial.md")):
-        if name:
-            Path(name).write_text(content)
-        elif language == "python":
-            exec(content, session)
-        for line in content.splitlines() if language == "sh" else ():
-            done = cli(*shlex.split(line)[1:])
-            assert done.status == 0, done.err
-            printed += done.out
+    printed = follow(cli, page("tutorial.md"), session := {})
     assert "PER(Maria Lopez)" in printed
     assert "Maria Lopez" in session["names"]
     assert len(Path("names.kb").read_text().splitlines()) <= 15
@@ -55,7 +41,15 @@ def test_the_api_examples(code, tmp_path, monkeypatch):
     exec(code, {})
 
 
-@pytest.mark.parametrize("text", [content for *_, content in blocks(page("language.md"))], ids=lambda text: text[:20])
+@pytest.mark.parametrize(
+    "text",
+    [
+        content
+        for language, name, content in blocks(page("language.md") + page("no_labels.md"))
+        if language + name == "kb"
+    ],
+    ids=lambda text: text[:20],
+)
 def test_the_language_examples(cli, text):
     Path("a.kb").write_text(text)
     assert cli("check", "a.kb").status == 0

@@ -12,6 +12,7 @@ from typing import Any
 from domiknows_lite.data.records import read_records
 from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.schema import Schema
+from domiknows_lite.grounding.trust import checked_trust
 from domiknows_lite.inference.asked import Asked
 from domiknows_lite.inference.ilp import DEFAULT_TIME_LIMIT, Ilp
 from domiknows_lite.inference.solvers.choice import Solver
@@ -62,8 +63,10 @@ def infer(
     explain: bool = False,
     marginals: bool = False,
     top: int | None = None,
+    trust: float | None = None,
 ) -> Iterator[dict[str, Any]]:
     """The `infer` command on dictionaries. The records that are passed in stay as they are."""
     examples = read_records(records)
-    answers = Answerer(make_ilp(ontology, solver, time_limit), Asked(explain, marginals, top)).stream(examples)
+    ilp, asked = make_ilp(ontology, solver, time_limit), Asked(explain, marginals, top)
+    answers = Answerer(ilp, asked, None if trust is None else checked_trust(trust)).stream(examples)
     return (result for _, results in answers for result in results)

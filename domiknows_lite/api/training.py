@@ -139,7 +139,7 @@ def is_assisting() -> bool:
 def _require_satisfiable(plan: Plan, ilp: Ilp) -> None:
     if never := Satisfiability(ilp.constraints, ilp.solver).unsatisfiable():
         message = f"{listing(map(plan.schema.ontology.shown, never))} can never hold; `check` says why"
-        if any(name in never for learning in plan.learnings for name in learning.concepts):
+        if plan.trained.intersection(never):
             hint = "Nothing was trained, because a concept that has a learner must be able to hold."
             raise Unsatisfiable(message, hint=hint)
         log.warning(message)
@@ -160,7 +160,8 @@ def _examples(plan: Plan, name: str, records: Any) -> list[Example]:
         raise error.at(source) from None
     if not examples:
         raise InputError("there are no examples in it", source)
-    if name in ("dev", "test") and not any(example.has_labels() for example in examples):
+    needs_labels = name == "dev" or (name == "test" and plan.learns_from_labels)
+    if needs_labels and not any(example.has_labels() for example in examples):
         hint = "Drop this split from `data`, and give it to the model's `predict`."
         raise InputError("it has no labels, so it cannot be scored", source, hint)
     return examples

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import logging
 from argparse import Namespace
 from pathlib import Path
@@ -20,6 +21,7 @@ from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.methods.registry import REGISTRY
 from domiknows_lite.ontology.drawing import graph_svg
 from domiknows_lite.ontology.graph import ConstraintGraph
+from domiknows_lite.ontology.json_schema import record_schema
 from domiknows_lite.ontology.model import Ontology
 from domiknows_lite.ontology.text import ontology_text
 from domiknows_lite.owl.individuals import add_individuals
@@ -50,6 +52,8 @@ def command(arguments: Namespace) -> int:
         raise InputError("-o names a file that is being read", Source(str(arguments.out)))
     if arguments.to == "owl":
         text = _owl(ontology, arguments.results)
+    elif arguments.to == "json-schema":
+        text = json.dumps(record_schema(ontology), indent=2, ensure_ascii=False) + "\n"
     else:
         text = ontology_text(ontology) if arguments.to == "kb" else graph_svg(ConstraintGraph(ontology))
     write_file(arguments.out, text) if arguments.out else write_out(text)

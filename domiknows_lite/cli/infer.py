@@ -9,6 +9,7 @@ from pathlib import Path
 
 from domiknows_lite.cli.common import report_statuses, write_out
 from domiknows_lite.data.readers.jsonl import read_jsonl
+from domiknows_lite.grounding.trust import checked_trust
 from domiknows_lite.inference.asked import Asked
 from domiknows_lite.parallel.infer_tasks import Answers, InferenceTask, tasks_of
 from domiknows_lite.runs.programs import find_file, open_plan
@@ -25,6 +26,7 @@ def command(arguments: Namespace) -> int:
         plan.exact["presolve"] and not arguments.no_presolve,
         Asked(arguments.explain, arguments.marginals, arguments.top),
         arguments.write_lp and arguments.write_lp.absolute(),
+        None if arguments.trust is None else checked_trust(arguments.trust),
     )
     alone = arguments.jobs == 1 and not arguments.ray
     statuses: Counter[str] = Counter()

@@ -67,6 +67,7 @@ def _parser() -> argparse.ArgumentParser:
     infer = verb("infer", "make any model's probabilities obey an ontology")
     infer.add_argument("ontology", metavar="ONTOLOGY")
     infer.add_argument("scores", metavar="SCORES.jsonl", help="- is standard input")
+    infer.add_argument("--trust", type=float, metavar="P", help="repair `labels` that have no scores: each scores P")
     infer.add_argument("--write-lp", type=Path, metavar="DIR", help="also write each example's whole ILP here")
     infer.add_argument("--no-presolve", action="store_true", help="hand the whole ILP to the solver")
 
@@ -85,7 +86,7 @@ def _parser() -> argparse.ArgumentParser:
 
     export = verb("export", "convert or draw an ontology, or draft one from a data file")
     export.add_argument("file", metavar="FILE")
-    export.add_argument("--to", required=True, choices=("kb", "owl", "svg"), type=str.lower)
+    export.add_argument("--to", required=True, choices=("kb", "owl", "svg", "json-schema"), type=str.lower)
     export.add_argument("-o", dest="out", type=Path, metavar="OUT", help="default: standard output")
     export.add_argument("--results", metavar="RESULTS.jsonl", help="with --to owl: add these results as individuals")
 

@@ -8,11 +8,12 @@ from domiknows_lite.learning.metrics.counts import VIEWS
 from domiknows_lite.ontology.model import Ontology
 from domiknows_lite.report.figures import (
     LOCAL_MEANS_LITTLE,
+    NOT_SCORED,
     accuracies,
     averaged_groups,
     cells_of,
-    has_only_values,
     headline_figure,
+    lacks_labels,
     left_out_note,
     suited_figures,
 )
@@ -22,7 +23,7 @@ _MOST_ROWS = 60
 
 
 def results_table(metrics: dict[str, Any], ontology: Ontology) -> str:
-    names = [] if has_only_values(metrics) else list(metrics["inferred"])
+    names = [] if lacks_labels(metrics) else list(metrics["inferred"])
     shown = set(sorted(names, key=lambda name: -metrics["inferred"][name]["support"])[:_MOST_ROWS])
     if len(names) > _MOST_ROWS:
         shown = {name for name in shown if metrics["inferred"][name]["support"]}
@@ -54,7 +55,7 @@ def results_table(metrics: dict[str, Any], ontology: Ontology) -> str:
         views = ("", "", "local".center(len(heading)), "inferred".center(len(heading)))
         rows = [views, ("concept", "support", heading, heading), *rows]
     else:
-        rows = [("", "support", "local", "inferred"), *rows]
+        rows = [("", "support" * bool(measured), "local", "inferred"), *rows]
     width = max(len(row[0]) for row in rows)
     lines = [
         f"{name:<{width}}  {support:>7}  {local:>23}  {inferred:>23}".rstrip()
@@ -92,14 +93,14 @@ def _counting(counting: dict[str, int]) -> list[str]:
 
 def _notes(metrics: dict[str, Any]) -> list[str]:
     changes, seconds = metrics["changes"], metrics["seconds"]
-    notes = []
+    notes = [NOT_SCORED] if metrics.get("unlabelled") else []
     if figure := headline_figure(metrics):
         before, name = figure.baseline
         origin = "" if before is None else f", from {before:.3f} {name}"
         notes.append(f"{figure.name[0].upper()}{figure.name[1:]}: {figure.value:.3f} inferred{origin}.")
     if metrics.get("globally_normalised"):
         notes.append(LOCAL_MEANS_LITTLE)
-    if not has_only_values(metrics):
+    if not lacks_labels(metrics):
         notes.append(f"Inference fixed {counted(changes['fixed'], 'label')} and broke {changes['broke']:,}.")
     for part, when in (("test", "Testing"), ("train", "Training")):
         statuses = metrics["statuses"][part]

@@ -18,6 +18,7 @@ _HMC = f"{_GITHUB}/EGiunchiglia/C-HMCNN/e887855ab4b3b8f22e4fafc80a0a33c1d1ac0041
 _CELLCYCLE = f"{_HMC}/datasets_FUN/cellcycle_FUN"
 _MULAN = f"{_GITHUB}/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label"
 _GUM = f"{_GITHUB}/UniversalDependencies/UD_English-GUM/afb41ee9bca57991125814fa04d96a0e61470c8b"
+_BELIEFBANK = f"{_GITHUB}/HLR/DomiKnowS/80676ebdc4d85698e73dc4041aebdcfaf907a94a/examples/beliefe_bank/data"
 _MNIST = f"{_GITHUB}/fgnt/mnist/ae608a02b796c9ee908c082585a5f006fe05258e"
 
 
@@ -205,6 +206,18 @@ DATA_SETS = {
                 ("train-labels-idx1-ubyte", None, "65a50cbbf4e906d70832878ad85ccda5333a97f0f4c3dd2ef09a8a9eef7101c5"),
                 ("t10k-images-idx3-ubyte", 10000, "0fa7898d509279e482958e8ce81c8e77db3f2f8254e26661ceb7762c4d494ce7"),
                 ("t10k-labels-idx1-ubyte", None, "ff7bcfd416de33731a308c3f266cc351222c34898ecbeaf847f06e48f7ec33f2"),
+            )
+        ),
+    ),
+    "beliefbank": DataSet(
+        "Nora Kassner, Oyvind Tafjord, Hinrich Schütze and Peter Clark, EMNLP 2021; this copy states no licence",
+        "https://github.com/HLR/DomiKnowS (examples/beliefe_bank/data)",
+        tuple(
+            DataFile(f"beliefbank/{name}.json", entities, f"{_BELIEFBANK}/{name}.json", sha256)
+            for name, entities, sha256 in (
+                ("constraints_v2", None, "3ff7d64eb381c696f0e73decf9324342fd61f4a3f1a388e8e5ad7a3c22ed4123"),
+                ("calibration_facts", 7, "abf95f8ce5ee8fba1b68c14f35c9ea037e280ac068afc6ca9af4bf1370214214"),
+                ("silver_facts", 85, "425711618ede6a59dfa367b0419b837d35530abc69737fbadf149c586574f9f8"),
             )
         ),
     ),

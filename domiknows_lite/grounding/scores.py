@@ -15,9 +15,9 @@ LEAST_PROBABILITY = 1e-9
 LARGEST_LOGIT = float(np.log(1 / LEAST_PROBABILITY - 1))
 
 
-def read_probabilities(frame: Frame) -> np.ndarray:
-    """Each atom's score in the records, or NaN."""
-    probabilities = np.full(frame.size, np.nan)
+def read_probabilities(frame: Frame, trusted: np.ndarray | None = None) -> np.ndarray:
+    """Each atom's score in the records, or else its `trusted` one, or NaN."""
+    probabilities = np.full(frame.size, np.nan) if trusted is None else trusted.copy()
     for named in named_concepts(frame, "scores", dict):
         probabilities[frame.tables[named.arity].atoms(named.rows, named.columns)] = _checked(frame, named)
     # A top-k list leaves out the unlikely members of a partition, and means that they have no chance.
@@ -86,11 +86,12 @@ class Scores:
     """The probabilities of a frame's atoms, NaN where there is none, and the objective that they give.
 
     `if_true` and `if_false` are the log-probabilities of each value. `gains` is their difference, the log-odds, or an
-    infinity where the evidence fixes the atom. A member of a choice adds nothing where it is false.
+    infinity where the evidence fixes the atom. A member of a choice adds nothing where it is false. `trusted` has
+    the probabilities that stand for the input's labels, if any do.
     """
 
-    def __init__(self, evidence: Evidence, probabilities: np.ndarray) -> None:
-        self.evidence, self.frame, self.probabilities = evidence, evidence.frame, probabilities
+    def __init__(self, evidence: Evidence, probabilities: np.ndarray, trusted: np.ndarray | None = None) -> None:
+        self.evidence, self.frame, self.probabilities, self.trusted = evidence, evidence.frame, probabilities, trusted
         probabilities[evidence.implied] = probabilities[evidence.excluded] = np.nan
         clipped = np.clip([probabilities, 1 - probabilities], LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
         clipped[:, np.isnan(probabilities)] = 1

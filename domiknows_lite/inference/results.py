@@ -12,6 +12,7 @@ from domiknows_lite.grounding.constraints import Grounder
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.scores import Scores, read_probabilities
+from domiknows_lite.grounding.trust import trusted_probabilities
 from domiknows_lite.grounding.values import as_json
 from domiknows_lite.inference.explain.conflicts import facts_of, find_conflict
 from domiknows_lite.inference.explain.explanations import explain
@@ -21,12 +22,16 @@ STATUS_NAMES = [status.name.lower() for status in Status]
 _RESULT_FIELDS = ("status", "objective", "gap", "conflict", "explanations")
 
 
-def scores_of(ilp: Ilp, examples: Sequence[Example]) -> Scores:
-    """Read the examples' `scores`, `known` and `kind` fields into arrays over a new frame."""
-    frame = Frame(ilp.constraints.schema, examples)
-    scores = Scores(Evidence(frame), read_probabilities(frame))
-    if frame.items.rows and not any(entry.keys() & {"scores", "known"} for e in examples for entry in e.entries()):
-        frame.schema.warn_once("no scores", f"{examples[0].source}: no item or tuple has `scores` or `known`")
+def scores_of(ilp: Ilp, examples: Sequence[Example], trust: float | None = None) -> Scores:
+    """Read the examples' `scores`, `known` and `kind`, and with `trust` their `labels`, into arrays on a new frame."""
+    evidence = Evidence(frame := Frame(ilp.constraints.schema, examples))
+    trusted = trusted_probabilities(evidence, trust) if trust else None
+    scores = Scores(evidence, read_probabilities(frame, trusted), trusted)
+    read = {"scores", "known", "labels"} if trust else {"scores", "known"}
+    if frame.items.rows and not any(entry.keys() & read for e in examples for entry in e.entries()):
+        message = f"{examples[0].source}: no item or tuple has {'`labels`, ' * bool(trust)}`scores` or `known`"
+        hint = ". To repair their `labels`, and not discard them, add --trust 0.9"
+        frame.schema.warn_once("no scores", message + hint * any(example.has_labels() for example in examples))
     return scores
 
 

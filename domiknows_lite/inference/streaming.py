@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 class Answerer:
     """Makes the results that are `asked` for, and keeps what it has compiled from one batch to the next."""
 
-    def __init__(self, ilp: Ilp, asked: Asked | None = None) -> None:
-        self.ilp, self.asked = ilp, asked or Asked()
+    def __init__(self, ilp: Ilp, asked: Asked | None = None, trust: float | None = None) -> None:
+        self.ilp, self.asked, self._trust = ilp, asked or Asked(), trust
 
     @cached_property
     def _probabilities(self) -> Probabilities:
@@ -57,7 +57,7 @@ class Answerer:
 
     def _answer(self, batch: Sequence[Example]) -> Iterator[tuple[Scores, list[Record]]]:
         def attempt(numbers: range) -> tuple[Scores, Assignment, Fields | None]:
-            scores = scores_of(self.ilp, batch[numbers.start : numbers.stop])
+            scores = scores_of(self.ilp, batch[numbers.start : numbers.stop], self._trust)
             assignment = decode(self.ilp, scores.evidence, scores.gains)
             return scores, assignment, self._fields(scores, assignment)
 

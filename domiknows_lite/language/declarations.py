@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import chain
 
 from domiknows_lite.language import syntax
+from domiknows_lite.language.descriptions import described
 from domiknows_lite.language.facts import FactCache, Facts
 from domiknows_lite.language.recovery import possible_concepts
 from domiknows_lite.language.rules import RuleBuilder
@@ -59,9 +60,11 @@ def build_ontology(
                 by_statement[place] = list(builder.rules(statement, _source(statement)))
         elif isinstance(statement, syntax.NamedValue):
             by_statement[place] = [builder.value(statement, _source(statement))]
+    ontology = Ontology(concepts, (*imported.axioms, *chain(*by_statement)), imported.skipped, choices)
+    ontology = described(ontology, statements, found)
     if errors is None:
         found.raise_all()
-    return Ontology(concepts, (*imported.axioms, *chain(*by_statement)), imported.skipped, choices)
+    return ontology
 
 
 def _structure(facts: Facts, ontology: Ontology, errors: Errors) -> list[Axiom]:
@@ -189,7 +192,7 @@ def _axioms(facts: Facts, ontology: Ontology, is_sure: bool) -> Iterator[Axiom]:
     Unless the arity of every concept `is_sure`, there are only is-a axioms, and they are not checked.
     """
     statement, spelled, by_name = facts.statement, ontology.names, ontology.by_name
-    if isinstance(statement, syntax.Rule | syntax.NamedValue | syntax.ProgramStatement):
+    if isinstance(statement, syntax.Rule | syntax.NamedValue | syntax.Describe | syntax.ProgramStatement):
         return
     if not facts.names <= spelled.keys():
         map_all(lambda name: _resolve(name, ontology), possible_concepts(statement))

@@ -137,7 +137,7 @@ class _Loader:
         name, source = str(statement.path.value), statement.path.source
         if "://" in name:
             raise InputError("an import is a file, never a URL", source, "Download the file, and import the copy.")
-        if name.lower().removesuffix(".gz").endswith(".arff"):
+        if name.lower().removesuffix(".gz").endswith((".arff", ".json")):
             with placed(source):
                 self._load_hierarchy(*self._reader.hierarchy(name, _sample(statement.options), importer))
             return
@@ -147,7 +147,7 @@ class _Loader:
             hint = did_you_mean(path.name, siblings, "An import is relative to the file that holds it.")
             raise InputError(f"there is no file {path}", source, hint)
         if statement.options and not _is_owl(path):
-            raise InputError("only an OWL or ARFF import takes options", statement.options[0][0].source)
+            raise InputError("only the import of an OWL or data file takes options", statement.options[0][0].source)
         existentials = _existentials(statement.options)
         if (path.resolve(), repr(existentials)) not in self.seen:
             reason = "an import takes only the ontology of a program"
@@ -194,7 +194,9 @@ def _sample(options: tuple[syntax.Option, ...]) -> str | None:
     sample = None
     for name, value in options:
         if name.text != "sample":
-            raise InputError(f"an ARFF import has no option `{name.text}`", name.source, "Its one option is `sample`.")
+            raise InputError(
+                f"the import of a data file has no option `{name.text}`", name.source, "Its one option is `sample`."
+            )
         if not (isinstance(value, syntax.Literal) and isinstance(value.value, str)):
             raise InputError('`sample` is the name of a file, in "quotes"', value.source)
         sample = value.value

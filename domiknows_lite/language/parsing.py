@@ -48,6 +48,7 @@ _BARE_MEMBER = re.compile(r"\w+=-?[0-9]+(?=\s*[(:,\]])")
 _FORMS = {
     "choice": "A choice reads `choice tag: a, b`, `choice digit: 0..9` or `choice breed of dog: collie, poodle`.",
     "value": "A value reads `value total = sum(x: x.price if chosen(x))`.",
+    "describe": 'It takes one concept and its meaning: describe work_for "{employee} works for {employer}"',
     "acyclic": "It takes the name of a relation alone: acyclic arc",
 }
 _LOOP_FORM = "A loop reads `rule for c in [cat, dog]: ...` or `rule for c in tag.*: ...`."

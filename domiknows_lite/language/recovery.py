@@ -10,7 +10,7 @@ from domiknows_lite.language import syntax
 from domiknows_lite.language.expressions import subexpressions
 from domiknows_lite.util.errors import InputError, Source
 
-ONTOLOGY_STATEMENTS = ("import", "concept", "disjoint", "partition", "choice", "acyclic", "rule", "value")
+ONTOLOGY_STATEMENTS = ("import", "concept", "disjoint", "partition", "choice", "acyclic", "rule", "value", "describe")
 STATEMENTS = (*ONTOLOGY_STATEMENTS, "let", "data", "learn", "infer", "train")
 
 _START = re.compile(rf'\s*(?:(?:{"|".join(STATEMENTS)})\s+(?!(?:and|or|is-a|has-a|weight)\b)[\w`"*]|rule\s+[-(])')
@@ -67,6 +67,8 @@ def possible_concepts(statement: syntax.Statement) -> Sequence[syntax.Name]:
             return names
         case syntax.Partition(parent=parent, members=members) | syntax.Choice(parent=parent, members=members):
             return (parent, *members)
+        case syntax.Describe(name=name):
+            return (name,)
         case syntax.NamedValue(term=term):
             return _applied(term)
         case syntax.Rule(loops=loops, formula=formula):

@@ -60,6 +60,8 @@ class StatementBuilder:
                 return syntax.Rule(*where, *self._headers(headers), self._expression(formula, 0), self._weight(weight))
             case "named_value", [name, term]:
                 return syntax.NamedValue(*where, self._name(name), self._expression(term, 0))
+            case "describe", [name, text]:
+                return syntax.Describe(*where, self._name(name), self._string(text))
             case "let", [name, value]:
                 return syntax.Let(*where, self.value(value), self._name(name))
             case "data", [names, value]:

@@ -143,6 +143,12 @@ class NamedValue(Statement):
 
 
 @dataclass(frozen=True, slots=True)
+class Describe(Statement):
+    name: Name
+    description: Literal
+
+
+@dataclass(frozen=True, slots=True)
 class ProgramStatement(Statement):
     value: Value
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -63,6 +64,8 @@ class Assembly:
             return value
         if value.gives(EXACT):
             return None  # it has no weights, and `Network` falls back to it
+        if value.builtin.role is Role.LEARNER and "task" not in offered:  # an objective's: it chooses the tasks
+            return partial(self._build, value)
         if value.builtin.role not in (Role.ENCODER, Role.SCORER, Role.INFERENCE):
             return self._build(value, **offered)
         if value not in self._made:

@@ -82,6 +82,8 @@ class Learner(nn.Module):
 
     given_parts = False
     """Whether a relation's score is its probability given that its parts fit, and so is to be multiplied by theirs."""
+    adapter: Callable[..., None] | None = None
+    """Fits learners that no stage trains. It gets the network and the `RunData`, once for all that share it."""
 
     def candidates(self, context: CandidateContext) -> np.ndarray:
         """The tuples to decide on, for a learner that has no `candidates` argument."""
@@ -101,6 +103,10 @@ class Learner(nn.Module):
     def forward(self, batch: Batch, members: np.ndarray) -> Tensor:
         """A logit per concept for each row of item numbers."""
         raise NotImplementedError
+
+    def given_gates(self, batch: Batch, members: np.ndarray, log_gates: Tensor) -> Tensor:
+        """`forward`, for a learner that saves work by each tuple's log-probability of fitting each relation."""
+        return self(batch, members)
 
 
 def words_of(example: Example) -> list[str]:

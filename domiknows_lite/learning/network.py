@@ -32,6 +32,16 @@ Chosen = dict["Head", list[np.ndarray]]
 """For each learner of relations, its candidates in each example."""
 
 
+@dataclass(frozen=True)
+class RunData:
+    """What a learner or an objective may use to get ready. Nothing may read the labels of `scored`."""
+
+    ilp: Ilp
+    training: Sequence[Example]
+    dev: Sequence[Example]
+    scored: Sequence[Example] = ()
+
+
 class NotFinite(InputError):
     """A learner gave NaN or an infinity."""
 
@@ -163,6 +173,10 @@ class Network(nn.Module):
             if isinstance(module, Encoder):
                 module.prepare(examples)
 
+    def adapt(self, data: RunData) -> None:
+        for adapter in dict.fromkeys(filter(None, (head.learner.adapter for head in self._heads))):
+            adapter(self, data)
+
     def forward(self, examples: Sequence[Example], chosen: Chosen | None = None, trained_on: bool = False) -> Scored:
         """`chosen` keeps the candidates of an earlier call on the same examples."""
         batch = Batch(examples, self._heads[0].shift.device, trained_on)
@@ -252,15 +266,16 @@ class Network(nn.Module):
         )
         gates = sum(others, first)
         live = (gates.detach().amax(1) > _LEAST_LOG_GATE).nonzero()[:, 0]
-        conditional = head.learner(batch, table.members[live.cpu().numpy()]).float()
+        live_gates = gates.index_select(0, live)
+        conditional = head.learner.given_gates(batch, table.members[live.cpu().numpy()], live_gates).float()
         # Far below 1, a probability's logarithm is its logit.
         unscored = gates + nn.functional.logsigmoid(head.prior)
-        joint = joint_logits(conditional, gates.index_select(0, live))
+        joint = joint_logits(conditional, live_gates)
         if self.in_choice[head].any():
             # Inside a softmax, the members whose parts do not fit give their share to the others.
             members = batch.tensor(self.in_choice[head])
             unscored = torch.where(members, gates + head.prior, unscored)
-            joint = torch.where(members, conditional + gates.index_select(0, live), joint)
+            joint = torch.where(members, conditional + live_gates, joint)
         return unscored.index_copy(0, live, joint)
 
     def is_gated(self, head: Head) -> bool:

@@ -96,7 +96,7 @@ def _offers(symbols: Symbols | None, tokens: list[str]) -> Iterator[Offer]:
             yield from (Offer(name, name, Category.VARIABLE) for name in _loop_names(tokens))
         if symbols:
             yield from _concepts(symbols, relations_only=keyword == "acyclic")
-            if keyword in ("rule", "value", "learn"):
+            if keyword in ("rule", "value", "learn", "describe"):
                 yield from (Offer(n, quoted(n), Category.CHOICE, "choice") for n in symbols.ontology.choice_named)
             if keyword in ("rule", "value"):
                 yield from (Offer(n, quoted(n), Category.VALUE, "value") for n in symbols.ontology.values)

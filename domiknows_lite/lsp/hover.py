@@ -74,7 +74,8 @@ def _concept(ontology: Ontology, name: str) -> str:
         notes.append(f"It also implies {listing(map(ontology.shown, further))}.")
     if choice := ontology.choice_of.get(name):
         notes.append(f"It is a member of the choice {choice.name}.")
-    notes += [f"{key}: {text}" for key, text in (("Label", concept.label), ("IRI", concept.iri)) if text]
+    annotations = {"Description": concept.description, "Label": concept.label, "IRI": concept.iri}
+    notes += [f"{key}: {text}" for key, text in annotations.items() if text]
     return _markdown(line, *notes)
 
 

@@ -92,6 +92,8 @@ class Symbols:
                 yield from self._concepts(*parents, *(name for part in parts for name in part.concepts))
             case syntax.Disjoint(names=names) | syntax.Acyclic(names=names):
                 yield from self._concepts(*names)
+            case syntax.Describe(name=name):
+                yield from self._concepts(name)
             case syntax.Partition(parent=parent, members=members):
                 yield from self._concepts(parent)
                 yield from self._concepts(*members, defines=True)

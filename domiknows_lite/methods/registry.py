@@ -9,6 +9,7 @@ from domiknows_lite.program.registry import Registry
 METHODS = [
     "search",
     "coreference",
+    "zero_shot",
 ]
 
 REGISTRY = Registry([DATA, LEARNING, *(import_module(f"{__package__}.{name}.builtins").EXTENSION for name in METHODS)])

@@ -30,6 +30,8 @@ class Concept:
     iri: str | None = None
     label: str | None = None
     source: Source = field(default=Source(""), compare=False)
+    description: str | None = None
+    """Its meaning in words, as a template."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +116,8 @@ class Choice:
     numbers: tuple[int, ...] | None
     """Each member's number, in a choice among whole numbers."""
     source: Source = field(compare=False)
+    description: str | None = None
+    """The question that its members answer, as a template."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,6 +146,12 @@ class Ontology:
     def choice_of(self) -> dict[str, Choice]:
         """The choice that each member belongs to."""
         return {member: choice for choice in self.choices for member in choice.members}
+
+    @cached_property
+    def descriptions(self) -> dict[str, str]:
+        """By the name of the concept or choice, for those that have one."""
+        named: list[Concept | Choice] = [*self.concepts, *self.choices]
+        return {one.name: one.description for one in named if one.description}
 
     @cached_property
     def values(self) -> dict[str, Value]:

@@ -153,7 +153,11 @@ def cover_as_rule(cover: Cover, ontology: Ontology) -> Rule:
     return Rule(f.ForAll(variables, formula) if len(variables) > 1 else formula, cover.source)
 
 
-def ontology_text(ontology: Ontology) -> str:
+def description_text(name: str, description: str) -> str:
+    return f"describe {quoted(name)} {value_text(description)}"
+
+
+def ontology_text(ontology: Ontology, described: bool = True) -> str:
     """A `.kb` file with the same meaning."""
     remaining = dict.fromkeys(ontology.axioms)
     stated, lines = set(remaining), []
@@ -197,4 +201,5 @@ def ontology_text(ontology: Ontology) -> str:
         declarations.append(line + (f"  # {ontology.shown(name)}" if ontology.shown(name) != name else ""))
         declarations += [f"concept {quoted(name)} has-a {part}: {kind}" for part, kinds in parts for kind in kinds[1:]]
     notes = [f"# skipped ({skip.reason}): {' '.join(skip.axiom.split())}" for skip in ontology.skipped]
-    return "\n\n".join("\n".join(section) for section in (declarations, lines, notes) if section) + "\n"
+    descriptions = [description_text(*entry) for entry in ontology.descriptions.items() if described]
+    return "\n\n".join("\n".join(section) for section in (declarations, lines, descriptions, notes) if section) + "\n"

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from urllib.parse import unquote
 
 from domiknows_lite.ontology.model import THING
+from domiknows_lite.ontology.templates import as_template, placeholders
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.terms import OwlDocument, RdfLiteral
 from domiknows_lite.util.text import printable
@@ -38,6 +39,19 @@ class Annotations:
 
     def label(self, iri: str) -> str | None:
         return " ".join(printable(self.best(iri, t.LABEL) or "").split()) or None
+
+    def description(self, iri: str, parts: Sequence[str]) -> str | None:
+        texts = (self.best(iri, key) or "" for key in (t.DEFINITION, t.OBO_DEFINITION, t.COMMENT))
+        return self.best(iri, t.TEMPLATE) or next(filter(None, (template_of(text, parts) for text in texts)), None)
+
+
+def template_of(definition: str, parts: Sequence[str]) -> str:
+    """An ontologist's braces are text, unless they hold `text` or the name of a part.
+
+    A question that names neither is a note to colleagues, and defines nothing.
+    """
+    template = as_template(" ".join(printable(definition).split()), {"text", *parts})
+    return "" if template.endswith("?") and not placeholders(template) else template
 
 
 def split_iri(iri: str) -> tuple[str, str]:

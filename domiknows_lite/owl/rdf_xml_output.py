@@ -10,7 +10,7 @@ from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.terms import Term
 from domiknows_lite.util.text import NOT_XML
 
-_PREFIXES = {"owl": t.OWL, "rdf": t.RDF, "rdfs": t.RDFS, "swrl": t.SWRL, "xsd": t.XSD, "dk": t.OURS}
+_PREFIXES = {"owl": t.OWL, "rdf": t.RDF, "rdfs": t.RDFS, "swrl": t.SWRL, "xsd": t.XSD, "skos": t.SKOS, "dk": t.OURS}
 _PREDICATES = {
     "SubClassOf": "rdfs:subClassOf",
     "EquivalentClasses": "owl:equivalentClass",
@@ -55,9 +55,9 @@ class RdfXml:
             self._subjects.setdefault(iri, SubElement(self._root, tag, {"rdf:about": iri}))
 
     def annotate(self, subject: str, key: str, text: str) -> None:
-        if key.startswith(t.OURS):
+        if not key.startswith(t.RDFS):
             self.declare("owl:AnnotationProperty", key)
-        tag = key.replace(t.OURS, "dk:").replace(t.RDFS, "rdfs:")
+        tag = key.replace(t.OURS, "dk:").replace(t.RDFS, "rdfs:").replace(t.SKOS, "skos:")
         SubElement(self._subject(subject), tag).text = text
 
     def relate(self, role: str, subject: str, target: str) -> None:

@@ -15,9 +15,11 @@ RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 OWL = "http://www.w3.org/2002/07/owl#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
 SWRL = "http://www.w3.org/2003/11/swrl#"
+SKOS = "http://www.w3.org/2004/02/skos/core#"
 OURS = "urn:domiknows-lite:"
 
 TYPE, LABEL, COMMENT = RDF + "type", RDFS + "label", RDFS + "comment"
+DEFINITION, OBO_DEFINITION = SKOS + "definition", "http://purl.obolibrary.org/obo/IAO_0000115"
 OWL_THING, OWL_NOTHING = OWL + "Thing", OWL + "Nothing"
 SAMENESS = {OWL + "sameAs": "SameIndividual", OWL + "differentFrom": "DifferentIndividuals"}
 """The OWL API declares these as object properties where a SWRL rule uses them."""
@@ -25,7 +27,7 @@ TOP_PROPERTY, BOTTOM_PROPERTY = OWL + "topObjectProperty", OWL + "bottomObjectPr
 
 # Our annotation properties, for what OWL has no word for.
 NAME, PARTS, POSITION = OURS + "name", OURS + "parts", OURS + "position"
-STATEMENT, EXISTENTIALS = OURS + "statement", OURS + "existentials"
+STATEMENT, EXISTENTIALS, TEMPLATE = OURS + "statement", OURS + "existentials", OURS + "template"
 
 CLASS, OBJECT_PROPERTY, DATA_PROPERTY = "Class", "ObjectProperty", "DataProperty"
 ANNOTATION_PROPERTY, DATATYPE = "AnnotationProperty", "Datatype"

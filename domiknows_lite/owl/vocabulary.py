@@ -129,7 +129,7 @@ class OwlVocabulary:
         parts = t.PROPERTY_PARTS if kind == t.OBJECT_PROPERTY else self.tuple_parts.get(iri, ())
         if parts and (text := self.notes.best(iri, t.PARTS)) is not None:
             parts = _part_names(text, len(parts), source)
-        return Concept(name, parts, iri, self.notes.label(iri), source)
+        return Concept(name, parts, iri, self.notes.label(iri), source, self.notes.description(iri, parts))
 
 
 def _part_names(text: str, number: int, source: Source) -> tuple[str, ...]:

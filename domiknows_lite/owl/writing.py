@@ -23,9 +23,10 @@ from domiknows_lite.ontology.model import (
     Rule,
     Value,
 )
-from domiknows_lite.ontology.text import choice_text, cover_as_rule, quoted, rule_text, term_text
+from domiknows_lite.ontology.templates import filled
+from domiknows_lite.ontology.text import choice_text, cover_as_rule, description_text, quoted, rule_text, term_text
 from domiknows_lite.owl import terms as t
-from domiknows_lite.owl.names import split_iri
+from domiknows_lite.owl.names import split_iri, template_of
 from domiknows_lite.owl.rdf_xml_output import RdfXml, split_for_xml
 from domiknows_lite.owl.rule_terms import RuleWriter, asks_for_items
 from domiknows_lite.owl.terms import Term
@@ -65,6 +66,8 @@ class OntologyWriter:
         for choice in ontology.choices:
             held = "is-a and disjointness" if ontology.arity(choice.parent) == 2 else "partition"
             self._statement(choice_text(choice), choice, f"  # OWL has only its {held}")
+            if choice.description:
+                self._statement(description_text(choice.name, choice.description), choice)
         axioms = [(term, None) for axiom in self._stated for term in self._structure(axiom)]
         for term, name in _with_inverses_paired([*axioms, *self._rules([term for term, _ in axioms])]):
             self.output.add(term, name)
@@ -92,6 +95,11 @@ class OntologyWriter:
         output.declare("owl:ObjectProperty" if binary else "owl:Class", iri)
         if concept.label is not None:
             output.annotate(iri, t.LABEL, concept.label)
+        if concept.description:
+            definition = filled(concept.description, lambda name: f"{{{name}}}")
+            output.annotate(iri, t.DEFINITION, definition)
+            if template_of(definition, concept.parts) != concept.description:
+                output.annotate(iri, t.TEMPLATE, concept.description)
         if split_iri(iri)[1] != concept.name and self._iri_uses[iri] == 1:
             output.annotate(iri, t.NAME, concept.name)
         if concept.parts and (concept.parts != t.PROPERTY_PARTS or split_iri(iri)[1] in ORDINALS):

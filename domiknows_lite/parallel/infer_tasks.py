@@ -40,6 +40,7 @@ class InferenceTask:
     presolve: bool
     asked: Asked
     lp_folder: Path | None
+    trust: float | None = None
     key: uuid.UUID = field(default_factory=uuid.uuid4)
     _compiled: ClassVar[dict[uuid.UUID, Answerer]] = {}
 
@@ -47,7 +48,7 @@ class InferenceTask:
         if self.key not in self._compiled:
             self._compiled.clear()
             ilp = Ilp(Constraints(Schema(self.ontology)), Solver(self.solver), self.time_limit, self.presolve)
-            self._compiled[self.key] = Answerer(ilp, self.asked)
+            self._compiled[self.key] = Answerer(ilp, self.asked, self.trust)
         return self._compiled[self.key]
 
     def stream(self, examples: Iterable[Example], path: Path | str = "") -> Iterator[Answers]:

@@ -68,7 +68,7 @@ class Binder:
                     if isinstance(bound, Spec):
                         self.let_of.setdefault(bound, name.text)
                 else:
-                    self._bound[key] = self._data_named(name.text)
+                    self._bound[key] = self._data_named(name.text, optional)
             except InputError as error:
                 self._failed[key] = error
                 raise
@@ -76,14 +76,15 @@ class Binder:
                 self._open.pop()
         return self._bound[key]
 
-    def _data_named(self, name: str) -> Spec:
+    def _data_named(self, name: str, optional: bool) -> Spec | None:
         if name in self._in_memory:
             return Spec(name, RECORDS, {}, Source(f'data["{name}"]'))
         statement = self._data[name]
         names = [other.text for other in statement.names]
-        if (key := (statement.source, Role.DATA)) not in self._bound:
-            self._bound[key] = self.bind(statement.value, Role.DATA, "`data`")
-        spec = self._bound[key]
+        if self._bound.get(key := (statement.source, Role.DATA)) is None:
+            self._bound[key] = self.bind(statement.value, Role.DATA, "`data`", optional and len(names) == 1)
+        if (spec := self._bound[key]) is None:
+            return None
         if spec.builtin.sets != len(names):
             message = (
                 f"`{spec.name}` gives {counted(spec.builtin.sets, 'set')} of data, for {counted(len(names), 'name')}"

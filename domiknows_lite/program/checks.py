@@ -93,7 +93,7 @@ def _learners_are_trained(plan: Plan, registry: Registry) -> None:
     if not (plan.stages and plan.learnings):
         return
     learners = [learning.learner for learning in plan.learnings]
-    for learner in learners:
+    for learner in (learner for learner in learners if not learner.gives(can.NEEDS_NO_TRAINING)):
         if not any(stage["objective"].builtin.trains in learner.builtin.gives for stage in plan.stages):
             trainers = (name for name, other in registry.builtins.items() if other.trains in learner.builtin.gives)
             if (trainer := next(trainers, None)) is None:

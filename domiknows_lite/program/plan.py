@@ -12,7 +12,7 @@ from domiknows_lite.inference.ilp import Ilp
 from domiknows_lite.inference.solvers.choice import Solver
 from domiknows_lite.language.loading import LoadedFile
 from domiknows_lite.program.builtin import Capability, Spec, calls_in
-from domiknows_lite.program.capabilities import CHOICES, EXACT, ITEM_SCORES, VALUES
+from domiknows_lite.program.capabilities import CHOICES, EXACT, ITEM_SCORES, NEEDS_NO_LABELS, NEEDS_NO_TRAINING, VALUES
 from domiknows_lite.util.errors import InputError, InputWarning, Source
 
 EVALUATED = ("test", "dev", "train")
@@ -75,6 +75,17 @@ class Plan:
         return {name for learning in self.learnings for name in learning.concepts}
 
     @property
+    def trained(self) -> set[str]:
+        """The concepts whose learner needs training."""
+        learnings = (learning for learning in self.learnings if not learning.learner.gives(NEEDS_NO_TRAINING))
+        return {name for learning in learnings for name in learning.concepts}
+
+    @property
+    def learns_from_labels(self) -> bool:
+        """If not, the `test` data may be unlabelled."""
+        return bool(self.stages) and not self.has(NEEDS_NO_LABELS)
+
+    @property
     def metric(self) -> str:
         return self.stages[-1]["metric"] if self.stages else "macro_f1"
 
@@ -106,7 +117,7 @@ class Plan:
         here = Source(str(self.file.path))
         if not self.learnings:
             raise InputError("there is nothing to learn", here, "Add a line such as: learn * with mlp(features)")
-        if not self.stages:
+        if not self.stages and self.trained:
             raise InputError(
                 "there is no `train` statement", here, "Add a line such as: train with iml(0.6), epochs = 10"
             )

@@ -54,7 +54,8 @@ def make_plan(
     for name in (name for name in EVALUATED if name in data or name in in_memory):
         source = data[name].source if name in data else Source("")
         with found.collecting():
-            plan.data[name] = binder.bind(syntax.Name(name, source), Role.DATA, "`data`")
+            if spec := binder.bind(syntax.Name(name, source), Role.DATA, "`data`", optional=name == "dev"):
+                plan.data[name] = spec
     if not found and (unused := next((name for name in in_memory if name not in binder.used), None)):
         hint = did_you_mean(unused, {*EVALUATED, *data} - {unused}, "A run uses the data named train, dev and test.")
         raise InputError(f"the program does not use data named `{unused}`", hint=hint)

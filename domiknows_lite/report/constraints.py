@@ -11,6 +11,11 @@ from domiknows_lite.util.errors import counted
 _MOST_ROWS = 20
 _MOST_LISTED = 1000
 """A large ontology has tens of thousands of statements, which would make the page slow to open."""
+_EFFECTS = (
+    " A label that inference then fixed or broke counts for every statement that it took part in breaking, so the"
+    " columns need not add up to the totals above. It helped if it fixed more labels than it broke. A search also"
+    " changes labels that broke no statement, and those count for none."
+)
 
 
 def constraint_effects(metrics: Metrics) -> Content:
@@ -21,16 +26,13 @@ def constraint_effects(metrics: Metrics) -> Content:
     if not fired and not never_fired:
         return note("The program has no constraints.")
     fired.sort(key=lambda record: -record["fired"])
-    head = headings("Statement", "Fired", "Fixed", "Broke", "Effect")
+    is_scored = not metrics.get("unlabelled")
+    head = headings("Statement", "Fired", *(("Fixed", "Broke", "Effect") if is_scored else ()))
+    rows = [_fired_row(record, is_scored) for record in fired[:_MOST_LISTED]]
     return (
         (
-            note(
-                "A statement fires each time the local labels break it. A label that inference then fixed or broke "
-                "counts for every statement that it took part in breaking, so the columns need not add up to the "
-                "totals above. It helped if it fixed more labels than it broke. A search also changes labels that "
-                "broke no statement, and those count for none."
-            ),
-            long_table(head, [_fired_row(record) for record in fired[:_MOST_LISTED]], _MOST_ROWS, "constraints"),
+            note("A statement fires each time the local labels break it." + _EFFECTS * is_scored),
+            long_table(head, rows, _MOST_ROWS, "constraints"),
             _left_out(fired),
         )
         if fired
@@ -45,7 +47,9 @@ def constraint_effects(metrics: Metrics) -> Content:
     )
 
 
-def _fired_row(record: dict[str, Any]) -> Markup:
+def _fired_row(record: dict[str, Any], is_scored: bool) -> Markup:
+    if not is_scored:
+        return row(statement(record), f"{record['fired']:,}")
     net = record["fixed"] - record["broke"]
     word, kind = ("helped", "better") if net > 0 else ("hurt", "worse") if net < 0 else ("even", "same")
     counts = (f"{record[key]:,}" for key in ("fired", "fixed", "broke"))

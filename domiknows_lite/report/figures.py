@@ -25,6 +25,7 @@ _OF_EVERY_TASK = ("accuracy", "value_accuracy", "example_f1", "item_accuracy", "
 """Always measured, but they mean little unless the program asks for one."""
 _COMPANIONS = {"iou": "item_accuracy"}
 _LOCAL, _ILP = "_local", "_ilp"
+NOT_SCORED = "The data has no labels, so nothing is scored. `predict` gives the answers."
 LOCAL_MEANS_LITTLE = (
     "The local figures mean little: the loss does not ask the scores to be right without the constraints."
 )
@@ -68,20 +69,20 @@ def suited_figures(metrics: dict[str, Any]) -> list[Figure]:
     return sorted(suited, key=lambda figure: figure.key != metric)
 
 
-def has_only_values(metrics: Mapping[str, Any]) -> bool:
-    """Whether the scored data has gold values and no labels, so that every F1 is 0 and means nothing."""
+def lacks_labels(metrics: Mapping[str, Any]) -> bool:
+    """Whether the scored data has only gold values, or no gold answers at all, so that every F1 is 0."""
     summary = metrics.get("summary") or {}
-    return "value_accuracy" in summary and "exact_match" not in summary
+    return bool(metrics.get("unlabelled")) or ("value_accuracy" in summary and "exact_match" not in summary)
 
 
 def headline_figure(metrics: dict[str, Any]) -> Figure | None:
-    key = "value_accuracy" if has_only_values(metrics) else metrics.get("metric")
+    key = "value_accuracy" if lacks_labels(metrics) else metrics.get("metric")
     return next((figure for figure in all_figures(metrics) if figure.key == key), None)
 
 
 def averaged_groups(metrics: dict[str, Any]) -> list[str]:
     """The groups of `averages`, without one that is the same as `all`."""
-    groups = [] if has_only_values(metrics) else list(metrics["averages"]["inferred"])
+    groups = [] if lacks_labels(metrics) else list(metrics["averages"]["inferred"])
     halves = {"concepts", "relations"}
     return groups if halves <= set(groups) else [group for group in groups if group not in halves]
 
@@ -101,7 +102,7 @@ def left_out_note(examples: int) -> str:
 
 
 def cells_of(table: dict[str, dict[str, float]]) -> tuple[list[str], list[list[str]]]:
-    """The columns' names, and each row with its name first. A column of whole numbers that go above 1 holds counts."""
+    """The columns' names, and each row with its name first. Integers, or whole numbers above 1, are counts."""
     columns = list(dict.fromkeys(column for row in table.values() for column in row))
     texts = [_column([row.get(column) for row in table.values()]) for column in columns]
     return columns, [list(cells) for cells in zip(table, *texts, strict=True)]
@@ -109,5 +110,6 @@ def cells_of(table: dict[str, dict[str, float]]) -> tuple[list[str], list[list[s
 
 def _column(values: list[float | None]) -> list[str]:
     known = [value for value in values if value is not None and math.isfinite(value)]
-    places = 0 if all(value % 1 == 0 for value in known) and any(abs(value) > 1 for value in known) else 3
+    are_whole = all(value % 1 == 0 for value in known)
+    places = 0 if are_whole and (any(abs(value) > 1 for value in known) or set(map(type, known)) == {int}) else 3
     return [f"{value:,.{places}f}" if value in known else "–" for value in values]

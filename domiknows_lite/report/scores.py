@@ -6,7 +6,7 @@ from typing import Any
 
 from domiknows_lite.learning.metrics.counts import VIEWS
 from domiknows_lite.ontology.model import Ontology
-from domiknows_lite.report.figures import accuracies, averaged_groups, has_only_values
+from domiknows_lite.report.figures import accuracies, averaged_groups, lacks_labels
 from domiknows_lite.report.markup import Content, Markup, tag
 from domiknows_lite.report.parts import Metrics, change, collapsed, gain, long_table, note, row, table
 
@@ -15,7 +15,7 @@ _BAR = 110
 
 
 def concept_scores(metrics: Metrics, ontology: Ontology) -> Content:
-    if has_only_values(metrics):
+    if lacks_labels(metrics):
         return None
     local, inferred = (metrics[view] for view in VIEWS)
     names, many = list(inferred), len(inferred) > _MOST_ROWS

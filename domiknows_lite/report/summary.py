@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from domiknows_lite.learning.metrics.counts import VIEWS
 from domiknows_lite.ontology.model import Ontology
-from domiknows_lite.report.figures import LOCAL_MEANS_LITTLE, has_only_values, headline_figure, left_out_note
+from domiknows_lite.report.figures import LOCAL_MEANS_LITTLE, NOT_SCORED, headline_figure, lacks_labels, left_out_note
 from domiknows_lite.report.markup import Content, Markup, tag
 from domiknows_lite.report.parts import Metrics, change, gain, headings, long_table, note, row, table
 from domiknows_lite.util.errors import counted
@@ -29,7 +29,8 @@ def header(metrics: Metrics) -> Markup:
     sizes = [f"{name} {_range([fold['sizes'][name] for fold in folds])}" for name in folds[0]["sizes"]]
     settings = [(tag("code", f"{name}={value}"), " ") for name, value in metrics["settings"].items()]
     facts: dict[str, Content] = {
-        "Scored on": scored + (f", mean of {len(folds)} folds" if len(folds) > 1 else ""),
+        "Run on" if metrics.get("unlabelled") else "Scored on": scored
+        + (f", mean of {len(folds)} folds" if len(folds) > 1 else ""),
         "Examples per fold" if len(folds) > 1 else "Examples": ", ".join(sizes),
         "Settings": settings or "as in the program",
         "Seed": str(metrics["seed"]),
@@ -41,14 +42,20 @@ def header(metrics: Metrics) -> Markup:
         tag("h1", metrics["program"]),
         tag("dl", (tag("div", tag("dt", name), tag("dd", value)) for name, value in facts.items()), class_="facts"),
         _warning("Sample data.", metrics["notice"]) if metrics["sample"] else None,
-        _warning("Scored on the training data.", "There is no data named test or dev.") if split == "train" else None,
+        _warning(*_scoring_caveat(metrics)) if split == "train" or metrics.get("unlabelled") else None,
     )
+
+
+def _scoring_caveat(metrics: Metrics) -> tuple[str, str]:
+    if metrics.get("unlabelled"):
+        return "No scores.", NOT_SCORED.replace("`", "")
+    return "Scored on the training data.", "There is no data named test or dev."
 
 
 def headline(metrics: Metrics) -> Content:
     figure = headline_figure(metrics)
     figures = [_score(figure.name, figure.baseline[0], figure.value, figure.baseline[1])] if figure else []
-    has_labels = not has_only_values(metrics)
+    has_labels = not lacks_labels(metrics)
     for average in ("macro", "micro")[len(figures) :] if has_labels else ():
         figures.append(_score(f"{average} F1", *(metrics["averages"][view]["all"][f"{average}_f1"] for view in VIEWS)))
     violations, changes = metrics["violations"], metrics["changes"]

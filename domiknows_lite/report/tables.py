@@ -18,7 +18,7 @@ def whole_output_scores(metrics: Metrics) -> Content:
     suited, tables = suited_figures(metrics), metrics.get("tables") or {}
     if not suited and not tables:
         return None
-    others = [figure for figure in all_figures(metrics) if figure not in suited]
+    others = [figure for figure in all_figures(metrics) if figure not in suited and not metrics.get("unlabelled")]
     return (
         _figures(suited) if suited else None,
         collapsed("Other figures, which may not suit this task", _figures(others)) if others else None,

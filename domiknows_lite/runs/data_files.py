@@ -11,6 +11,7 @@ from pathlib import Path
 from domiknows_lite.data.downloads import downloads_folder, published_as
 from domiknows_lite.data.drafting import draft_ontology
 from domiknows_lite.data.readers.arff import read_arff
+from domiknows_lite.data.readers.beliefbank import beliefbank_ontology
 from domiknows_lite.language.loading import FileReader
 from domiknows_lite.ontology.model import Ontology
 from domiknows_lite.ontology.text import axiom_text
@@ -55,7 +56,8 @@ class DataFileReader(FileReader):
 @lru_cache(maxsize=4)
 def _declared(path: Path, version: object) -> Ontology:
     """Kept by `version`, since an editor asks at each keystroke, and a sweep for each run."""
-    draft = draft_ontology(read_arff(path), statistical=False)
+    is_graph = path.name.lower().removesuffix(".gz").endswith(".json")
+    draft = beliefbank_ontology(path) if is_graph else draft_ontology(read_arff(path), statistical=False)
     # Messages quote the statement behind an axiom, and the file has none.
     axioms = (replace(axiom, source=Source(str(path), text=axiom_text(axiom, draft))) for axiom in draft.axioms)
     return Ontology(draft.concepts, tuple(axioms))

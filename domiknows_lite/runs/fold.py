@@ -5,11 +5,13 @@ from __future__ import annotations
 import logging
 import time
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from domiknows_lite.data.example import Example
 from domiknows_lite.inference.results import STATUS_NAMES
 from domiknows_lite.learning.assembly import Assembly
+from domiknows_lite.learning.network import RunData
 from domiknows_lite.learning.objectives.base import COUNTING
 from domiknows_lite.learning.priors import start_at_priors
 from domiknows_lite.learning.training.checkpoints import Checkpoints, Progress
@@ -36,9 +38,9 @@ class Fold:
     def __init__(self, run: RunContext, number: int) -> None:
         self._run, plan = run, run.plan
         self.stage_data = [run.datasets.examples(plan.training_data(stage), number) for stage in plan.stages]
-        self.sets: dict[str, Sequence[Example]] = {"train": self.stage_data[0]}
+        self.sets: dict[str, Sequence[Example]] = {"train": self.stage_data[0] if plan.stages else []}
         self.sets |= {name: run.datasets.examples(spec, number) for name, spec in plan.data.items()}
-        self.training = list(dict.fromkeys(example for examples in self.stage_data for example in examples))
+        self.training = list(dict.fromkeys(chain(*self.stage_data or [self.sets["train"]])))
         self._require_labels()
         if not number:
             scored = {name: self.sets[name] for name in sorted(self.sets.keys() - {"train"})}
@@ -55,7 +57,8 @@ class Fold:
                 run.processes.barrier()
             self.network.prepare(everything)
         self._encoding_seconds = time.monotonic() - started
-        if unseen := start_at_priors(self.network, self.training):
+        unseen = [name for name in start_at_priors(self.network, self.training) if name in plan.trained]
+        if unseen and plan.learns_from_labels:
             log.warning(f"no training example is labelled {listing(map(plan.schema.ontology.shown, unseen))}")
         self.trainer = Trainer(
             self.assembly, self.network, run.ilp, run.seed, run.processes, Progress(number), self.sets.get("dev", ())
@@ -72,10 +75,13 @@ class Fold:
 
     def _require_labels(self) -> None:
         plan = self._run.plan
-        for name in (name for name in self.sets if name != "train"):
+        for name in sorted(self.sets.keys() - ({"train"} if plan.learns_from_labels else {"train", "test"})):
             require_answers(self.sets[name], plan.schema.ontology, f"`{name}`", plan.data[name].source)
         stages, learns_values = plan.stages, [stage["objective"].gives(VALUES_LOSS) for stage in plan.stages]
-        needing = [("the training data", self.training, plan.training_data(stages[0]).source, any(learns_values))]
+        needing = []
+        if plan.learns_from_labels:
+            source = plan.training_data(stages[0]).source
+            needing.append(("the training data", self.training, source, any(learns_values)))
         for stage, examples, from_values in zip(stages, self.stage_data, learns_values, strict=True):
             require_labels_for_tuning(self.sets.get("dev", ()), stage)
             if not stage["objective"].gives(UNLABELLED_LOSS):
@@ -86,6 +92,7 @@ class Fold:
     def train(self, checkpoints: Checkpoints | None = None) -> None:
         trainer, stages = self.trainer, self._run.plan.stages
         trainer.checkpoints, trainer.on_epoch = checkpoints, self._run.on_epoch
+        self._adapt()
         resumed = checkpoints.load(trainer.progress.fold) if checkpoints else None
         if resumed:
             trainer.progress = resumed.progress
@@ -96,6 +103,13 @@ class Fold:
         while (place := trainer.progress.stage) < len(stages):
             trainer.train(stages[place], self.stage_data[place], resumed)
             resumed = None
+        if stages and self._run.plan.trained:  # what is worth asking depends on the trained learners
+            self._adapt()
+
+    def _adapt(self) -> None:
+        started, scored = time.monotonic(), self.sets[self._run.evaluated]
+        self.network.adapt(RunData(self._run.ilp, self.training, self.sets.get("dev", ()), scored))
+        self._encoding_seconds += time.monotonic() - started
 
     def results(self) -> dict[str, Any]:
         """The fold's entry in `run.json`."""

@@ -197,6 +197,9 @@ class Inputs:
             raise InputError("plain text marks no mentions, and this model has not learned to find them", source, hint)
         if self._reads_only(can.PICTURES):
             raise InputError(f"this is plain text, and the model reads {self._format_names()}", source)
+        if any(spec.arguments.get("mentions") for spec in self._readers):
+            hint = "Give CoNLL columns, or a record with `tokens`, and with `start` and `end` on each of its `items`."
+            raise InputError("plain text marks no mentions, and this model has not learned to find them", source, hint)
         if any(spec.gives(can.GIVEN_ENTITIES) and spec["spans"] is None for spec in self._readers):
             raise InputError(
                 "plain text marks no entities, and a model trained on given entities has not learned to find them",

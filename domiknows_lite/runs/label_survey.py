@@ -89,7 +89,8 @@ def survey_scored_data(plan: Plan, training: Sequence[Example], scored: Mapping[
                 log.warning(f"`{name}` shares {counted(shared, 'example')} with `{other}`, which flatters its scores")
         earlier[name] = set(these)
         if not any(example.has_labels() for example in examples):
-            log.info(f"`{name}` has no labels, so only its `values` are scored")
+            if any(gold_values(example, plan.schema.ontology) for example in examples):
+                log.info(f"`{name}` has no labels, so only its `values` are scored")
         elif bare := [example for example in examples for item in example.items if item.get("labels") is None]:
             log.warning(
                 f"`{name}` has {counted(len(bare), 'item')} without `labels`, not scored, as at {bare[0].source}"

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from domiknows_lite.data.example import Example
+from domiknows_lite.grounding.values import gold_values
 from domiknows_lite.inference.ilp import Ilp
 from domiknows_lite.inference.results import STATUS_NAMES
 from domiknows_lite.learning.metrics.accuracies import ValueAccuracies
@@ -15,28 +16,32 @@ from domiknows_lite.learning.metrics.calibration import Calibration, CountedCali
 from domiknows_lite.learning.metrics.counts import VIEWS, mean_over_folds
 from domiknows_lite.learning.metrics.effects import Effects
 from domiknows_lite.learning.metrics.evaluation import Observer, evaluate
+from domiknows_lite.learning.metrics.label_counts import LabelCounts
 from domiknows_lite.learning.metrics.reliability import Reliability
 from domiknows_lite.learning.metrics.summary import Summary
 from domiknows_lite.learning.network import Network
-from domiknows_lite.program.capabilities import COUNTS, DIFFERENTIABLE, GLOBALLY_NORMALISED
+from domiknows_lite.program.capabilities import COUNTS, DIFFERENTIABLE, GLOBALLY_NORMALISED, NEEDS_NO_TRAINING
 from domiknows_lite.program.plan import Plan
 from domiknows_lite.util.progress import progress_bar
 
 
 def measure(plan: Plan, network: Network, ilp: Ilp, examples: Sequence[Example]) -> dict[str, Any]:
-    """Answers these labelled examples, and scores the answers before and after inference."""
+    """Answers these examples, and scores the answers before and after inference."""
     started, effects, summary = time.monotonic(), Effects(ilp.constraints, network), Summary(network)
     values, calibrations = ValueAccuracies(ilp.constraints), _calibrations(plan, ilp)
+    is_unlabelled = not any(one.has_labels() or gold_values(one, plan.schema.ontology) for one in examples)
+    counts = [LabelCounts()] if is_unlabelled else []
     with progress_bar("testing", len(examples), "example") as bar:
         observers: list[Observer] = [effects, summary, values, lambda gold, *_: bar.update(len(gold.frame.examples))]
-        evaluation = evaluate(network, ilp, examples, observers=[*calibrations, *observers])
+        evaluation = evaluate(network, ilp, examples, observers=[*calibrations, *counts, *observers])
     return {
         **{view: evaluation.by_concept(view) for view in VIEWS},
         "averages": evaluation.averages(),
         "choices": summary.choices.by_name(),
         "values": values.by_name(),
         "summary": summary.scores() | values.scores(),
-        "tables": summary.tables(),
+        "tables": {title: table for one in (*counts, summary) for title, table in one.tables().items()},
+        "unlabelled": is_unlabelled,
         "calibration": {view: figures for one in calibrations for view, figures in one.by_view().items()},
         "globally_normalised": _is_globally_normalised(plan),
         "violations": evaluation.violations,
@@ -51,7 +56,8 @@ def measure(plan: Plan, network: Network, ilp: Ilp, examples: Sequence[Example])
 
 def _calibrations(plan: Plan, ilp: Ilp) -> list[Calibration]:
     """Counting can cost far more than inference, so only a program that counted in training pays for it."""
-    if not all(learning.learner.gives(DIFFERENTIABLE) for learning in plan.learnings):
+    learners = [learning.learner for learning in plan.learnings]
+    if not all(learner.gives(DIFFERENTIABLE) or learner.gives(NEEDS_NO_TRAINING) for learner in learners):
         return []
     return [LocalCalibration(), CountedCalibration(ilp)] if plan.has(COUNTS) else [LocalCalibration()]
 
@@ -92,5 +98,6 @@ def merged_metrics(folds: Sequence[dict[str, Any]]) -> dict[str, Any]:
             view: Reliability.pooled([one[view] for one in calibrations]) for view in next(iter(calibrations), ())
         },
         "globally_normalised": any(fold.get("globally_normalised") for fold in folds),
+        "unlabelled": all(fold.get("unlabelled") for fold in folds),
         "constraints": constraints,
     }

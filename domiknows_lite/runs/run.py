@@ -12,6 +12,7 @@ import torch
 
 from domiknows_lite.learning.training.checkpoints import Checkpoints
 from domiknows_lite.ontology.text import ontology_text
+from domiknows_lite.program.capabilities import NEEDS_NO_TRAINING
 from domiknows_lite.report.page import report_html
 from domiknows_lite.runs.context import RunContext
 from domiknows_lite.runs.fold import Fold
@@ -107,7 +108,7 @@ class Run(RunContext):
             for name in (Path(path.name), *sorted(imported))
         ]
         return {
-            "the ontology": digest(ontology_text(self.plan.schema.ontology)),
+            "the ontology": digest(ontology_text(self.plan.schema.ontology, self.plan.has(NEEDS_NO_TRAINING))),
             "the program or its --set values": digest(self.plan.outline()),
             "the seed": str(self.seed),
             "the Python code": digest(b"\0".join(path.read_bytes() for path in code)),

@@ -12,7 +12,7 @@ from typing import Any
 
 from domiknows_lite.learning.metrics.counts import VIEWS
 from domiknows_lite.report.charts import Point, Series, line_chart
-from domiknows_lite.report.figures import has_only_values
+from domiknows_lite.report.figures import lacks_labels
 from domiknows_lite.runs.sweep import Cell
 from domiknows_lite.util.errors import InputError, did_you_mean
 
@@ -21,7 +21,7 @@ Values = tuple[tuple[str, str], ...]
 
 def default_metric(runs: Collection[Mapping[str, Any]]) -> str:
     """The program's own `metric`, if every run has measured it, and if the data has labels for it."""
-    if all(map(has_only_values, runs)):
+    if all(map(lacks_labels, runs)):
         return "summary.value_accuracy"
     named = (run["metric"] for run in runs if "metric" in run)
     return next((f"summary.{name}" for name in named if all(name in run["summary"] for run in runs)), "all.macro_f1")

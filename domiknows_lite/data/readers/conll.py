@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from domiknows_lite.data.example import Example, Record
 from domiknows_lite.data.options import bad_option, check_switch
-from domiknows_lite.data.spans import Entity, check_size, check_width, span_record, token_items
+from domiknows_lite.data.spans import Entity, check_size, check_width, span_item, span_record, token_items
 from domiknows_lite.util.errors import InputError, Source, counted
 from domiknows_lite.util.files import display_name, read_lines
 
@@ -31,7 +31,13 @@ class _Sentence(NamedTuple):
 
 
 def read_conll(
-    path: Path | str, *, word: int = 1, tag: int | None = -1, tags: bool = False, spans: int | None = None
+    path: Path | str,
+    *,
+    word: int = 1,
+    tag: int | None = -1,
+    tags: bool = False,
+    spans: int | None = None,
+    mentions: bool = False,
 ) -> Iterator[Example]:
     """A sentence is an example. Columns count from 1, or back from -1; a file without the tag column is unlabelled."""
     file = Source(display_name(path))
@@ -42,6 +48,9 @@ def read_conll(
     check_width(spans, file)
     if tags and spans:
         raise InputError("`tags` labels tokens, so it cannot go with `spans`", file)
+    check_switch("mentions", mentions, file)
+    if mentions and (tags or spans):
+        raise InputError("`mentions` makes the tagged chunks the items, so it cannot go with `tags` or `spans`", file)
     if word == tag:
         raise InputError(f"`word` and `tag` are both column {word}", file)
     for sentence in _sentences(path):
@@ -51,7 +60,12 @@ def read_conll(
             raise InputError(f"`word` is column {word}, and the file has {counted(width, 'column')}", source)
         tokens = [row[word_at] for row in sentence.rows]
         entities = None if tag_at is None or tag_at == word_at else _entities(sentence, tag_at, file.file)
-        if spans:
+        if mentions:
+            if entities is None:
+                raise InputError("`mentions` needs tags that mark them, and this sentence has none", source)
+            items = [span_item(tokens, *span) | {"labels": [label]} for span, label in entities]
+            record: Record = {"tokens": tokens, "items": items}
+        elif spans:
             record = span_record(tokens, spans, source, entities)
         else:
             record = {"items": token_items(tokens)}

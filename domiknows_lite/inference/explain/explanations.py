@@ -22,7 +22,8 @@ _MOST_ATOMS_AT_ONCE = 1_000_000
 def explain(ilp: Ilp, scores: Scores, labels: np.ndarray, number: int) -> list[Record]:
     """One record for each decision of this example whose label is not the one that its own score prefers."""
     frame, atoms = scores.frame.part([number])
-    return _Explainer(ilp, Scores(Evidence(frame), scores.probabilities[atoms]), labels[atoms]).records()
+    trusted = None if scores.trusted is None else scores.trusted[atoms]
+    return _Explainer(ilp, Scores(Evidence(frame), scores.probabilities[atoms], trusted), labels[atoms]).records()
 
 
 class _Explainer:
@@ -32,6 +33,9 @@ class _Explainer:
         self.violated = self._violations(labels)
         self._blocking: dict[tuple[int, ...], list[Source]] = {}
         self._preferred = local_labels(self.frame, scores.if_true - scores.if_false, labels)
+        trusted = np.full(self.frame.size, 0.5) if scores.trusted is None else np.nan_to_num(scores.trusted, nan=0.5)
+        self._is_stated = trusted != 0.5
+        self._preferred[self._is_stated] = trusted[self._is_stated] > 0.5
 
     def records(self) -> list[Record]:
         is_decided = np.isfinite(self.scores.gains) | ~np.isnan(self.scores.probabilities)
@@ -82,9 +86,12 @@ class _Explainer:
     def _record(self, atom: int, status: Status, other: np.ndarray) -> Record:
         record = self._scored(atom)
         opening = f"{atom_text(self.frame, atom)} is {_truth(self.labels[atom])}"
-        opening += (
-            " with no score of its own" if record["score"] is None else f" although it scored {record['score']:.3g}"
-        )
+        if self._is_stated[atom]:
+            opening += f" although the input {'lacks' if self.labels[atom] else 'has'} that label"
+        elif record["score"] is None:
+            opening += " with no score of its own"
+        else:
+            opening += f" although it scored {record['score']:.3g}"
         if np.isinf(self.scores.gains[atom]):
             return record | {"constraints": [], "outweighed_by": [], "text": f"{opening}, because `known` says so."}
         if status == Status.INFEASIBLE:
@@ -107,16 +114,22 @@ class _Explainer:
         text = f"{opening}. Under {listing(map(statement_text, statements), 4)}"
         if status == Status.UNKNOWN:
             return record | {"text": f"{text}, it cannot change alone; the time limit came before the cost was known."}
-        losses = [
-            f"{atom_text(self.frame, a)} is {_truth(other[a])} despite its score of {self.scores.probabilities[a]:.3g}"
-            for a in stronger
-        ]
+        losses = [f"{atom_text(self.frame, a)} is {_truth(other[a])} despite {self._support(a)}" for a in stronger]
         if self._violations(other) - self.violated:
             losses.append("a soft rule is broken")
         margin = self._objective(self.labels) - self._objective(other)
         means = f"would mean that {listing(losses, 4)}, and " if losses else ""
-        text += f", making it {_truth(other[atom])} {means}would lower the objective by {margin:.3g}."
+        cost = (
+            "would score the same, so this is a tie"
+            if abs(margin) < 1e-9
+            else f"would lower the objective by {margin:.3g}"
+        )
+        text += f", making it {_truth(other[atom])} {means}{cost}."
         return record | {"margin": margin, "text": text}
+
+    def _support(self, atom: int) -> str:
+        is_input = self._is_stated[atom] and self.labels[atom] == self._preferred[atom]
+        return "the input's labels" if is_input else f"its score of {self.scores.probabilities[atom]:.3g}"
 
     def _forced(self, atom: int, opening: str) -> Record:
         supposed = Fact(atom, not self.labels[atom], "scores")

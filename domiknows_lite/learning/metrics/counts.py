@@ -41,7 +41,8 @@ def mean_over_folds(folds: Sequence[Mapping[str, Scores]]) -> dict[str, Scores]:
     for name in dict.fromkeys(name for fold in folds for name in fold):
         entries = [fold[name] for fold in folds if name in fold]
         entries = [entry for entry in entries if not entry.get("absent")] or entries
-        merged[name] = {key: fmean(entry[key] for entry in entries) for key in entries[0] if key != "absent"}
+        average = fmean if entries[1:] else sum  # so that the counts of a single fold stay integers
+        merged[name] = {key: average(entry[key] for entry in entries) for key in entries[0] if key != "absent"}
         if "support" in entries[0]:
             merged[name]["support"] = sum(entry["support"] for entry in entries)
     return merged

@@ -35,7 +35,12 @@ class Summary(Measure):
         return {name: value for measure in self._measures for name, value in measure.scores().items()}
 
     def tables(self) -> dict[str, Figures]:
-        return {title: table for measure in self._measures for title, table in measure.tables().items()}
+        """Measures that give one title, such as two learners', share a table."""
+        tables: dict[str, Figures] = defaultdict(dict)
+        for measure in self._measures:
+            for title, rows in measure.tables().items():
+                tables[title] |= rows
+        return dict(tables)
 
 
 class WholeOutputs(Measure):

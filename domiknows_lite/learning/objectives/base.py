@@ -15,7 +15,7 @@ from domiknows_lite.inference.counting.method import Method
 from domiknows_lite.inference.ilp import Assignment, Ilp
 from domiknows_lite.inference.results import decode
 from domiknows_lite.learning.loop import Updater
-from domiknows_lite.learning.network import InferenceMethod, Network, Scored
+from domiknows_lite.learning.network import InferenceMethod, Network, RunData, Scored
 from domiknows_lite.learning.objectives.targets import ChoiceTargets, choice_targets
 
 COUNTING = [*(method.name.lower() for method in Method), "left_out"]
@@ -91,6 +91,9 @@ class Objective(nn.Module):
     def decoder(self) -> InferenceMethod:
         """What answers the `dev` data during this stage."""
         return InferenceMethod()
+
+    def start(self, data: RunData) -> None:
+        """Do any slow work on the stage's examples once."""
 
     def forward(self, step: Step) -> Tensor:
         """The loss, summed over the batch."""

@@ -14,6 +14,7 @@ from domiknows_lite.learning.loop import Updater, train_steps
 from domiknows_lite.learning.metrics.accuracies import ValueAccuracies
 from domiknows_lite.learning.metrics.evaluation import evaluate
 from domiknows_lite.learning.metrics.summary import Summary
+from domiknows_lite.learning.network import RunData
 from domiknows_lite.learning.objectives.base import NonGradientObjective, Objective
 from domiknows_lite.learning.training.checkpoints import Checkpoint, Checkpoints
 from domiknows_lite.learning.training.gradient_steps import GradientUpdater, TrainingContext
@@ -40,6 +41,7 @@ class Trainer(TrainingContext):
         seed_everything(self.seed, progress.fold, progress.stage)
         objective = self.objective(stage)
         with placed(stage.source):
+            objective.start(RunData(self.ilp, examples, self.dev))
             self._run_stage(stage, objective, examples, resumed)
         self._set_thresholds(stage)
         progress.stage, progress.step, progress.best_score, progress.best_epoch = progress.stage + 1, 0, -1.0, 0
