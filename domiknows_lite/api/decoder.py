@@ -116,7 +116,7 @@ class Decoder:
 
     def _decoded(self, padded: Padded, assignment: Assignment, logits: Any, relation_logits: Any) -> Decoded:
         frame = padded.frame
-        chosen = assignment.labels & frame.spread(assignment.answered)
+        chosen = assignment.true_atoms(frame)
 
         def labels(axis: Axis, original: Any) -> Any:
             return like(padded.spread(frame.tables[axis.arity].view(chosen)[:, axis.columns], axis.arity, 0), original)

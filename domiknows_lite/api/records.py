@@ -68,5 +68,5 @@ def infer(
     """The `infer` command on dictionaries. The records that are passed in stay as they are."""
     examples = read_records(records)
     ilp, asked = make_ilp(ontology, solver, time_limit), Asked(explain, marginals, top)
-    answers = Answerer(ilp, asked, None if trust is None else checked_trust(trust)).stream(examples)
+    answers = Answerer(ilp, asked, checked_trust(trust)).stream(examples)
     return (result for _, results in answers for result in results)

@@ -26,7 +26,7 @@ def command(arguments: Namespace) -> int:
         plan.exact["presolve"] and not arguments.no_presolve,
         Asked(arguments.explain, arguments.marginals, arguments.top),
         arguments.write_lp and arguments.write_lp.absolute(),
-        None if arguments.trust is None else checked_trust(arguments.trust),
+        checked_trust(arguments.trust),
     )
     alone = arguments.jobs == 1 and not arguments.ray
     statuses: Counter[str] = Counter()

@@ -11,7 +11,9 @@ from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.util.errors import InputError
 
 
-def checked_trust(trust: object) -> float:
+def checked_trust(trust: object) -> float | None:
+    if trust is None:
+        return None
     if not isinstance(trust, Real) or not 0.5 < float(trust) < 1:
         hint = "Labels that must be kept go in `known`." if trust == 1 else ""
         raise InputError(f"`trust` is a probability above 0.5 and below 1, not {trust!r}", hint=hint)

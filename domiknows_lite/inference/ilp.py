@@ -48,6 +48,10 @@ class Assignment:
     def answered(self) -> np.ndarray:
         return self.status <= Status.FEASIBLE
 
+    def true_atoms(self, frame: Frame) -> np.ndarray:
+        """`labels`, with none in an example that has no answer."""
+        return self.labels & frame.spread(self.answered)
+
 
 class Ilp:
     """Finds the labels that satisfy the hard constraints and maximise the gains less the soft penalties.

@@ -49,7 +49,7 @@ def write_results(ilp: Ilp, scores: Scores, assignment: Assignment, explained: b
     """
     frame = scores.frame
     objectives = scores.log_likelihoods(assignment.labels) - _penalties(ilp, frame, assignment)
-    _write_labels(scores.evidence, assignment.labels & frame.spread(assignment.answered))
+    _write_labels(scores.evidence, assignment.true_atoms(frame))
     values = Grounder(ilp.constraints, frame).values(assignment.labels)
     outcomes = zip(
         frame.examples, assignment.status.tolist(), objectives.tolist(), assignment.gap.tolist(), strict=True

@@ -12,7 +12,7 @@ from domiknows_lite.inference.ilp import Ilp
 from domiknows_lite.learning.training.process_group import ProcessGroup
 from domiknows_lite.learning.training.trainer import EpochCallback
 from domiknows_lite.learning.user_code import UserCode
-from domiknows_lite.program.capabilities import NEEDS_NO_LABELS, USER_CODE, VALUES_LOSS
+from domiknows_lite.program.capabilities import USER_CODE, VALUES_LOSS
 from domiknows_lite.program.plan import EVALUATED, Plan
 from domiknows_lite.runs.datasets import Datasets
 from domiknows_lite.runs.label_survey import survey_labels
@@ -42,5 +42,5 @@ class RunContext:
             log.warning(f"SAMPLE DATA: {self.datasets.notice}")
         survey_labels(self.ilp.constraints, self.datasets.files(), self.plan.has(VALUES_LOSS))
         self.evaluated = next((name for name in EVALUATED if name in self.plan.data), "train")
-        if self.evaluated == "train" and self.plan.stages and not self.plan.has(NEEDS_NO_LABELS):
+        if self.evaluated == "train" and self.plan.learns_from_labels:
             log.warning("there is no data named `test` or `dev`, so the scores are on the training data")

@@ -57,7 +57,8 @@ class Fold:
                 run.processes.barrier()
             self.network.prepare(everything)
         self._encoding_seconds = time.monotonic() - started
-        unseen = [name for name in start_at_priors(self.network, self.training) if name in plan.trained]
+        trained = plan.trained
+        unseen = [name for name in start_at_priors(self.network, self.training) if name in trained]
         if unseen and plan.learns_from_labels:
             log.warning(f"no training example is labelled {listing(map(plan.schema.ontology.shown, unseen))}")
         self.trainer = Trainer(

@@ -69,7 +69,7 @@ class Evaluation:
 
     def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
         frame, constraints = gold.frame, self._ilp.constraints
-        inferred = assignment.labels & frame.spread(assignment.answered)
+        inferred = assignment.true_atoms(frame)
         everyone = np.ones(len(frame.examples), bool)
         for view, labels, judged in zip(VIEWS, (local, inferred), (everyone, assignment.answered), strict=True):
             for arity, table in frame.tables.items():

@@ -21,7 +21,7 @@ class LabelCounts(Measure):
 
     def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
         frame, schema = gold.frame, gold.frame.schema
-        for view, labels in zip(VIEWS, (local, assignment.labels & frame.spread(assignment.answered)), strict=True):
+        for view, labels in zip(VIEWS, (local, assignment.true_atoms(frame)), strict=True):
             for arity, table in frame.tables.items():
                 totals = table.view(labels & scored.learned).sum(axis=0)
                 for column in totals.nonzero()[0].tolist():

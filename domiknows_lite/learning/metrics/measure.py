@@ -32,7 +32,7 @@ def answers_of(assignment: Assignment) -> dict[str, Assignment]:
 def views_of(frame: Frame, local: np.ndarray, assignment: Assignment) -> dict[str, np.ndarray]:
     """The labels to score, by the suffix of their figures' names. An example without an answer has none."""
     answers = answers_of(assignment)
-    return {end: answer.labels & frame.spread(answer.answered) for end, answer in answers.items()} | {"_local": local}
+    return {end: answer.true_atoms(frame) for end, answer in answers.items()} | {"_local": local}
 
 
 class Measure:

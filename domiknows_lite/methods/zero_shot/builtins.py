@@ -20,7 +20,7 @@ from domiknows_lite.program.values import (
     number,
     whole,
 )
-from domiknows_lite.util.errors import InputError
+from domiknows_lite.util.errors import InputError, Source
 
 PROMPTED = Capability("a prompt")
 TAUGHT = Capability("a teacher")
@@ -48,7 +48,7 @@ def _check_prompts(plan: Plan) -> None:
         if spec["url"] and ("@" in urlsplit(spec["url"]).netloc or urlsplit(spec["url"]).query):
             # The run folder keeps the program. The place is given without its line, which an error would print.
             message = "`url` may hold no user name, password or query, because the run folder would keep them"
-            source = type(spec.source)(spec.source.file, spec.source.line)
+            source = Source(spec.source.file, spec.source.line)
             raise InputError(message, source, "Put the key in the environment variable OPENAI_API_KEY.")
 
 

@@ -131,17 +131,16 @@ class ZeroShotLearner(Learner):
         return f"{first} and {len(others):,} more" if others else first
 
     def measures(self, final: bool) -> list[Measure]:
-        return [CallCounts([self])] if final else []
+        return [CallCounts(self)] if final else []
 
 
 class CallCounts(Measure):
-    def __init__(self, learners: Sequence[ZeroShotLearner]) -> None:
-        self._learners = learners
+    def __init__(self, learner: ZeroShotLearner) -> None:
+        self._learner = learner
 
     def __call__(self, *_: object) -> None:
         pass
 
     def tables(self) -> dict[str, Figures]:
-        return {
-            "Model calls": {one.title: {**one.counts, "made": one.model.made} for one in self._learners},
-        }
+        learner = self._learner
+        return {"Model calls": {learner.title: {**learner.counts, "made": learner.model.made}}}

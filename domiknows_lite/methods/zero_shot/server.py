@@ -52,8 +52,7 @@ class Server(CachedModel):
         except ImportError:
             hint = "Install it with `pip install openai`, which is the extra `openai`."
             raise InputError("`ask` with a `url` needs the openai package", hint=hint) from None
-        key = os.environ.get(KEY_VARIABLE, "").strip() or "none"
-        return openai.OpenAI(base_url=self._url, api_key=key, max_retries=_RETRIES, timeout=_SECONDS)
+        return openai.OpenAI(base_url=self._url, api_key=_key() or "none", max_retries=_RETRIES, timeout=_SECONDS)
 
     def _results(self, calls: Sequence[Call]) -> Iterator[tuple[Sequence[Call], np.ndarray]]:
         """After a failure, the answers that were on their way are still kept."""
@@ -89,7 +88,7 @@ class Server(CachedModel):
                 return _read(choice, answers)
             except openai.APIStatusError as error:
                 if error.code in ("content_filter", "invalid_prompt"):
-                    return [Reply.NO_ANSWER] + [0] * len(answers)
+                    return _no_answer(answers)
                 is_option = error.status_code in (400, 403, 422) and _NAMES_AN_OPTION.search(error.message)
                 if not is_option or level + 1 == len(_OPTIONS):
                     raise self._failure(error.message, error.status_code in (401, 403)) from None
@@ -100,7 +99,7 @@ class Server(CachedModel):
                 raise self._failure("its reply is no chat completion") from None
 
     def _failure(self, reason: str, is_about_key: bool = False) -> InputError:
-        key = os.environ.get(KEY_VARIABLE, "").strip()
+        key = _key()
         reason = clipped(printable(reason.replace(key, "[the key]") if key else reason), 300)
         if is_about_key:  # a server may quote a part of the key
             return InputError(f"{self._url} refuses access to {self.name}", hint=f"Check the key in {KEY_VARIABLE}.")
@@ -108,8 +107,16 @@ class Server(CachedModel):
         return InputError(f"cannot ask {self.name} at {self._url}: {reason}", hint=hint)
 
 
+def _key() -> str:
+    return os.environ.get(KEY_VARIABLE, "").strip()
+
+
+def _no_answer(answers: Sequence[str]) -> list[float]:
+    return [Reply.NO_ANSWER] + [0.0] * len(answers)
+
+
 def _read(choice: Any, answers: Sequence[str]) -> list[float]:
-    wanted, nothing = [answer.casefold() for answer in answers], [Reply.NO_ANSWER] + [0.0] * len(answers)
+    wanted, nothing = [answer.casefold() for answer in answers], _no_answer(answers)
     is_refused = getattr(choice.message, "refusal", None) or choice.finish_reason == "content_filter"
     if is_refused or _NO_LETTER.match(choice.message.content or ""):
         return nothing

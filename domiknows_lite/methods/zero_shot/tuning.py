@@ -45,10 +45,7 @@ def tune_through_inference(network: Network, learner: ZeroShotLearner, ilp: Ilp,
         for chunk in chunks:
             scored = score(network, chunk)
             answer, gold = decode(ilp, scored.evidence, scored.gains, SECONDS_AN_EXAMPLE), Gold(scored.evidence)
-            table, labels = (
-                scored.frame.tables[learner.task.arity],
-                answer.labels & scored.frame.spread(answer.answered),
-            )
+            table, labels = scored.frame.tables[learner.task.arity], answer.true_atoms(scored.frame)
             found, wanted = (table.view(one & gold.counted)[:, columns] for one in (labels, gold.labels))
             right, total = right + (found & wanted).sum(), total + found.sum() + wanted.sum()
         return 2 * right / max(total, 1)

@@ -35,7 +35,7 @@ class ChainScores(Measure):
         )
 
     def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
-        self.add(self._system, gold.frame, assignment.labels & gold.frame.spread(assignment.answered))
+        self.add(self._system, gold.frame, assignment.true_atoms(gold.frame))
 
     def add(self, row: str, frame: Frame, labels: np.ndarray) -> None:
         """Score these labels in a row of the tables. The system's row brings the baseline's with it."""

@@ -61,7 +61,7 @@ class EntityScores(Measure):
         frame, model = gold.frame, LinearModel(scored.network)
         relation = model.concepts.chain
         chains = self._chains.setdefault(relation, ChainScores(relation, self._system))
-        rows = {self._system: assignment.labels & frame.spread(assignment.answered)}
+        rows = {self._system: assignment.true_atoms(frame)}
         rows |= {f"{self._system}, {name}": labels for name, labels in assignment.rows.items()}
         for name, labels in rows.items():
             chains.add(name, frame, labels)
