@@ -34,7 +34,7 @@ def improve_on(incumbent_gain: float, problem: Problem, solver: Solver, seconds:
 
     def solve_rest(fixed: np.ndarray, values: np.ndarray) -> SolverResult:
         nonlocal best, lower_bound
-        answer = _solve_with_fixed(problem, fixed, values, solver.warm_started(), deadline - time.monotonic())
+        answer = _solve_with_fixed(problem, fixed, values, solver, deadline - time.monotonic())
         if answer.values is not None and (gain := float(problem.gain @ answer.values)) > lower_bound + _TOLERANCE:
             best, lower_bound = answer.values, gain
         return answer

@@ -9,7 +9,6 @@ from support import SOLVERS
 from domiknows_lite.inference import lp_first
 from domiknows_lite.inference.lp_first import improve_on
 from domiknows_lite.inference.problem import Problem
-from domiknows_lite.inference.solvers import cbc
 from domiknows_lite.inference.solvers.answer import UNKNOWN
 from domiknows_lite.inference.solvers.choice import Solver
 
@@ -51,17 +50,3 @@ def test_when_the_mip_runs_out_of_time_the_lp_gives_the_bound(solver, monkeypatc
     result = improve_on(0, problem, solver, 10)
     assert (result.values, result.proven) == (None, False)
     assert result.upper_bound == pytest.approx(problem.gain @ solver.solve_relaxation(problem, 10).values)
-
-
-def test_cbc_resumes_its_simplex_after_reading_the_clock(monkeypatch):
-    monkeypatch.setattr(cbc, "_PIVOTS_BETWEEN_CLOCK_READS", 3)
-    problem = independent_set(0, nodes=30)
-    by_cbc, by_highs = (Solver(name).solve_relaxation(problem, 10).values for name in ("cbc", "highs"))
-    assert problem.gain @ by_cbc == pytest.approx(problem.gain @ by_highs)
-
-
-def test_a_warm_started_cbc_agrees_with_a_cold_one_and_keeps_to_the_time_limit():
-    problem, cold = independent_set(0, nodes=30), Solver("cbc")
-    result = cold.warm_started().solve(problem, 10)
-    assert result.proven and result.values.tolist() == cold.solve(problem, 10).values.tolist()
-    assert not cold.warm_started().solve(problem, 1e-9).proven

@@ -13,7 +13,7 @@ from support import ROOT, SOLVERS, examples_of, ilp_of, infer, ontology_of
 from domiknows_lite.inference.lp_file import lp_text
 from domiknows_lite.inference.results import scores_of
 from domiknows_lite.inference.solvers.answer import SolverResult
-from domiknows_lite.inference.solvers.cbc import Cbc
+from domiknows_lite.inference.solvers.process import SolverProcess
 from domiknows_lite.language.loading import load_ontology
 from domiknows_lite.util.errors import InputError
 
@@ -60,7 +60,7 @@ def test_auto_falls_back_to_cbc_and_says_so_once(monkeypatch, caplog, trouble, s
 
 
 def test_an_answer_that_breaks_a_row_is_never_returned(monkeypatch, caplog):
-    monkeypatch.setattr(Cbc, "solve", lambda _, problem, *__: SolverResult(np.ones(len(problem), bool), proven=True))
+    monkeypatch.setattr(SolverProcess, "solve", lambda _, problem, *__: SolverResult(np.ones(len(problem), bool), True))
     (result,) = infer(PETS, [pets(1)], "cbc", presolve=False)
     assert (result["status"], result["items"][0]["labels"]) == ("feasible", ["cat"])
     assert "breaks a constraint" in caplog.text

@@ -36,3 +36,8 @@ class SolverUnavailable(Exception):
     def __init__(self, reason: str, for_size: bool = False) -> None:
         super().__init__(reason)
         self.for_size = for_size
+
+
+class SolverCrashed(Exception):
+    def __init__(self, status: int) -> None:
+        super().__init__(f"it ended with status {status}")

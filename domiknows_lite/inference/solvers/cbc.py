@@ -1,4 +1,4 @@
-"""CBC, in process through CyLP."""
+"""CBC, through CyLP, which has no way to give it a first answer."""
 
 from __future__ import annotations
 
@@ -10,9 +10,10 @@ import numpy as np
 from domiknows_lite.inference.problem import Problem
 from domiknows_lite.inference.solvers.answer import INFEASIBLE, UNKNOWN, LpResult, SolverResult
 
-_PIVOTS_BETWEEN_CLOCK_READS = 5000
-_OPTIMAL, _STOPPED = 0, 3
+_OPTIMAL = 0
 _LEAST_CARRY = 10
+_SHARE_OF_TIME = 0.9
+"""CBC counts processor time, and looks at it seldom. If it is killed, its answer is lost."""
 
 
 class Cbc:
@@ -21,32 +22,30 @@ class Cbc:
 
         self._api = cy
 
-    def solve(self, problem: Problem, seconds: float, warm_start: bool) -> SolverResult:
+    def solve(self, problem: Problem, deadline: float, start: np.ndarray | None) -> SolverResult:
         relaxation = self._relaxation(problem)
-        if warm_start:
-            # CBC's own first LP has no time limit, and can stall for minutes on a large, degenerate problem.
-            deadline = time.monotonic() + seconds
-            _dual_simplex(relaxation, seconds)
-            if (seconds := deadline - time.monotonic()) <= 0:
-                return UNKNOWN
+        relaxation.dual()  # CBC's own first LP can stall for minutes on a large, degenerate problem
         relaxation.copyInIntegerInformation(np.ones(len(problem), np.uint8))
         model = relaxation.getCbcModel()
         model.logLevel = 0
         model.allowableGap = model.allowableFractionGap = 0
-        model.maximumSeconds = seconds
         started = time.monotonic()
+        if (seconds := _SHARE_OF_TIME * (deadline - started)) <= 0:
+            return UNKNOWN
+        model.maximumSeconds = seconds
         model.solve()
         # CBC can call a problem infeasible when its preprocessing was merely stopped.
         in_time = time.monotonic() - started < seconds
         if "infeasible" in model.status:
-            return _infeasible(problem, seconds - (time.monotonic() - started)) if in_time else UNKNOWN
+            return _infeasible(problem, deadline) if in_time else UNKNOWN
         values = np.array(model.primalVariableSolution) > 0.5
         if model.status == "solution":
             return SolverResult(values, proven=in_time, upper_bound=-model.bestPossibleObjValue)
         return SolverResult(values, False, -model.bestPossibleObjValue) if problem.allows(values) else UNKNOWN
 
-    def solve_relaxation(self, problem: Problem, seconds: float) -> LpResult | None:
-        if not _dual_simplex(relaxation := self._relaxation(problem), seconds):
+    def solve_relaxation(self, problem: Problem, deadline: float) -> LpResult | None:
+        (relaxation := self._relaxation(problem)).dual()
+        if relaxation.getStatusCode() != _OPTIMAL:
             return None
         return LpResult(np.array(relaxation.primalVariableSolution), -np.array(relaxation.dualConstraintSolution))
 
@@ -61,21 +60,10 @@ class Cbc:
         return relaxation
 
 
-def _infeasible(problem: Problem, seconds: float) -> SolverResult:
+def _infeasible(problem: Problem, deadline: float) -> SolverResult:
     """CBC's preprocessing, which CyLP cannot switch off, wrongly rules out some sums with carries. HiGHS checks."""
     if np.abs(problem.coefficient).max(initial=0) < _LEAST_CARRY:
         return INFEASIBLE
     from domiknows_lite.inference.solvers.highs import Highs
 
-    return Highs().solve(problem, seconds, warm_start=False)
-
-
-def _dual_simplex(relaxation: Any, seconds: float) -> bool:
-    """Whether it reached the optimum. CyLP gives it no time limit, so it is stopped now and then, and resumed."""
-    deadline, usual, status = time.monotonic() + seconds, relaxation.maxNumIteration, _STOPPED
-    relaxation.maxNumIteration = _PIVOTS_BETWEEN_CLOCK_READS
-    while status == _STOPPED and time.monotonic() < deadline:
-        relaxation.dual()
-        status = relaxation.getStatusCode()
-    relaxation.maxNumIteration = usual
-    return status == _OPTIMAL
+    return Highs().solve(problem, deadline, None)

@@ -1,0 +1,34 @@
+"""A wall-clock deadline that long computations look at, without its being handed down through every call."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_SECONDS_AN_ELEMENT = 2e-8
+"""About the least that a few passes over an array take."""
+
+_end = ContextVar("deadline", default=math.inf)
+
+
+class OutOfTime(Exception):
+    """The deadline has passed, or would pass during the next step."""
+
+
+@contextmanager
+def deadline(seconds: float) -> Iterator[None]:
+    """Inside, `check_deadline` raises after this long. An earlier deadline from outside still holds."""
+    token = _end.set(min(_end.get(), time.monotonic() + seconds))
+    try:
+        yield
+    finally:
+        _end.reset(token)
+
+
+def check_deadline(elements: int = 0) -> None:
+    """Call it before a step that cannot be stopped, with the length of the arrays that the step works on."""
+    if time.monotonic() + elements * _SECONDS_AN_ELEMENT > _end.get():
+        raise OutOfTime
