@@ -15,6 +15,7 @@ from domiknows_lite.language.parsing import parse_leniently
 from domiknows_lite.ontology.model import Axiom, Concept, Ontology, Skipped
 from domiknows_lite.owl.choices import without_restated
 from domiknows_lite.owl.syntaxes import looks_like_owl
+from domiknows_lite.util.collector import gc_paused
 from domiknows_lite.util.errors import Errors, InputError, Source, counted, did_you_mean, placed
 from domiknows_lite.util.files import read_text
 
@@ -67,6 +68,7 @@ def load_ontology(path: Path | str) -> Ontology:
     return load_file(path).ontology
 
 
+@gc_paused()
 def load_file(
     path: Path | str, text: str | None = None, errors: Errors | None = None, reader: FileReader | None = None
 ) -> LoadedFile:

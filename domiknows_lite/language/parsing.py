@@ -1,23 +1,16 @@
-"""Runs the Lark parser, and turns its failures into messages that say what to write."""
+"""Parses text, and turns the parser's failures into messages that say what to write."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
-
-from lark import Lark, TextSlice, Token, Tree
-from lark.exceptions import UnexpectedCharacters, UnexpectedInput, UnexpectedToken
-from lark.lark import PostLex
 
 from domiknows_lite.language import syntax
+from domiknows_lite.language.automaton import Stuck, Token, Unexpected, automaton, pattern_of
 from domiknows_lite.language.recovery import STATEMENTS, broken_statement, end_of_statement, starts_statement
 from domiknows_lite.language.statements import StatementBuilder
-from domiknows_lite.ontology.model import MAX_NESTING
 from domiknows_lite.ontology.text import RESERVED_WORDS
 from domiknows_lite.util.errors import MOST_COLLECTED, Errors, InputError, Source, did_you_mean
-from domiknows_lite.util.files import bundled_root
 
 _TERMINAL_WORDS = {
     "NAME": "a name",
@@ -54,34 +47,6 @@ _FORMS = {
 _LOOP_FORM = "A loop reads `rule for c in [cat, dog]: ...` or `rule for c in tag.*: ...`."
 
 
-class _LineJoiner(PostLex):
-    """Lets a statement go on after a comma or inside brackets."""
-
-    always_accept = ("NL",)
-
-    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
-        depth, last = 0, ""
-        for token in stream:
-            if token.type == "NL" and (depth or last == ","):
-                continue
-            depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
-            last = token
-            yield token
-
-
-@cache
-def _parser() -> Lark:
-    grammar = (bundled_root() / "grammar" / "kb.lark").read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", start=["start", "setting"], postlex=_LineJoiner(), propagate_positions=True)
-
-
-class _SyntaxError(Exception):
-    """`start` is the offset of the line on which the failed statement starts."""
-
-    def __init__(self, error: InputError, start: int) -> None:
-        self.error, self.start = error, start
-
-
 def parse(text: str, file: str) -> list[syntax.Statement]:
     """The statements in `text`, or an error that holds all its syntax errors. `file` names it in messages."""
     statements, errors = parse_leniently(text, file), Errors()
@@ -99,23 +64,15 @@ def parse_leniently(text: str, file: str) -> list[syntax.Statement]:
     start = failures = 0
     while start < len(builder.text) and failures < MOST_COLLECTED:
         try:
-            statements += _statements(builder, start, len(builder.text))
+            for tree in automaton("start").trees(builder.text, start):
+                try:
+                    statements.append(builder.statement(tree))
+                except InputError as error:
+                    statements.append(broken_statement(builder.text[tree.first.start : tree.last.start + 1], error))
             break
-        except _SyntaxError as failure:
-            statements += _statements(builder, start, failure.start)
+        except Stuck as failure:
             start, failures = end_of_statement(builder.text, failure.start), failures + 1
-            statements.append(broken_statement(builder.text[failure.start : start], failure.error))
-    return statements
-
-
-def _statements(builder: StatementBuilder, start: int, end: int) -> list[syntax.Statement]:
-    statements = []
-    for tree in _tree(builder, "start", start, end).children:
-        if isinstance(tree, Tree):
-            try:
-                statements.append(builder.statement(tree))
-            except InputError as error:
-                statements.append(broken_statement(builder.text[tree.meta.start_pos : tree.meta.end_pos], error))
+            statements.append(broken_statement(builder.text[failure.start : start], _error(failure, builder)))
     return statements
 
 
@@ -123,38 +80,23 @@ def parse_value(text: str, file: str) -> syntax.Value:
     """One value: a number, text, name, list, table or call. `file` names it in error messages."""
     builder = StatementBuilder(text, file)
     try:
-        return builder.value(_tree(builder, "setting", 0, len(text)).children[0])
-    except _SyntaxError as failure:
-        raise failure.error from None
+        (tree,) = automaton("setting").trees(text)
+    except Stuck as failure:
+        raise _error(failure, builder) from None
+    return builder.value(tree.children[0])
 
 
-def _tree(builder: StatementBuilder, goal: str, start: int, end: int) -> Tree:
-    parser = _parser().parse_interactive(TextSlice(builder.text, start, end), goal)
-    tokens: list[Token] = []  # of the statement that is being read
-    try:
-        token = None
-        for token in parser.iter_parse():
-            if tokens and tokens[-1].type == "NL":
-                start, tokens = tokens[-1].end_pos or 0, []
-            tokens.append(token)
-            if len(parser.parser_state.state_stack) > 20 * MAX_NESTING:
-                raise _SyntaxError(builder.too_deep(token), start)
-        return parser.feed_eof(token)
-    except UnexpectedInput as error:
-        if tokens and getattr(error, "token", None) is tokens[-1]:
-            tokens.pop()
-        if tokens and tokens[-1].type == "NL":
-            start, tokens = tokens[-1].end_pos or 0, []
-        raise _SyntaxError(_explain(error, builder, parser.accepts(), tokens), start) from None
+def _error(failure: Stuck, builder: StatementBuilder) -> InputError:
+    return _explain(failure, builder) if isinstance(failure, Unexpected) else builder.too_deep(failure.tokens[-1])
 
 
 def _left_open(tokens: list[Token], builder: StatementBuilder, line: int, at_end: bool) -> InputError | None:
     """The bracket or comma by which a statement ran on into the next one, or into the end of the file."""
-    later = range((tokens[0].line or 1) + 1, line + 1) if tokens else ()
+    later = range(tokens[0].line + 1, line + 1) if tokens else ()
     next_statement = next((n for n in later if starts_statement(builder.lines[n - 1])), None)
     if not (at_end or next_statement):
         return None
-    before = [token for token in tokens if not next_statement or (token.line or 1) < next_statement]
+    before = [token for token in tokens if not next_statement or token.line < next_statement]
     opened: list[Token] = []
     for token in before:
         if token in ("(", "[", "{"):
@@ -168,9 +110,8 @@ def _left_open(tokens: list[Token], builder: StatementBuilder, line: int, at_end
     return None
 
 
-def _explain(error: UnexpectedInput, builder: StatementBuilder, accepted: set[str], tokens: list[Token]) -> InputError:
-    at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"
-    line, column = max(error.line, 1), max(error.column, 1)
+def _explain(error: Unexpected, builder: StatementBuilder) -> InputError:
+    line, column, at_end, accepted, tokens = error.line, error.column, error.at_end, error.accepted, error.tokens
     if left_open := _left_open(tokens, builder, line, at_end):
         return left_open
     text = builder.lines[line - 1]
@@ -186,7 +127,7 @@ def _explain(error: UnexpectedInput, builder: StatementBuilder, accepted: set[st
     expected = " or ".join(filter(None, [", ".join(spellings[:-1]), spellings[-1]]))
     if at_end or not word or word == "#":
         return InputError(f"the statement stops short: expected {expected}", source, _form(tokens))
-    if isinstance(error, UnexpectedCharacters | UnexpectedToken) and word in '"`' and rest.count(word) % 2:
+    if word in '"`' and rest.count(word) % 2:
         return InputError(f"this {word} is never closed", replace(source, end_column=len(text) + 1))
     hint = _borrowed_form(word, text, column, tokens) or _hint(word, before, rest, spellings, tokens) or _form(tokens)
     return InputError(f"expected {expected}, not `{word}`", source, hint)
@@ -260,4 +201,4 @@ def _hint(word: str, before: str, rest: str, spellings: list[str], tokens: list[
 def _spelling(terminal: str) -> str:
     if terminal in _TERMINAL_WORDS:
         return _TERMINAL_WORDS[terminal]
-    return "`{}`".format(_parser().get_terminal(terminal).pattern.value.removesuffix(r"\b"))
+    return "`{}`".format(pattern_of(terminal).removesuffix(r"\b"))

@@ -1,15 +1,15 @@
-"""From Lark's tree to the statements of `syntax`."""
+"""From the parser's trees to the statements of `syntax`."""
 
 from __future__ import annotations
 
 import json
 import math
+import sys
 from functools import partial
 from typing import Any
 
-from lark import Token, Tree
-
 from domiknows_lite.language import syntax
+from domiknows_lite.language.automaton import Token, Tree
 from domiknows_lite.ontology.model import MAX_CONCEPTS, MAX_NESTING
 from domiknows_lite.util.errors import InputError, Source, counted, did_you_mean
 
@@ -25,26 +25,26 @@ class StatementBuilder:
         self._numbered_members = 0
 
     def source(self, node: Tree | Token) -> Source:
-        span: Any = node.meta if isinstance(node, Tree) else node
-        line = span.line or 1
-        return Source(self.file, line, span.column or 1, self.lines[line - 1], span.end_line or 0, span.end_column or 0)
+        first, last = (node.first, node.last) if isinstance(node, Tree) else (node, node)
+        return Source(
+            self.file, first.line, first.column, self.lines[first.line - 1], last.line, last.column + len(last)
+        )
 
     def too_deep(self, node: Tree | Token) -> InputError:
         return InputError(f"this is nested more than {MAX_NESTING} deep", self.source(node), "Split the statement up.")
 
-    def statement(self, tree: Tree[Any]) -> syntax.Statement:
-        keyword, *body, end = children = _children(tree)
-        last = next(child for child in reversed(body) if child is not None)
-        last = last.meta if isinstance(last, Tree) else last
+    def statement(self, tree: Tree) -> syntax.Statement:
+        keyword, *body, end = children = tree.children
+        last = [child for child in body if child is not None][-1]
+        last = last.last if isinstance(last, Tree) else last
         line = keyword.line
-        source = Source(self.file, line, keyword.column, self.lines[line - 1], last.end_line, last.end_column)
-        where = source, self.text[keyword.start_pos : end.start_pos]
+        source = Source(self.file, line, keyword.column, self.lines[line - 1], last.line, last.column + len(last))
+        where = source, self.text[keyword.start : end.start]
         match tree.data, body:
             case "import", [path, options]:
                 return syntax.Import(*where, self._string(path), self._options(options))
             case "concept", [names, parents, parts]:
-                split = [self._names(part) for part in _children(parts)]
-                typed_parts = tuple(syntax.Part(name, tuple(concepts)) for name, *concepts in split)
+                typed_parts = tuple(map(self._part, parts.children)) if parts else ()
                 return syntax.Concept(*where, self._names(names), self._names(parents), typed_parts)
             case "disjoint", [names]:
                 return syntax.Disjoint(*where, self._names(names))
@@ -107,6 +107,10 @@ class StatementBuilder:
             pairs[text] = syntax.Name(text, self.source(key)), self.value(value, depth + 1)
         return tuple(pairs.values())
 
+    def _part(self, tree: Tree) -> syntax.Part:
+        name, *concepts = self._names(tree)
+        return syntax.Part(name, tuple(concepts))
+
     def _target(self, tree: Tree) -> syntax.Target:
         if tree.data == "everything":
             return syntax.Target(None, below=True)
@@ -167,11 +171,11 @@ class StatementBuilder:
     def _expression(self, tree: Tree, depth: int) -> syntax.Expression:
         if depth > MAX_NESTING:
             raise self.too_deep(tree)
-        kind, children = str(tree.data), _children(tree)
+        kind, children = tree.data, tree.children
         make = partial(syntax.Expression, kind, self.source(tree))
         match kind:
             case "constant":
-                return make(constant=self._number(Tree("number", [None, *children])))
+                return make(constant=self._number(Tree("number", [None, *children], tree.first, tree.last)))
             case "string":
                 return make(constant=self._string(children[0]).value)
             case "bare_name":
@@ -199,15 +203,16 @@ class StatementBuilder:
         return float(weight)
 
     def _names(self, tree: Tree | None) -> tuple[syntax.Name, ...]:
-        return tuple(map(self._name, _children(tree)))
+        return tuple(map(self._name, tree.children)) if tree else ()
 
     def _name(self, token: Token) -> syntax.Name:
         if token.type == "QUOTED":
             return syntax.Name(token[1:-1].replace("``", "`"), self.source(token))
         if not token.isidentifier():
             hint = 'Put text in straight "quotes", and any other name in `backticks`.'
-            raise InputError(f"{token.value!r} is not a name", self.source(token), hint)
-        return syntax.Name(str(token), self.source(token))
+            raise InputError(f"{str(token)!r} is not a name", self.source(token), hint)
+        # One string for all the uses of a name takes less memory, and a dict finds it by identity.
+        return syntax.Name(sys.intern(str(token)), self.source(token))
 
     def _number(self, tree: Tree) -> int | float:
         minus, digits = _children(tree)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import gc
 from collections import Counter
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +15,7 @@ from domiknows_lite.owl.names import Annotations
 from domiknows_lite.owl.rdf_axioms import read_triples
 from domiknows_lite.owl.syntaxes import looks_like_owl
 from domiknows_lite.owl.vocabulary import OwlVocabulary
+from domiknows_lite.util.collector import gc_paused
 from domiknows_lite.util.errors import InputError, Source, counted, did_you_mean
 from domiknows_lite.util.text import printable
 
@@ -34,19 +33,7 @@ class CompiledOwl:
     files: tuple[Path, ...]
 
 
-@contextmanager
-def _gc_paused() -> Iterator[None]:
-    """Pause garbage collection, which would spend a sixth of a load scanning small objects that all stay alive."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_gc_paused()
+@gc_paused()
 def read_owl(path: Path, existentials: bool | Collection[str] = False) -> CompiledOwl:
     """Read an OWL file and its imports from disk, and compile their axioms.
 

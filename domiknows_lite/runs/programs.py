@@ -18,6 +18,7 @@ from domiknows_lite.program.checks import check_plan
 from domiknows_lite.program.plan import Plan
 from domiknows_lite.program.planning import make_plan
 from domiknows_lite.runs.data_files import DataFileReader
+from domiknows_lite.util.collector import gc_paused
 from domiknows_lite.util.errors import MOST_SHOWN, Errors, InputError, counted
 from domiknows_lite.util.files import bundled_root
 
@@ -60,6 +61,7 @@ class Checked:
     errors: Errors
 
 
+@gc_paused()
 def check_file(
     path: Path,
     settings: Mapping[str, str] | None = None,
