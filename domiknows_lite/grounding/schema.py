@@ -69,9 +69,7 @@ class Schema:
     def excluded(self, kind: str) -> np.ndarray:
         """The columns that are false of an item of this kind."""
         if kind not in self._excluded:
-            graph = self.graph
-            names = [name for name in self.names[0] if graph.exclusive(kind, name) and not graph.implies(kind, name)]
-            self._excluded[kind] = self.columns(names)
+            self._excluded[kind] = self.columns(self.graph.ruled_out(kind))
         return self._excluded[kind]
 
     @cached_property

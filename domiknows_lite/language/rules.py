@@ -10,9 +10,9 @@ from math import prod
 
 from domiknows_lite.language import syntax
 from domiknows_lite.language.expressions import Resolver, subexpressions, variable_names
-from domiknows_lite.language.taxonomy import Taxonomy
 from domiknows_lite.ontology import formulas as f
 from domiknows_lite.ontology.model import MAX_NESTING, THING, Ontology, Rule, Value
+from domiknows_lite.ontology.taxonomy import Taxonomy
 from domiknows_lite.ontology.text import rule_text
 from domiknows_lite.util.errors import Errors, InputError, Source, map_all
 

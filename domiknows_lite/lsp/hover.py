@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import re
 
-from domiknows_lite.language.taxonomy import Taxonomy
 from domiknows_lite.lsp.symbols import Category, Symbol, Symbols
 from domiknows_lite.methods.registry import REGISTRY
 from domiknows_lite.ontology.model import THING, HasA, Ontology
+from domiknows_lite.ontology.taxonomy import Taxonomy
 from domiknows_lite.ontology.text import choice_text, quoted, term_text
 from domiknows_lite.program.builtin import Builtin
 from domiknows_lite.program.values import REQUIRED, Bare, Concepts, Kind, Plain, Role

@@ -11,8 +11,8 @@ from domiknows_lite.language import syntax
 from domiknows_lite.language.loading import LoadedFile
 from domiknows_lite.language.parsing import parse_value
 from domiknows_lite.language.rules import concepts_below
-from domiknows_lite.language.taxonomy import Taxonomy
 from domiknows_lite.ontology.model import THING
+from domiknows_lite.ontology.taxonomy import Taxonomy
 from domiknows_lite.program.binding import Binder
 from domiknows_lite.program.builtin import Spec, calls_in
 from domiknows_lite.program.capabilities import ALL_TUPLES

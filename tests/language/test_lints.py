@@ -11,10 +11,10 @@ from random_terms import RandomLanguage
 from support import ROOT, ontology_of
 
 from domiknows_lite.language.lints.tableau import Tableau
-from domiknows_lite.language.taxonomy import Taxonomy
 from domiknows_lite.ontology import formulas as f
 from domiknows_lite.ontology.graph import ConstraintGraph
 from domiknows_lite.ontology.model import Cover, Disjoint, HasA, IsA, Rule
+from domiknows_lite.ontology.taxonomy import Taxonomy
 from domiknows_lite.runs.programs import check_file
 
 HEAD = """concept pet, big

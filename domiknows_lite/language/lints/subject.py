@@ -7,8 +7,8 @@ from functools import cached_property
 
 from domiknows_lite.language import syntax
 from domiknows_lite.language.loading import LoadedFile
-from domiknows_lite.language.taxonomy import Taxonomy
 from domiknows_lite.language.variables import Variable, variables_of
+from domiknows_lite.ontology.taxonomy import Taxonomy
 
 
 class Subject:

@@ -13,9 +13,9 @@ from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
-from domiknows_lite.language.taxonomy import Taxonomy
 from domiknows_lite.ontology import formulas as f
 from domiknows_lite.ontology.model import THING, Disjoint, HasA
+from domiknows_lite.ontology.taxonomy import Taxonomy
 
 _MOST_STEPS = 400
 _COMPARE = {
@@ -78,6 +78,8 @@ class Tableau:
         """What follows from a claim, as forks. Of each fork's branches, one holds."""
         formula, truth, scope = claim
         match formula:
+            case f.Atom() if not (truth and self._ontology.arity(formula.concept)):
+                return []
             case f.Not(operand):
                 return [[[_Claim(operand, not truth, scope)]]]
             case f.And(operands) | f.Or(operands):
@@ -92,7 +94,7 @@ class Tableau:
                 return [[[_Claim(body, truth, self._with_witnesses(scope, variables))]]]
             case f.Count(variables, body, sign, bound) if _COMPARE[sign](0, bound) != truth:
                 return [[[_Claim(body, True, self._with_witnesses(scope, variables))]]]
-            case f.Atom(concept, variables) if truth and self._ontology.arity(concept):
+            case f.Atom(concept, variables):
                 stated = (axiom for name in sorted(self._above(concept)) for axiom in self._parts.get(name, ()))
                 return [
                     [[_Claim(f.Atom(c, (variables[a.position],)), True, scope)] for c in a.concepts] for a in stated
@@ -108,9 +110,12 @@ class Tableau:
             case f.Atom():
                 atoms = [(one.formula.concept, one.truth) for one in alike if isinstance(one.formula, f.Atom)]
                 is_item = not self._ontology.arity(fact.formula.concept)
-                implied = set[str]().union(*(self._above(name) for name, truth in [*atoms, (THING, is_item)] if truth))
+                closures = [self._above(name) for name, truth in [*atoms, (THING, is_item)] if truth]
+                if any(name in closure for name, truth in atoms if not truth for closure in closures):
+                    return True
+                implied = set[str]().union(*closures) if self._groups else ()
                 groups = [group for name in implied for group in self._groups.get(name, ())]
-                return len(set(groups)) < len(groups) or any(name in implied for name, truth in atoms if not truth)
+                return len(set(groups)) < len(groups)
             case f.Count():
                 tests = [(one.formula, one.truth) for one in alike if isinstance(one.formula, f.Count)]
                 sizes = {max(0, test.bound + step) for test, _ in tests for step in (-1, 0, 1)}
@@ -163,10 +168,10 @@ class Tableau:
 
 def _fact(claim: _Claim) -> _Fact | None:
     formula, truth, scope = claim
-    if isinstance(formula, f.Not | f.And | f.Or | f.Implies | f.Iff):
-        return None
     if isinstance(formula, f.Atom):
         return _Fact(("atom", *(scope.get(name, name) for name in formula.variables)), formula, truth)
+    if isinstance(formula, (f.Not, f.And, f.Or, f.Implies, f.Iff)):
+        return None
     items = tuple(scope.get(name, name) for name in f.free_variables(formula))
     # As text, since `true` and 1 are equal in Python but not in a comparison.
     subject = repr((formula.variables, formula.body) if isinstance(formula, f.Count) else formula)

@@ -1,7 +1,4 @@
-"""The is-a links of an ontology, followed on demand.
-
-`ConstraintGraph` works out every concept's ancestors first, which is too slow to repeat at each keystroke.
-"""
+"""The is-a links of an ontology, followed on demand."""
 
 from __future__ import annotations
 
