@@ -112,8 +112,15 @@ def as_array(values: Any, what: str, widened: bool = True) -> np.ndarray:
         raise InputError(f"{what} must be a tensor or an array of numbers") from None
 
 
+def as_floats(values: Any, what: str) -> np.ndarray:
+    """As `as_array`, but singles stay as they are, since a copy in doubles would be the largest array of a call."""
+    if type(values) is np.ndarray and values.dtype == np.float32:
+        return values
+    return as_array(values, what, widened=str(getattr(values, "dtype", "")) != "torch.float32")
+
+
 def shape_of(values: Any, what: str) -> tuple[int, ...]:
-    return tuple(values.shape) if hasattr(values, "detach") else as_array(values, what).shape
+    return tuple(values.shape) if hasattr(values, "detach") else as_floats(values, what).shape
 
 
 def like(array: np.ndarray, original: Any) -> Any:

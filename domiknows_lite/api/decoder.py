@@ -10,12 +10,12 @@ from typing import Any, Generic, NamedTuple, TypeVar, Unpack
 import numpy as np
 from scipy.special import log_softmax
 
-from domiknows_lite.api.axes import UNKNOWN, Axis, as_array, concepts_named, like, shape_of
+from domiknows_lite.api.axes import UNKNOWN, Axis, as_array, as_floats, concepts_named, like, shape_of
 from domiknows_lite.api.distribution import Distribution
 from domiknows_lite.api.padded import Context, Padded, fingerprint
 from domiknows_lite.api.records import make_ilp
 from domiknows_lite.grounding.constraints import Grounder
-from domiknows_lite.grounding.scores import LARGEST_LOGIT, LEAST_PROBABILITY
+from domiknows_lite.grounding.scores import LARGEST_LOGIT, LEAST_PROBABILITY, row_blocks
 from domiknows_lite.inference.counting.counter import Counter
 from domiknows_lite.inference.ilp import DEFAULT_TIME_LIMIT, Assignment
 from domiknows_lite.inference.results import STATUS_NAMES, decode
@@ -155,13 +155,15 @@ def _gains(padded: Padded, logits: Sequence[Any]) -> np.ndarray:
     """By atom, as `infer` would make them of the probabilities."""
     flat = np.zeros(padded.frame.size)
     for axis, given, what in zip(padded.axes, logits, ("`logits`", "`relation_logits`"), strict=False):
-        table, array = padded.frame.tables[axis.arity], as_array(given, what)
-        scores = array.reshape(int(np.prod(array.shape[:-1])), array.shape[-1])[padded.rows[axis.arity]]
-        if (broken := np.isnan(scores).any(axis=1)).any():
-            raise InputError(f"the logits of example {table.example[broken.argmax()]} hold NaN")
-        gains = scores.clip(-LARGEST_LOGIT, LARGEST_LOGIT)
-        for places in axis.choices.values():
-            logs = log_softmax(scores[:, places].clip(-LARGEST_IN_SOFTMAX, LARGEST_IN_SOFTMAX), axis=1)
-            gains[:, places] = logs.clip(np.log(LEAST_PROBABILITY), np.log1p(-LEAST_PROBABILITY))
-        table.view(flat)[:, axis.columns] = gains
+        table, array = padded.frame.tables[axis.arity], as_floats(given, what)
+        by_place = array.reshape(int(np.prod(array.shape[:-1])), array.shape[-1])
+        for block in row_blocks(table):
+            scores = by_place[padded.rows[axis.arity][block]].astype(float, copy=False)
+            if (broken := np.isnan(scores).any(axis=1)).any():
+                raise InputError(f"the logits of example {table.example[block][broken.argmax()]} hold NaN")
+            gains = scores.clip(-LARGEST_LOGIT, LARGEST_LOGIT)
+            for places in axis.choices.values():
+                logs = log_softmax(scores[:, places].clip(-LARGEST_IN_SOFTMAX, LARGEST_IN_SOFTMAX), axis=1)
+                gains[:, places] = logs.clip(np.log(LEAST_PROBABILITY), np.log1p(-LEAST_PROBABILITY))
+            table.view(flat)[block, axis.columns] = gains
     return flat

@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
-from itertools import chain
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain, pairwise, starmap
 
 import numpy as np
 
 from domiknows_lite.data.example import brief
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.fields import NamedConcepts, named_concepts
-from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.grounding.frame import Frame, Table
 
 LEAST_PROBABILITY = 1e-9
 LARGEST_LOGIT = float(np.log(1 / LEAST_PROBABILITY - 1))
+_BLOCK = 2**16
+
+
+def row_blocks(table: Table) -> Iterator[slice]:
+    """A table's rows, a few at a time, so that no temporary array is as large as the table."""
+    # NumPy adds up chosen columns of a single row in another order than those of several, so no row is left alone.
+    starts = range(0, max(table.rows - 1, 1), max(2, _BLOCK // table.width))
+    return starmap(slice, pairwise([*starts, table.rows]))
 
 
 def read_probabilities(frame: Frame, trusted: np.ndarray | None = None) -> np.ndarray:
@@ -22,15 +32,18 @@ def read_probabilities(frame: Frame, trusted: np.ndarray | None = None) -> np.nd
         probabilities[frame.tables[named.arity].atoms(named.rows, named.columns)] = _checked(frame, named)
     # A top-k list leaves out the unlikely members of a partition, and means that they have no chance.
     for arity, partitions in frame.schema.partitions.items():
-        table = frame.tables[arity].view(probabilities)
-        missing = np.isnan(table[:, partitions.values])
-        some_scored = np.logical_or.reduceat(~missing, partitions.starts[:-1], axis=1)
-        rows, members = (missing & some_scored.repeat(partitions.counts, axis=1)).nonzero()
-        table[rows, partitions.values[members]] = 0
+        for block in row_blocks(frame.tables[arity]):
+            table = frame.tables[arity].view(probabilities)[block]
+            missing = np.isnan(table[:, partitions.values])
+            some_scored = np.logical_or.reduceat(~missing, partitions.starts[:-1], axis=1)
+            rows, places = (missing & some_scored.repeat(partitions.counts, axis=1)).nonzero()
+            table[rows, partitions.values[places]] = 0
     for columns in frame.schema.choices.values():
         table = frame.tables[columns.arity].view(probabilities)
-        totals = table[:, columns.members].sum(axis=1, keepdims=True)
-        table[:, columns.members] /= np.where(totals > 0, totals, 1)
+        members = table[:, columns.members]
+        totals = members.sum(axis=1, keepdims=True)
+        members /= np.where(totals > 0, totals, 1)
+        table[:, columns.members] = members
     return probabilities
 
 
@@ -85,21 +98,48 @@ def _checked(frame: Frame, named: NamedConcepts) -> np.ndarray:
 class Scores:
     """The probabilities of a frame's atoms, NaN where there is none, and the objective that they give.
 
-    `if_true` and `if_false` are the log-probabilities of each value. `gains` is their difference, the log-odds, or an
-    infinity where the evidence fixes the atom. A member of a choice adds nothing where it is false. `trusted` has
-    the probabilities that stand for the input's labels, if any do.
+    `if_true` and `if_false` are the log-probabilities of each value, and plain inference makes neither. `gains` is
+    their difference, the log-odds, or an infinity where the evidence fixes the atom. A member of a choice adds nothing
+    where it is false. `trusted` has the probabilities that stand for the input's labels, if any do.
     """
 
     def __init__(self, evidence: Evidence, probabilities: np.ndarray, trusted: np.ndarray | None = None) -> None:
         self.evidence, self.frame, self.probabilities, self.trusted = evidence, evidence.frame, probabilities, trusted
         probabilities[evidence.implied] = probabilities[evidence.excluded] = np.nan
-        clipped = np.clip([probabilities, 1 - probabilities], LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
-        clipped[:, np.isnan(probabilities)] = 1
-        self.if_true, self.if_false = np.log(clipped)
+        gains = np.empty(self.frame.size)
+        for atoms in self._blocks():
+            gains[atoms] = self._logs(atoms, np.True_) - self._logs(atoms, np.False_)
+        self.gains = evidence.impose(gains)
+
+    @cached_property
+    def if_true(self) -> np.ndarray:
+        return self._logs(slice(None), np.True_)
+
+    @cached_property
+    def if_false(self) -> np.ndarray:
+        return self._logs(slice(None), np.False_)
+
+    def _blocks(self) -> Iterator[slice]:
+        return (slice(first, first + _BLOCK) for first in range(0, self.frame.size, _BLOCK))
+
+    def _logs(self, atoms: slice, values: np.ndarray | np.bool_) -> np.ndarray:
+        """The log-probability that each of these atoms has its value."""
+        probabilities = self.probabilities[atoms]
+        chances = np.where(values, probabilities, 1 - probabilities)
+        chances.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY, out=chances)
+        chances[np.isnan(probabilities)] = 1
         if self.frame.schema.choices:
-            self.if_false[self.frame.in_choice] = 0
-        self.gains = evidence.impose(self.if_true - self.if_false)
+            chances[self.frame.in_choice[atoms] & ~values] = 1
+        return np.log(chances, out=chances)
 
     def log_likelihoods(self, labels: np.ndarray) -> np.ndarray:
         """Each example's objective, before soft rules."""
-        return self.frame.totals(np.where(labels, self.if_true, self.if_false))
+        sums = []
+        for table in self.frame.tables.values():
+            by_row = np.empty(table.rows)
+            for block in row_blocks(table):
+                first = table.offset + block.start * table.width
+                atoms = slice(first, first + len(by_row[block]) * table.width)
+                by_row[block] = self._logs(atoms, labels[atoms]).reshape(-1, table.width).sum(axis=1)
+            sums.append(np.bincount(table.example, by_row, len(self.frame.examples)))
+        return np.sum(sums, axis=0, dtype=float)
