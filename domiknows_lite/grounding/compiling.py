@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from itertools import combinations, count
 from typing import TypeVar
 
@@ -83,21 +82,24 @@ def value_rule(value: Value, field: str) -> Rule:
 
 
 def _refuse_if_too_long(expression: f.Expression, ontology: Ontology, source: Source) -> None:
-    @cache
-    def size_of_value(name: str) -> int:
-        return size_of(ontology.values[name].term)
-
-    def size_of(inner: f.Expression) -> int:
-        if isinstance(inner, f.ValueName):
-            return size_of_value(inner.name)
-        if isinstance(inner, f.Comparison) and all(isinstance(side, f.SimpleTerm) for side in f.children(inner)):
-            return 1
-        is_equation = isinstance(inner, f.Count | f.Comparison) and inner.operator in ("==", "!=")
-        return 1 + (1 + (is_equation or isinstance(inner, f.Iff))) * sum(map(size_of, f.children(inner)))
-
-    if (size := size_of(expression)) > MAX_FORMULA_SIZE:
+    if (size := _size(expression, ontology, {})) > MAX_FORMULA_SIZE:
         message = f"written out, this rule has {size:,} terms, and the limit is {MAX_FORMULA_SIZE:,}"
         raise InputError(message, source, "Each nested `<->` doubles it. Name an inner part with a concept.")
+
+
+def _size(expression: f.Expression, ontology: Ontology, of_values: dict[str, int]) -> int:
+    if isinstance(expression, f.Atom):
+        return 1
+    if isinstance(expression, f.ValueName):
+        if expression.name not in of_values:
+            of_values[expression.name] = _size(ontology.values[expression.name].term, ontology, of_values)
+        return of_values[expression.name]
+    inside = f.children(expression)
+    if isinstance(expression, f.Comparison) and all(isinstance(side, f.SimpleTerm) for side in inside):
+        return 1
+    is_equation = isinstance(expression, f.Count | f.Comparison) and expression.operator in ("==", "!=")
+    copies = 1 + (is_equation or isinstance(expression, f.Iff))
+    return 1 + copies * sum([_size(inner, ontology, of_values) for inner in inside])
 
 
 def _depth(node: Node) -> int:

@@ -115,7 +115,9 @@ class CompiledRule:
 
 def negated(node: Node) -> Node:
     match node:
-        case Literal() | Test():
+        case Literal():  # the commonest, and `replace` is slow
+            return Literal(node.arity, node.column, node.arguments, not node.positive, node.free)
+        case Test():
             return replace(node, positive=not node.positive)
         case All(children):
             return Any(tuple(map(negated, children)), node.free)

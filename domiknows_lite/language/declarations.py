@@ -192,7 +192,7 @@ def _axioms(facts: Facts, ontology: Ontology, is_sure: bool) -> Iterator[Axiom]:
     Unless the arity of every concept `is_sure`, there are only is-a axioms, and they are not checked.
     """
     statement, spelled, by_name = facts.statement, ontology.names, ontology.by_name
-    if isinstance(statement, syntax.Rule | syntax.NamedValue | syntax.Describe | syntax.ProgramStatement):
+    if isinstance(statement, (syntax.Rule, syntax.NamedValue, syntax.Describe, syntax.ProgramStatement)):
         return
     if not facts.names <= spelled.keys():
         map_all(lambda name: _resolve(name, ontology), possible_concepts(statement))

@@ -18,9 +18,10 @@ _FORMULAS = ("negation", "conjunction", "disjunction", "implies", "iff", "exists
 
 def subexpressions(expression: Expression) -> Iterator[Expression]:
     """The expression and all those inside it, in pre-order."""
-    yield expression
-    for operand in expression.operands:
-        yield from subexpressions(operand)
+    waiting = [expression]
+    while waiting:
+        yield (inner := waiting.pop())
+        waiting += inner.operands[::-1]
 
 
 def variable_names(expression: Expression) -> set[str]:

@@ -149,6 +149,8 @@ Expression = Formula | Term
 
 def children(expression: Expression) -> tuple[Expression, ...]:
     match expression:
+        case Atom():  # the commonest, which would otherwise be tried against every case
+            return ()
         case Not(operand) | Exists(_, operand) | ForAll(_, operand) | Count(_, operand):
             return (operand,)
         case And(operands) | Or(operands) | Addition(operands) | Product(operands):

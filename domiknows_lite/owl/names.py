@@ -41,7 +41,7 @@ class Annotations:
         return " ".join(printable(self.best(iri, t.LABEL) or "").split()) or None
 
     def description(self, iri: str, parts: Sequence[str]) -> str | None:
-        texts = (self.best(iri, key) or "" for key in (t.DEFINITION, t.OBO_DEFINITION, t.COMMENT))
+        texts = filter(None, (self.best(iri, key) for key in (t.DEFINITION, t.OBO_DEFINITION, t.COMMENT)))
         return self.best(iri, t.TEMPLATE) or next(filter(None, (template_of(text, parts) for text in texts)), None)
 
 

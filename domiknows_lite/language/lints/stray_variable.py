@@ -44,8 +44,9 @@ def check(subject: Subject) -> Iterator[InputWarning]:
 
 def _is_misspelled_example(variable: Variable) -> bool:
     name = variable.name.text
-    is_near = not name.startswith("_") and difflib.get_close_matches(name.casefold(), [EXAMPLE], cutoff=0.8)
-    return bool(is_near) and all(use.path[-1].kind == "attribute" for use in variable.uses)
+    if name.startswith("_") or any(use.path[-1].kind != "attribute" for use in variable.uses):
+        return False
+    return bool(difflib.get_close_matches(name.casefold(), [EXAMPLE], cutoff=0.8))
 
 
 def _reason(variable: Variable, whole: Expression, variables: list[Variable]) -> str:

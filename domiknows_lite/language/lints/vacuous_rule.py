@@ -9,7 +9,7 @@ from domiknows_lite.language.lints.subject import Subject
 from domiknows_lite.language.lints.tableau import Tableau
 from domiknows_lite.ontology import formulas as f
 from domiknows_lite.ontology.model import Rule
-from domiknows_lite.util.errors import InputWarning
+from domiknows_lite.util.errors import InputWarning, Source
 
 _GROUNDS = "This follows from is-a, disjoint, has-a and the possible numbers. Two free variables are never one item."
 
@@ -20,13 +20,17 @@ def check(subject: Subject) -> Iterator[InputWarning]:
     tableau, by_place = Tableau(subject.taxonomy), defaultdict(list)
     for axiom in subject.ontology.axioms:
         if isinstance(axiom, Rule):
-            by_place[str(axiom.source)].append(axiom.formula)
+            by_place[_place(axiom.source)].append(axiom.formula)
     for statement in subject.rules:
         # Some rounds of a loop are often vacuous by design, so a loop is reported only if all are.
-        formulas = by_place[str(statement.source)]
+        formulas = by_place[_place(statement.source)]
         if all(isinstance(one, f.Implies) and tableau.refutes(one.condition, True) for one in formulas):
             message = "this condition can never hold, so the rule never fires"
             yield InputWarning("never-fires", message, statement.formula.operands[0].source, _GROUNDS)
         elif all(tableau.refutes(formula, False) for formula in formulas):
             message = "this always holds, so the rule changes nothing"
             yield InputWarning("always-holds", message, statement.formula.source, _GROUNDS)
+
+
+def _place(source: Source) -> tuple[str, int, int]:
+    return source.file, source.line, source.column
