@@ -74,6 +74,11 @@ class Decoder:
         self._axes = Axis(schema, concepts, 0), Axis(schema, relations, arity or 2)
         self.concepts, self.relations = (axis.concepts for axis in self._axes)
         self._last: tuple[object, Padded] | None = None
+        self._ilp.prepare(wait=True)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy compiles its circuits and lays out its batches anew."""
+        return {name: value for name, value in vars(self).items() if name != "_counter"} | {"_last": None}
 
     def decode(
         self, logits: Array, relation_logits: Array | None = None, lengths: Any = None, **context: Unpack[Context]

@@ -39,8 +39,21 @@ def sorted_set(values: np.ndarray) -> np.ndarray:
 
 def numbered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct values in order, and the place of each value among them."""
+    if len(values) > 1000 and values.dtype.kind == "i" and values.min() >= 0 and values.max() < 4 * len(values):
+        present = np.zeros(values.max() + 1, bool)  # dense enough to need no sorting
+        present[values] = True
+        return present.nonzero()[0], (present.cumsum() - 1)[values]
     distinct = sorted_set(values)
     return distinct, distinct.searchsorted(values)
+
+
+def grouped(groups: np.ndarray, count: int = 0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The order that sorts by group, where each group starts in it, and each element's place within its group."""
+    order = groups.argsort(kind="stable")
+    starts = offsets(np.bincount(groups, minlength=count))
+    place = np.empty(len(groups), np.intp)
+    place[order] = np.arange(len(groups))
+    return order, starts, place - starts[groups]
 
 
 class Ragged:

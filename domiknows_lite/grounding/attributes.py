@@ -44,7 +44,7 @@ class Attributes:
         fields = {_key(term): term for term in terms if isinstance(term, Field)}
         raw = {key: self._read(field) for key, field in fields.items()}
         constants = [term.value for term in terms if isinstance(term, f.Constant)]
-        texts = {value for value in chain(constants, *raw.values()) if isinstance(value, str)}
+        texts = {value for value in chain(constants, *filter(_has_text, raw.values())) if isinstance(value, str)}
         self._rank = {text: rank for rank, text in enumerate(sorted(texts))}
         self._raw = raw
         self._columns = {key: self._column(field) for key, field in fields.items()}
@@ -55,7 +55,7 @@ class Attributes:
         values = [record.get(field.name) for record in records]
         if isinstance(field, f.ExampleField) and field.key:
             return [value.get(field.key) if isinstance(value, dict) else None for value in values]
-        absent = [value is None for value in values]
+        absent = [value is None for value in values] if type(None) in set(map(type, values)) else [False]
         if not of_items and any(absent):
             example = examples[absent.index(True)]
             self._warn_of_absence(field, f"{example.source}: the example has no `{field.name}`", [example.record])
@@ -70,6 +70,8 @@ class Attributes:
 
     def _column(self, field: Field) -> tuple[np.ndarray, np.ndarray]:
         raw = self._raw[_key(field)]
+        if set(map(type, raw)) == {int} and max(map(abs, (min(raw), max(raw)))) <= LARGEST_WHOLE:
+            return np.full(len(raw), _NUMBER, np.int8), np.array(raw, float)
         sorts, values = np.zeros(len(raw), np.int8), np.full(len(raw), np.nan)
         for row, value in enumerate(raw):
             if isinstance(value, str):
@@ -157,11 +159,20 @@ class Attributes:
         if wrong.any():
             raise self._error(field, _rows(field, items, examples)[wrong.argmax()], problem)
 
+    def comparable(self, name: str, items: np.ndarray, numeric: bool = False) -> np.ndarray | None:
+        """An attribute of these items, if all have a number for it or, unless `numeric`, all have text."""
+        sorts, values = (column[items] for column in self._columns[name])
+        return values if (sorts == _NUMBER).all() or (not numeric and (sorts == _TEXT).all()) else None
+
     def is_uniform(self, comparison: f.Comparison) -> bool:
         """Whether both sides are attributes that hold one sort of value throughout, so that a join can match them."""
         sides = [term.name for term in (comparison.left, comparison.right) if isinstance(term, f.Attribute)]
         sorts = {sort for name in sides for sort in (_NUMBER, _TEXT) if (self._columns[name][0] == sort).any()}
         return len(sides) == 2 and len(sorts) < 2
+
+
+def _has_text(values: list[Any]) -> bool:
+    return any(issubclass(sort, str) for sort in set(map(type, values)))
 
 
 def _key(field: Field) -> object:

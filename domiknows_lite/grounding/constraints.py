@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,21 +11,23 @@ from functools import cached_property
 import numpy as np
 
 from domiknows_lite.grounding.arithmetic import Arithmetic, TooLarge
-from domiknows_lite.grounding.arrays import sorted_set
+from domiknows_lite.grounding.arrays import NO_INDICES, sorted_set
 from domiknows_lite.grounding.attributes import Attributes
 from domiknows_lite.grounding.compiling import compile_rule, compile_value, value_rule
 from domiknows_lite.grounding.cycles import Arcs, add_ordering_rows
+from domiknows_lite.grounding.exclusions import Exclusions, clique_rows, exclusions_of
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.ground_formulas import Exactly, GroundFormula, GroundRule, ground, ground_sum
 from domiknows_lite.grounding.groundings import MAX_GROUNDINGS, Groundings, TooManyGroundings
 from domiknows_lite.grounding.linearising import Lineariser
 from domiknows_lite.grounding.matching import Interpretation
-from domiknows_lite.grounding.normal_form import CompiledRule
+from domiknows_lite.grounding.normal_form import Any, CompiledRule, Literal
 from domiknows_lite.grounding.rows import Rows, stacked
 from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.grounding.templates import Templates, templates_of, tightened
 from domiknows_lite.ontology import formulas as f
-from domiknows_lite.ontology.model import Acyclic, Axiom, Rule, Value
+from domiknows_lite.ontology.model import THING, Acyclic, Axiom, Cover, Disjoint, IsA, Rule, Value
+from domiknows_lite.util.collector import gc_paused
 from domiknows_lite.util.errors import InputError, Source
 
 
@@ -38,13 +41,11 @@ class Constraints:
     With `axioms`, only those are compiled, which is how a conflict is narrowed down.
     """
 
+    @gc_paused()
     def __init__(self, schema: Schema, axioms: Sequence[Axiom] | None = None) -> None:
         self.schema = schema
         self.axioms = list(axioms if axioms is not None else _without_repeats(schema.ontology.axioms))
-        templates = templates_of(self.axioms)
-        self.templates = Templates(templates, schema)
-        # Tightening uses the whole ontology's graph, so it would be unsound for a subset of the axioms.
-        self.tight_templates = Templates(tightened(templates, schema), schema) if axioms is None else self.templates
+        self._is_whole = axioms is None
         rules = {
             n: value_rule(a, "known") if isinstance(a, Value) else a
             for n, a in enumerate(self.axioms)
@@ -60,9 +61,53 @@ class Constraints:
         """What breaking each axiom once costs: infinite if it is hard."""
 
     @cached_property
+    def templates(self) -> Templates:
+        return Templates(templates_of(self.axioms), self.schema)
+
+    @cached_property
+    def tight_templates(self) -> Templates:
+        # Tightening uses the whole ontology's graph, so it would be unsound for a subset of the axioms.
+        if not self._is_whole or len(self.schema.names) == 1:
+            return self.templates
+        return Templates(tightened(templates_of(self.axioms), self.schema), self.schema)
+
+    @cached_property
+    def exclusions(self) -> list[Exclusions | None]:
+        """For each of the `rules`."""
+        return list(map(exclusions_of, self.rules))
+
+    def with_axioms(self, axioms: Sequence[Axiom], rules: list[CompiledRule]) -> Constraints:
+        """With other axioms and only these of the rules. An axiom that is compiled must keep its place."""
+        other = copy.copy(self)
+        for name in ("templates", "tight_templates", "exclusions"):
+            vars(other).pop(name, None)
+        other.axioms, other.rules = list(axioms), rules
+        other.weights = np.append(self.weights, np.full(len(axioms) - len(self.axioms), np.inf))
+        return other
+
+    def simplified(self) -> Constraints:
+        """The same, with each rule that only says is-a, disjoint or cover as that axiom, which is far cheaper."""
+        axioms = [_as_axiom(rule, self.schema) for rule in self.rules]
+        rules = [rule for rule, axiom in zip(self.rules, axioms, strict=True) if not axiom]
+        return self.with_axioms([*self.axioms, *filter(None, axioms)], rules) if any(axioms) else self
+
+    @cached_property
     def on_gold_values(self) -> Constraints:
         """The rules that each value equals its gold answer."""
         return Constraints(self.schema, [value_rule(value, "values") for value, *_ in self.values.values()])
+
+
+def _as_axiom(rule: CompiledRule, schema: Schema) -> Axiom | None:
+    clause = rule.holds.children if isinstance(rule.holds, Any) else (rule.holds,)
+    literals = [one for one in clause if isinstance(one, Literal) and not one.arity and one.column]
+    if rule.rule.weight is not None or len(rule.variables) != 1 or len({one.column for one in literals}) < len(clause):
+        return None
+    false, true = (tuple(schema.names[0][one.column] for one in literals if one.positive == v) for v in (False, True))
+    if len(false) > 1 or not true:
+        return Disjoint(false, rule.rule.source) if len(false) == len(clause) == 2 else None
+    if len(false) == len(true) == 1:
+        return IsA(false[0], true[0], rule.rule.source)
+    return Cover(false[0] if false else THING, true, rule.rule.source)
 
 
 def _without_repeats(axioms: Sequence[Axiom]) -> list[Axiom]:
@@ -120,6 +165,39 @@ class Grounder:
             axioms.append(np.full(len(where[-1]), arcs.axiom))
         return np.concatenate(where), np.concatenate(axioms)
 
+    def violated(self, labels: np.ndarray, examples: np.ndarray) -> np.ndarray:
+        """Those of these sorted examples that have a violation. It is quicker than to list the violations."""
+        found = [self.constraints.templates.broken(self.frame, labels)]
+        if self.constraints.rules:
+            interpretation = self.interpretation(labels, labels)
+            for number, rule in enumerate(self.constraints.rules):
+                if (rows := self.cliques(number, interpretation, examples)) is None:
+                    found.append(self.failing(rule, interpretation, examples).example)
+                else:
+                    found.append(rows.example[rows.broken(labels)])
+        found += [part.example[:1] for arcs in self.arcs(labels) for part in arcs.cyclic_parts()]
+        return np.intersect1d(np.concatenate(found), examples) if any(map(len, found)) else NO_INDICES
+
+    def cliques(self, number: int, interpretation: Interpretation, examples: np.ndarray) -> Rows | None:
+        """All the rows of the rule with this number, if it only forbids pairs that form cliques."""
+        if (exclusions := self.constraints.exclusions[number]) is None:
+            return None
+        rule = self.constraints.rules[number]
+        with self._within_limits(rule.rule, examples):
+            pieces = [clique_rows(*one, rule.axiom, interpretation, examples) for one in exclusions.items()]
+        return stacked([rows for rows in pieces if rows]) if all(pieces) else None
+
+    def compact_rows(self, gains: np.ndarray) -> tuple[Rows, np.ndarray]:
+        """As `all_rows` without `acyclic`, but with cliques for the pairs that rules forbid."""
+        bounds, examples = self.interpretation(gains == np.inf, gains > -np.inf), np.arange(len(self.frame.examples))
+        cliques = [self.cliques(number, bounds, examples) for number in range(len(self.constraints.rules))]
+        pairs = zip(self.constraints.rules, cliques, strict=True)
+        rows, helpers = self.rule_rows(
+            bounds, [None if rows else self.failing(r, bounds, examples) for r, rows in pairs]
+        )
+        structure = self.constraints.templates.ground(self.frame, bounds.possibly.nonzero()[0])
+        return stacked([structure, rows, *filter(None, cliques)]), helpers
+
     def arcs(self, labels: np.ndarray) -> list[Arcs]:
         """The true atoms of each acyclic relation."""
         return [Arcs.of(self.frame, axiom, relation, labels) for axiom, relation in self.constraints.acyclic.items()]
@@ -141,10 +219,12 @@ class Grounder:
         with self._within_limits(value, examples):
             return ground(defined, *within), ground_sum(total, *within), self._arithmetic.scale(total)
 
-    def ground_rules(self, interpretation: Interpretation, groundings: Sequence[Groundings]) -> list[GroundRule]:
+    def ground_rules(self, interpretation: Interpretation, groundings: Sequence[Groundings | None]) -> list[GroundRule]:
         """The formulas of these groundings of each rule."""
         found = []
         for rule, of_rule in zip(self.constraints.rules, groundings, strict=True):
+            if of_rule is None:
+                continue
             with self._within_limits(rule.rule, of_rule.example):
                 formula = ground(rule.holds, of_rule, interpretation)
             found.append(GroundRule(formula, of_rule.example, rule.axiom, rule.rule.weight))
@@ -160,7 +240,9 @@ class Grounder:
             structure, self.ground_rules(interpretation, groundings), self.arcs(interpretation.possibly)
         )
 
-    def rule_rows(self, interpretation: Interpretation, groundings: Sequence[Groundings]) -> tuple[Rows, np.ndarray]:
+    def rule_rows(
+        self, interpretation: Interpretation, groundings: Sequence[Groundings | None]
+    ) -> tuple[Rows, np.ndarray]:
         """The rows of these groundings of each rule, and the gains of the helper atoms that they bring."""
         return self._linearised(self.ground_rules(interpretation, groundings), [])
 

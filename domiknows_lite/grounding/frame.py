@@ -154,6 +154,18 @@ class Frame:
         sums = [np.bincount(table.example, table.view(by_atom).sum(axis=1), count) for table in self.tables.values()]
         return np.sum(sums, axis=0, dtype=float)
 
+    @cached_property
+    def _example_starts(self) -> list[list[int]]:
+        return [table.atoms(table.starts, 0).tolist() for table in self.tables.values()]
+
+    def spans(self, number: int) -> list[slice]:
+        """Where the atoms of this example lie, in each table."""
+        return [slice(starts[number], starts[number + 1]) for starts in self._example_starts]
+
+    def atoms_of(self, number: int) -> np.ndarray:
+        first, *others = (np.arange(span.start, span.stop) for span in self.spans(number))
+        return np.concatenate([first, *others]) if others else first
+
     def part(self, numbers: Sequence[int]) -> tuple[Frame, np.ndarray]:
         """A frame of these examples, which may repeat, and where each of its atoms lies in this one."""
         part = Frame(self.schema, [self.examples[n] for n in numbers], [self.candidates[n] for n in numbers])

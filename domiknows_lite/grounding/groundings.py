@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 import numpy as np
 
-from domiknows_lite.grounding.arrays import ranges
+from domiknows_lite.grounding.arrays import numbered, ranges
+from domiknows_lite.util.deadline import check_deadline
 
 MAX_GROUNDINGS = 10_000_000
 """Of one rule on one example, at any step of its join."""
+
+_lower_limit = ContextVar("groundings", default=np.inf)
 
 
 class TooManyGroundings(Exception):
@@ -46,6 +51,26 @@ def join(partial: Groundings, keys: np.ndarray, others: np.ndarray, items: dict[
     return expand(partial, first, last - first, {variable: column[order] for variable, column in items.items()})
 
 
+def band_join(
+    partial: Groundings, examples: np.ndarray, items: dict[str, np.ndarray], *orders: tuple[np.ndarray, np.ndarray]
+) -> Groundings:
+    """With at least every item of the same example that lies within two bounds.
+
+    Each of the two `orders` has a number per item and one per grounding. The item's may not be greater in the first,
+    nor less in the second.
+    """
+    keys = []
+    for of_items, of_groundings in orders:
+        distinct, ranks = numbered(np.concatenate([of_items, of_groundings]))
+        keys += np.split(np.concatenate([examples, partial.example]) * len(distinct) + ranks, [len(examples)])
+    order = keys[0].argsort(kind="stable")
+    first, last = (
+        np.maximum.accumulate(keys[2][order]).searchsorted(keys[3]),
+        keys[0][order].searchsorted(keys[1], "right"),
+    )
+    return expand(partial, first, (last - first).clip(min=0), {name: column[order] for name, column in items.items()})
+
+
 def expand(partial: Groundings, first: np.ndarray, counts: np.ndarray, items: dict[str, np.ndarray]) -> Groundings:
     refuse_past_limit(int(counts.sum()))
     owners, places = ranges(first, counts)
@@ -55,5 +80,16 @@ def expand(partial: Groundings, first: np.ndarray, counts: np.ndarray, items: di
 
 
 def refuse_past_limit(size: int) -> None:
-    if size > MAX_GROUNDINGS:
+    if size > min(MAX_GROUNDINGS, _lower_limit.get()):
         raise TooManyGroundings(size)
+    check_deadline(5 * size)
+
+
+@contextmanager
+def lower_limit(size: int) -> Iterator[None]:
+    """For a caller that has another way to go if grounding is not cheap."""
+    token = _lower_limit.set(size)
+    try:
+        yield
+    finally:
+        _lower_limit.reset(token)

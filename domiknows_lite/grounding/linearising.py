@@ -72,8 +72,9 @@ class Lineariser:
         owners, literals = [NO_INDICES], [NO_INDICES]
         for option in compound:
             if isinstance(option, Some):
-                owners.append(option.owner)
-                literals.append(self._literals(option.body, example[option.owner]))
+                for body in option.body.children if isinstance(option.body, Disjunction) else (option.body,):
+                    owners.append(option.owner)
+                    literals.append(self._literals(body, example[option.owner]))
             else:
                 unless.append(self._literals(option, example))
         owner = np.concatenate(owners)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from itertools import permutations
 
 import numpy as np
 
@@ -10,9 +11,13 @@ from domiknows_lite.data.example import row_keys
 from domiknows_lite.grounding.arithmetic import Arithmetic
 from domiknows_lite.grounding.arrays import numbered
 from domiknows_lite.grounding.frame import Frame
-from domiknows_lite.grounding.groundings import Groundings, expand, join, refuse_past_limit
+from domiknows_lite.grounding.groundings import Groundings, band_join, expand, join, refuse_past_limit
 from domiknows_lite.grounding.normal_form import All, Any, Cardinality, Linear, Literal, Node, Test, conjuncts
 from domiknows_lite.ontology import formulas as f
+
+LEAST_BAND_PAIRS = 50_000
+"""Below this, to try every pair is quicker than to sort."""
+_ORDERS = {"<": True, "<=": True, ">": False, ">=": False}
 
 
 class Interpretation:
@@ -92,6 +97,9 @@ class Interpretation:
                 and (joined := self._join_equal(partial, child.comparison)) is not None
             ):
                 return joined
+        for variable in unbound if bound and not linked else ():
+            if (joined := self._join_between(partial, unchecked, variable)) is not None:
+                return joined
         if positives:
             literal = max(linked or positives, key=lambda child: (len(child.free & bound), child.arity))
             unchecked.remove(literal)
@@ -135,6 +143,39 @@ class Interpretation:
                 keys = np.concatenate([partial.example, self.frame.items.example]) * len(distinct) + ranks
                 return join(partial, keys[: len(partial)], keys[len(partial) :], everything)
         return None
+
+    def _join_between(self, partial: Groundings, unchecked: list[Node], variable: str) -> Groundings | None:
+        """Match `y.start < x.end and x.start < y.end` by sorting, so that spans ground in time near their overlaps."""
+        starts = self.frame.items.starts
+        if np.diff(starts)[partial.example].sum() < LEAST_BAND_PAIRS:
+            return None
+        sides: dict[bool, tuple[f.Comparison, f.Attribute, f.Attribute]] = {}
+        for test in (node for node in unchecked if isinstance(node, Test) and node.comparison.operator in _ORDERS):
+            for new, known in permutations(pair := (test.comparison.left, test.comparison.right)):
+                if (
+                    isinstance(new, f.Attribute)
+                    and isinstance(known, f.Attribute)
+                    and new.variable == variable
+                    and known.variable in partial.items
+                    and self.attributes.is_uniform(test.comparison)
+                ):
+                    is_less = _ORDERS[test.comparison.operator] ^ (new is pair[1]) ^ (not test.positive)
+                    sides.setdefault(is_less, (test.comparison, new, known))
+        if len(sides) < 2:
+            return None
+        options = Groundings.of(self.frame.items.example, {variable: self.frame.items.members[:, 0]})
+        for literal in (node for node in unchecked if isinstance(node, Literal) and node.free == {variable}):
+            options = options.take(self.may_hold(literal, options))
+
+        def values(comparison: f.Comparison, side: f.Attribute, groundings: Groundings, missing: float) -> np.ndarray:
+            found = self.attributes.rounded(comparison, self.attributes.term(side, groundings.items, starts)[1])
+            return np.where(np.isnan(found), missing, found)  # the comparisons themselves are still to be checked
+
+        orders = (
+            (values(comparison, new, options, -far), values(comparison, known, partial, far))
+            for (comparison, new, known), far in ((sides[True], np.inf), (sides[False], -np.inf))
+        )
+        return band_join(partial, options.example, options.items, *orders)
 
     def _union(self, partial: Groundings, options: Any, variables: list[str]) -> Groundings:
         pieces = [self.matches(child, variables, partial) for child in options.children]

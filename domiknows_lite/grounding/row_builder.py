@@ -8,6 +8,7 @@ import numpy as np
 
 from domiknows_lite.grounding.arrays import numbered
 from domiknows_lite.grounding.rows import Rows, stacked
+from domiknows_lite.util.deadline import check_deadline
 
 
 class Sums(NamedTuple):
@@ -63,6 +64,7 @@ class RowBuilder:
             self.add(sums.of_false_literals())
         example, owner, literals, weights, bound, unless = sums
         count, bound = len(example), bound.clip(min=0)
+        check_deadline(5 * (len(owner) + count * len(unless)))
         owner = np.concatenate([owner, *[np.arange(count)] * len(unless)])
         atoms, negative = np.divmod(np.concatenate([literals, *unless]), 2)
         weights = np.concatenate([weights, *[bound] * len(unless)]).astype(float)

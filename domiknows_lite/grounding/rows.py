@@ -25,6 +25,12 @@ class Rows:
         """For each row, whether these labels violate it."""
         return np.bincount(self.row, self.coefficient * labels[self.atom], len(self.bound)) > self.bound
 
+    def take(self, kept: np.ndarray) -> Rows:
+        """The rows where `kept` is true."""
+        terms = kept[self.row]
+        by_term = (kept.cumsum() - 1)[self.row[terms]], self.atom[terms], self.coefficient[terms]
+        return Rows(*by_term, self.bound[kept], self.example[kept], self.axiom[kept])
+
 
 def stacked(pieces: Sequence[Rows]) -> Rows:
     """All of these rows, renumbered in order."""

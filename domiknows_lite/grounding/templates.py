@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from domiknows_lite.grounding.arrays import Ragged, numbered, sorted_set
+from domiknows_lite.grounding.arrays import NO_INDICES, Ragged, numbered, sorted_set
 from domiknows_lite.grounding.frame import Frame, Table
 from domiknows_lite.grounding.rows import Rows, stacked
 from domiknows_lite.grounding.schema import Schema
@@ -16,6 +16,7 @@ from domiknows_lite.ontology.model import THING, Axiom, Cover, Disjoint, HasA, I
 
 SAME_ROW = -1
 _MOST_MERGES_TRIED = 16
+_LARGEST_MATRIX = 4096
 
 
 class Template(NamedTuple):
@@ -82,6 +83,17 @@ class _TableTemplates:
         self.position = np.array([template.position for template in templates])
         self.slack = np.array([template.slack for template in templates], float)
         self.axiom = np.array([template.axiom for template in templates])
+        shape = len(with_premise) + arity * len(schema.names[0]), len(templates)
+        self.matrix = self._dense(shape, len(schema.names[0])) if shape[0] * shape[1] <= _LARGEST_MATRIX else None
+        """A column of coefficients for each template: those of a row's own atoms, and then of each of its items'."""
+
+    def _dense(self, shape: tuple[int, int], item_width: int) -> np.ndarray:
+        matrix, width = np.zeros(shape, np.float32), len(self.with_premise.counts)
+        np.add.at(matrix, self.with_premise.expand(np.arange(width)), 1)
+        templates, columns = self.conclusions.expand(np.arange(shape[1]))
+        position = self.position[templates]
+        np.add.at(matrix, (columns + (position != SAME_ROW) * (width + position * item_width), templates), -1)
+        return matrix
 
     def conclusion_atoms(
         self, frame: Frame, table: Table, rows: np.ndarray, templates: np.ndarray
@@ -104,6 +116,27 @@ class Templates:
         for template in templates:
             by_arity[schema.ontology.arity(template.premises[0])].append(template)
         self._tables = {arity: _TableTemplates(group, schema, arity) for arity, group in by_arity.items()}
+        self.are_few = all(compiled.matrix is not None for compiled in self._tables.values())
+        """Whether `broken` takes just a product of small matrices."""
+
+    def broken(self, frame: Frame, labels: np.ndarray) -> np.ndarray:
+        """The example of each row that these labels violate, some perhaps more than once."""
+        if not self.are_few:
+            rows = self.ground(frame, labels.nonzero()[0])
+            return rows.example[rows.broken(labels)]
+        found, items = NO_INDICES, frame.items.view(labels)
+        for arity, compiled in self._tables.items():
+            assert compiled.matrix is not None
+            table, examples, values = frame.tables[arity], frame.items.example, items
+            if arity:
+                if not len(true := labels[table.offset : table.end].nonzero()[0]):
+                    continue
+                true //= table.width
+                parts = items.take(table.members.take(true, 0), 0).reshape(len(true), -1)
+                examples, values = table.example[true], np.concatenate([table.view(labels).take(true, 0), parts], 1)
+            if np.count_nonzero(excess := values.astype(np.float32) @ compiled.matrix > compiled.slack):
+                found = np.concatenate([found, examples[excess.any(axis=1)]])
+        return found
 
     def forward_closure(self, frame: Frame, atoms: np.ndarray) -> np.ndarray:
         """These sorted atoms and every atom reached from them by going from premises to conclusions, sorted.

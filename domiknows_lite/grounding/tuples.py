@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import combinations
 
 import numpy as np
 
@@ -13,7 +14,10 @@ _LARGEST_KEPT = 20_000
 def distinct_product(options: Sequence[np.ndarray]) -> np.ndarray:
     """Every way to take one of each part's options without taking an item twice, in order."""
     tuples = np.stack(np.meshgrid(*options, indexing="ij"), axis=-1).reshape(-1, len(options))
-    return tuples[np.diff(np.sort(tuples, axis=1), axis=1).all(axis=1)]
+    is_distinct = np.ones(len(tuples), bool)
+    for one, other in combinations(tuples.T, 2):
+        is_distinct &= one != other
+    return tuples.compress(is_distinct, axis=0)
 
 
 def permutations(count: int, arity: int) -> np.ndarray:

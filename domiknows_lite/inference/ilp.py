@@ -1,27 +1,35 @@
-"""Exact MAP inference: the best labels of a batch, grounding only the constraints that could change the answer."""
+"""Exact MAP inference: the best labels of a batch, each example by the cheapest method that proves them best."""
 
 from __future__ import annotations
 
-import time
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
-from domiknows_lite.grounding.arrays import sorted_set
 from domiknows_lite.grounding.batching import halve_and_retry
 from domiknows_lite.grounding.constraints import Constraints, Grounder, GroundingTooLarge
 from domiknows_lite.grounding.frame import Frame
-from domiknows_lite.grounding.rows import Rows, stacked
+from domiknows_lite.grounding.rows import Rows
+from domiknows_lite.inference.anytime.search import AnytimeSearch
 from domiknows_lite.inference.passes import solve_batch
 from domiknows_lite.inference.presolve.choices import ChoiceReduction
-from domiknows_lite.inference.presolve.cycle_cuts import CycleCuts
-from domiknows_lite.inference.presolve.lazy_rules import LazyRules
 from domiknows_lite.inference.presolve.taxonomy import Taxonomy
 from domiknows_lite.inference.problem import PartialSolution, Problem
+from domiknows_lite.inference.row_generation import RowGeneration
 from domiknows_lite.inference.solvers.choice import Solver
+from domiknows_lite.inference.structures.cache import Structures
+from domiknows_lite.inference.time_left import shared_step
+from domiknows_lite.util.collector import gc_paused
 
 DEFAULT_TIME_LIMIT = 60.0
+_SHORT_TIME_LIMIT = 5.0
+_EXACT_SHARE = 0.8
+"""Of the time limit. If no proof is found by then, the rest goes to improving the best valid labels."""
+_LONGEST = 1e6
 
 
 class Status(IntEnum):
@@ -43,6 +51,8 @@ class Assignment:
     gap: np.ndarray
     """How much higher the best objective may be; NaN where no bound is known."""
     solver_calls: int = 0
+    algorithms: Mapping[int, Counter[str]] | None = field(default=None, kw_only=True)
+    """After exact inference, by example, how many decisions each algorithm was given."""
 
     @property
     def answered(self) -> np.ndarray:
@@ -56,14 +66,27 @@ class Assignment:
 class Ilp:
     """Finds the labels that satisfy the hard constraints and maximise the gains less the soft penalties.
 
-    `time_limit` is in seconds per example. Without `presolve`, each whole example goes to the solver.
+    `time_limit` is in seconds of wall time per example. Without `presolve`, each whole example goes to the solver.
     """
 
+    @gc_paused()
     def __init__(
         self, constraints: Constraints, solver: Solver, time_limit: float = DEFAULT_TIME_LIMIT, presolve: bool = True
     ) -> None:
         self.constraints, self.solver, self.time_limit, self.presolve = constraints, solver, time_limit, presolve
-        self._taxonomy, self._choices = Taxonomy(constraints), ChoiceReduction(constraints)
+        self._simplified = simplified = constraints.simplified()
+        self._taxonomy, self._rows = Taxonomy(simplified), RowGeneration(ChoiceReduction(constraints), solver)
+        self._has_rules = bool(simplified.rules or simplified.acyclic)
+        self._checks_quickly = simplified.templates.are_few and not self._has_rules and not constraints.schema.choices
+
+    @cached_property
+    def structures(self) -> Structures:
+        return Structures(self._simplified, self._taxonomy)
+
+    def prepare(self, wait: bool, time_limit: float | None = None) -> None:
+        """Under a short time limit, start the solvers before an example has to wait for them."""
+        if (time_limit or self.time_limit) < _SHORT_TIME_LIMIT:
+            self.solver.start(wait)
 
     def decode(self, frame: Frame, gains: np.ndarray, time_limit: float | None = None) -> Assignment:
         """The best labels of each example of the frame.
@@ -72,110 +95,75 @@ class Ilp:
         A frame that is too large to ground is decoded in parts.
         """
         count = len(frame.examples)
-        method = self._solve_lazily if self.presolve else self._solve_whole
+        if (
+            self.presolve
+            and self._checks_quickly
+            and not len(self._simplified.templates.broken(frame, best := gains > 0))
+        ):
+            return Assignment(best, np.zeros(count, np.int8), np.zeros(count), algorithms={})
 
-        def attempt(numbers: range) -> tuple[np.ndarray | slice, Grounder, PartialSolution]:
+        def attempt(numbers: range) -> tuple[np.ndarray | slice, Assignment]:
             part, atoms = (frame, slice(None)) if len(numbers) == count else frame.part(numbers)
-            grounder = Grounder(self.constraints, part)
-            seconds = np.full(len(numbers), time_limit or self.time_limit, float)
-            return atoms, grounder, method(grounder, gains[atoms], seconds)
+            return atoms, self._decode(part, gains[atoms], time_limit or self.time_limit)
 
-        parts = [
-            (atoms, self._assignment(grounder, gains[atoms], solution))
-            for atoms, grounder, solution in halve_and_retry(attempt, range(count), GroundingTooLarge)
-        ]
+        parts = list(halve_and_retry(attempt, range(count), GroundingTooLarge))
         return parts[0][1] if len(parts) == 1 else _merged(frame, parts)
 
     def decode_next(self, frame: Frame, gains: np.ndarray, cuts: Rows) -> Assignment:
-        """The next best labels, where each of the `cuts` rules out a better labelling. If time runs out, any."""
-        grounder, seconds = Grounder(self.constraints, frame), np.full(len(frame.examples), self.time_limit, float)
-        return self._assignment(grounder, gains, self._solve_lazily(grounder, gains, seconds, cuts))
+        """The next best labels, where each of the `cuts` rules out a better labelling."""
+        return self._decode(frame, gains, self.time_limit, [cuts])
 
-    def _assignment(self, grounder: Grounder, gains: np.ndarray, solution: PartialSolution) -> Assignment:
-        if solution.unanswered.any():
-            self._fallback(grounder, gains, solution)
+    def _decode(self, frame: Frame, gains: np.ndarray, time_limit: float, cuts: Sequence[Rows] = ()) -> Assignment:
+        count, time_limit = len(frame.examples), min(time_limit, _LONGEST)
+        grounder, solution = Grounder(self._simplified, frame), PartialSolution(gains > 0, count)
+        pending, seconds = np.arange(count), np.full(count, _EXACT_SHARE * time_limit)
+        search = AnytimeSearch(grounder, gains, self._taxonomy, self._rows)
+        with shared_step(seconds, pending, solution):
+            if cuts:
+                solution.labels = self._taxonomy.best(frame, gains)
+            elif self.presolve:
+                pending = self._solve_directly(grounder, gains, solution)
+            else:
+                pending = self._solve_whole(Grounder(self.constraints, frame), gains, solution, seconds)
+        if len(pending) and not solution.unanswered.any():
+            self._rows.solve(grounder, gains, solution, pending, seconds, None if cuts else search.start, cuts)
+        late = (solution.unanswered | solution.unproven) & ~solution.infeasible
+        for number in late.nonzero()[0].tolist() if not cuts else ():
+            search.finish(number, solution, seconds[number] + (1 - _EXACT_SHARE) * time_limit)
         status = solution.unproven.astype(np.int8)
         status[solution.unanswered], status[solution.infeasible] = Status.UNKNOWN, Status.INFEASIBLE
-        return Assignment(solution.labels, status, solution.gap, solution.solver_calls)
+        return Assignment(solution.labels, status, solution.gap, solution.solver_calls, algorithms=solution.algorithms)
 
-    def _solve_whole(self, grounder: Grounder, gains: np.ndarray, seconds: np.ndarray) -> PartialSolution:
-        solution = PartialSolution(gains > 0, len(seconds))
+    def _solve_directly(self, grounder: Grounder, gains: np.ndarray, solution: PartialSolution) -> np.ndarray:
+        """By the is-a tree or a textbook algorithm. Returns the examples that need more."""
+        frame, pending = grounder.frame, np.arange(len(grounder.frame.examples))
+        # On a shape that is known, its algorithm takes less time than the check of the tree's labels would.
+        if self._has_rules and self.structures.have_served:
+            pending = self.structures.solve(frame, gains, pending, solution, only_seen=True)
+        if len(pending) == len(frame.examples):
+            solution.labels = self._taxonomy.best(frame, gains)
+        elif len(pending):
+            part, atoms = frame.part(pending.tolist())
+            solution.labels[atoms] = self._taxonomy.best(part, gains[atoms])
+        pending = grounder.violated(solution.labels, pending) if len(pending) else pending
+        return self.structures.solve(frame, gains, pending, solution) if self._has_rules and len(pending) else pending
+
+    def _solve_whole(
+        self, grounder: Grounder, gains: np.ndarray, solution: PartialSolution, seconds: np.ndarray
+    ) -> np.ndarray:
         rows, helper_gains = grounder.all_rows(gains)
         problem = Problem.of(rows, gains, helper_gains)
         problem = problem.fix(np.isinf(problem.gain), problem.gain > 0, solution)
         solve_batch(problem, solution, self.solver, seconds, presolve=False)
-        return solution
-
-    def _solve_lazily(self, grounder: Grounder, gains: np.ndarray, seconds: np.ndarray, *more: Rows) -> PartialSolution:
-        """Row generation: solve a relaxation, add the groundings that its optimum violates, and repeat until none."""
-        solution = PartialSolution(self._taxonomy.best(grounder.frame, gains), len(seconds))
-        pending = np.arange(len(seconds)) if more else sorted_set(grounder.violations(solution.labels)[0])
-        if not len(pending):
-            return solution
-        gains = self._choices.reduced(grounder.frame, gains, 1 + sum(len(rows.bound) for rows in more))
-        rules, cuts = LazyRules(grounder, gains, solution.labels, pending), CycleCuts(grounder, gains)
-        while len(pending):
-            started, budget = time.monotonic(), seconds.sum()
-            solution.unproven[pending], solution.gap[pending] = False, 0
-            rule_rows, helper_gains = rules.rows()
-            rows = stacked([rule_rows, *cuts.rows(pending), *more])
-            problem = self._relaxation(grounder.frame, gains, pending, rows, helper_gains, solution)
-            solve_batch(problem, solution, self.solver, seconds, presolve=True)
-            pending = pending[~(solution.infeasible | solution.unanswered)[pending]]
-            penalty = rules.add_failing(solution.labels, pending)
-            penalty[cuts.add_failing(solution.labels, pending, rule_rows)] = np.inf
-            pending, penalty = penalty.nonzero()[0], penalty[penalty > 0]
-            seconds[pending] -= (time.monotonic() - started - (budget - seconds.sum())) / max(len(pending), 1)
-            if (late := seconds[pending] <= 0).any():
-                solution.unproven[pending[late]] = True
-                solution.unanswered[pending[late]] = np.isinf(penalty[late])
-                solution.gap[pending[late]] += penalty[late]
-                pending = pending[~late]
-            rules.keep(pending)
-        return solution
-
-    def _relaxation(
-        self,
-        frame: Frame,
-        gains: np.ndarray,
-        pending: np.ndarray,
-        rule_rows: Rows,
-        helper_gains: np.ndarray,
-        solution: PartialSolution,
-    ) -> Problem:
-        """The problem of the `pending` examples, with an atom fixed to false unless it gains or a row may need it."""
-        is_pending = np.zeros(len(frame.examples), bool)
-        is_pending[pending] = True
-        positive = (gains > 0).nonzero()[0]
-        helpful = rule_rows.atom[(rule_rows.coefficient < 0) & (rule_rows.atom < frame.absent)]
-        seeds = sorted_set(np.concatenate([positive[is_pending[frame.examples_of(positive)]], helpful]))
-        atoms = self.constraints.templates.forward_closure(frame, seeds)
-        solution.labels[atoms] = gains[atoms] > 0
-        rows = stacked([self.constraints.tight_templates.ground(frame, atoms), rule_rows])
-        problem = Problem.of(rows, gains, helper_gains)
-        dropped = (problem.atom < frame.size) & (
-            atoms.searchsorted(problem.atom) == atoms.searchsorted(problem.atom, "right")
-        )
-        return problem.fix(dropped | np.isinf(problem.gain), problem.gain > 0, solution)
-
-    def _fallback(self, grounder: Grounder, gains: np.ndarray, solution: PartialSolution) -> None:
-        """Where time ran out with no answer, try to keep the items' labels, and then only what the evidence needs."""
-        frame = grounder.frame
-        for first in (frame.items.end, 0):
-            capped = gains.copy()
-            capped[first:] = np.where(gains[first:] == np.inf, np.inf, np.minimum(gains[first:], 0))
-            labels = self._taxonomy.best(frame, capped)
-            usable = solution.unanswered.copy()
-            where, axioms = grounder.violations(labels, usable.nonzero()[0])
-            usable[where[np.isinf(self.constraints.weights[axioms])]] = False
-            np.copyto(solution.labels, labels, where=frame.spread(usable))
-            solution.unanswered[usable], solution.unproven[usable], solution.gap[usable] = False, True, np.nan
+        return np.arange(0)
 
 
 def _merged(frame: Frame, parts: list[tuple[np.ndarray | slice, Assignment]]) -> Assignment:
     """One assignment from those of consecutive parts of a frame, each given with the places of its atoms."""
-    labels = np.zeros(frame.size, bool)
+    labels, algorithms, first = np.zeros(frame.size, bool), dict[int, Counter[str]](), 0
     for atoms, part in parts:
         labels[atoms] = part.labels
+        algorithms |= {first + number: counts for number, counts in (part.algorithms or {}).items()}
+        first += len(part.status)
     status, gap = np.concatenate([part.status for _, part in parts]), np.concatenate([part.gap for _, part in parts])
-    return Assignment(labels, status, gap, sum(part.solver_calls for _, part in parts))
+    return Assignment(labels, status, gap, sum(part.solver_calls for _, part in parts), algorithms=algorithms)

@@ -7,6 +7,7 @@ component solves it; and any other component is tightened by `cliques` and goes 
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -20,69 +21,103 @@ from domiknows_lite.inference.presolve.propagation import propagation
 from domiknows_lite.inference.problem import TIE, PartialSolution, Problem
 from domiknows_lite.inference.solvers.answer import UNKNOWN, SolverResult
 from domiknows_lite.inference.solvers.choice import Solver
+from domiknows_lite.inference.structures.minimum_cut import closure
+from domiknows_lite.inference.structures.recognition import textbook_algorithm
+from domiknows_lite.util.deadline import OutOfTime, check_deadline
 
-REDUCTIONS = (propagation, dominance)
+REDUCTIONS = (closure, propagation, dominance)
 """Each records the variables that it fixes in the solution, and returns the problem that is left."""
-SHORTCUTS = (enumeration, elimination)
-"""Each solves a component without a solver, or returns None if that would cost too much."""
+SHORTCUTS = (enumeration, textbook_algorithm, elimination)
+"""Each solves a component without a solver, or returns None if it cannot do so cheaply."""
 
+LEAST_TERMS_FOR_A_START = 5000
+"""A solver is done with a smaller part sooner than a first answer could be found for it."""
 _VISIBLE_COST = -1e-6
+
+Start = Callable[[Problem, float], np.ndarray | None]
+"""Gives a valid answer for a part, from which a solver can begin. It is told the seconds that are left."""
 
 
 def solve_batch(
-    problem: Problem, solution: PartialSolution, solver: Solver, seconds: np.ndarray, presolve: bool
+    problem: Problem,
+    solution: PartialSolution,
+    solver: Solver,
+    seconds: np.ndarray,
+    presolve: bool,
+    start: Start | None = None,
 ) -> None:
     """Solve a problem of many examples into `solution`. The solver's time is subtracted from each one's `seconds`."""
-    if presolve:
-        for reduction in REDUCTIONS:
-            problem = reduction(problem, solution)
+    for reduction in REDUCTIONS if presolve else ():
+        problem = reduction(problem, solution) if len(problem) else problem
     if not len(problem):
         return
-    parts = components(problem) if presolve else _examples(problem)
     # Smallest first: a hard part must not use up the time that an easy one needs.
-    for part in sorted(parts, key=len):
-        example = part.example[0]
+    for part in sorted(components(problem) if presolve else problem.by_example(), key=len):
+        check_deadline()
+        example = int(part.example[0])
         if solution.infeasible[example] or solution.unanswered[example]:
             continue
         answer = _try_shortcuts(part) if presolve else None
+        if answer is None and presolve and (costless := _costless(part)).any():
+            solve_batch(part.fix(costless, costless, solution), solution, solver, seconds, presolve, start)
+            if not solution.unanswered[example]:
+                solution.record(part.atom[costless], np.zeros(costless.sum(), bool))
+                needed = part.fix(~costless, solution.labels[part.atom], solution)
+                solve_batch(
+                    replace(needed, gain=np.full(len(needed), _VISIBLE_COST)), solution, solver, seconds, presolve
+                )
+            continue
         if answer is None:
-            started = time.monotonic()
-            helpers = part.atom >= len(solution.labels)
-            answer = _call_solver(cliques(part) if presolve else part, helpers, solver, seconds[example], presolve)
-            seconds[example] -= time.monotonic() - started
+            end = time.monotonic() + seconds[example]
+            first = start(part, seconds[example]) if start and len(part.row) >= LEAST_TERMS_FOR_A_START else None
+            answer = _call_solver(cliques(part) if presolve else part, solver, end, presolve, first)
+            seconds[example] = end - time.monotonic()
             solution.solver_calls += 1
         _record(part, answer, solution)
 
 
-def _examples(problem: Problem) -> list[Problem]:
-    example = np.empty(len(problem), np.intp)
-    example[problem.column] = problem.example[problem.row]
-    return problem.split(example)
-
-
 def _try_shortcuts(part: Problem) -> SolverResult | None:
-    return next(filter(None, (shortcut(part) for shortcut in SHORTCUTS)), None)
+    for shortcut in SHORTCUTS:
+        if answer := shortcut(part):
+            return answer if answer.algorithm else replace(answer, algorithm=shortcut.__name__)
+    return None
 
 
-def _call_solver(part: Problem, helpers: np.ndarray, solver: Solver, seconds: float, presolve: bool) -> SolverResult:
+def _costless(part: Problem) -> np.ndarray:
+    """The unscored decisions that no row minds being true, such as the type of a relation's part.
+
+    With those true, the rest may have a structure. They are then kept only where they are needed.
+    """
+    costless = (part.gain == TIE) & ~part.is_helper.any()
+    costless[part.column[part.coefficient > 0]] = False
+    return costless
+
+
+def _call_solver(part: Problem, solver: Solver, end: float, presolve: bool, start: np.ndarray | None) -> SolverResult:
     """Solve one part with the ILP solver, then break ties towards false.
 
     A gain of `TIE` is below a solver's tolerance, so it may set such decisions for no reason. A second, smaller problem
-    over only those and the `helpers` keeps as few of them as it can.
+    over only those and the helpers keeps as few of them as it can.
     """
-    answer = solver.solve(part, seconds) if seconds > 0 else UNKNOWN
+    answer = solver.solve(part, seconds, start) if (seconds := end - time.monotonic()) > 0 else UNKNOWN
     if answer.values is None or not (tied := answer.values & (part.gain == TIE)).any():
         return answer
     gain = np.where(tied, _VISIBLE_COST, part.gain)
-    ties = replace(part, atom=np.arange(len(part)), gain=gain, example=np.zeros_like(part.example))
+    ties = Problem(np.arange(len(part)), gain, part.row, part.column, part.coefficient, part.bound, 0 * part.example)
     fewest = PartialSolution(np.zeros(len(part), bool), 1)
-    solve_batch(ties.fix(~tied & ~helpers, answer.values, fewest), fewest, solver, np.array([seconds]), presolve)
+    try:
+        left = ties.fix(~tied & ~part.is_helper, answer.values, fewest)
+        solve_batch(left, fewest, solver, np.array([end - time.monotonic()]), presolve)
+    except OutOfTime:
+        return answer
     as_good = part.allows(fewest.labels) and part.gain @ fewest.labels >= part.gain @ answer.values
     return replace(answer, values=fewest.labels) if as_good else answer
 
 
 def _record(part: Problem, answer: SolverResult, solution: PartialSolution) -> None:
-    example = part.example[0]
+    example = int(part.example[0])
+    if answer.algorithm:
+        solution.algorithms[example][answer.algorithm] += int(part.atom.searchsorted(part.first_helper))
     if answer.values is None:
         (solution.infeasible if answer.proven else solution.unanswered)[example] = True
         return

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from domiknows_lite.grounding.arrays import numbered, offsets
+from domiknows_lite.grounding.arrays import grouped, numbered, offsets
 from domiknows_lite.grounding.rows import Rows
+from domiknows_lite.util.deadline import check_deadline
 
 TIE = -1e-11
 """The gain given to a decision that costs nothing, so that it is true only where the constraints need it."""
@@ -26,7 +28,17 @@ class PartialSolution:
         self.unanswered = np.zeros(examples, bool)
         self.unproven = np.zeros(examples, bool)
         self.gap = np.zeros(examples)
+        self.upper_bound = np.full(examples, np.inf)
+        """On the sum of an example's finite gains, less its penalties."""
         self.solver_calls = 0
+        self.algorithms = defaultdict[int, Counter[str]](Counter)
+        """By example, how many decisions each algorithm was given."""
+
+    def restart(self, examples: np.ndarray) -> None:
+        """Before they are solved again, with more rows."""
+        self.unproven[examples], self.gap[examples] = False, 0
+        for example in examples.tolist():
+            self.algorithms.pop(example, None)
 
     def record(self, atoms: np.ndarray, values: np.ndarray) -> None:
         in_frame = atoms < len(self.labels)  # the rest are helper atoms
@@ -48,6 +60,7 @@ class Problem:
     coefficient: np.ndarray
     bound: np.ndarray
     example: np.ndarray
+    first_helper: int = 2**62
 
     @staticmethod
     def of(rows: Rows, gains: np.ndarray, helper_gains: np.ndarray) -> Problem:
@@ -57,10 +70,14 @@ class Problem:
         gain = gains[atoms[:helpers]]
         gain[gain == 0] = TIE
         gain = np.concatenate([gain, helper_gains[atoms[helpers:] - len(gains)]])
-        return Problem(atoms, gain, rows.row, columns, rows.coefficient, rows.bound, rows.example)
+        return Problem(atoms, gain, rows.row, columns, rows.coefficient, rows.bound, rows.example, len(gains))
 
     def __len__(self) -> int:
         return len(self.atom)
+
+    @property
+    def is_helper(self) -> np.ndarray:
+        return self.atom >= self.first_helper
 
     def row_sums(self, terms: np.ndarray) -> np.ndarray:
         """From a value per entry of `A` to its sum over each row."""
@@ -75,6 +92,7 @@ class Problem:
 
         Returns what is left: the rows that can still be violated, and the free columns in them.
         """
+        check_deadline(len(self.row))
         solution.record(self.atom[fixed], values[fixed])
         free = ~fixed[self.column]
         bound = self.bound - self.row_sums(self.coefficient * (fixed & values)[self.column])
@@ -86,17 +104,40 @@ class Problem:
         used = np.zeros(len(self), bool)
         used[self.column[kept]] = True
         row, column = (binding.cumsum() - 1)[self.row[kept]], (used.cumsum() - 1)[self.column[kept]]
-        return Problem(
-            self.atom[used], self.gain[used], row, column, coefficient[kept], bound[binding], self.example[binding]
+        by_row = bound[binding], self.example[binding]
+        return Problem(self.atom[used], self.gain[used], row, column, coefficient[kept], *by_row, self.first_helper)
+
+    def negated(self) -> Problem:
+        """The same problem, over whether each column is false."""
+        bound = self.bound - self.row_sums(self.coefficient)
+        return replace(self, gain=-self.gain, coefficient=-self.coefficient, bound=bound)
+
+    def take(self, columns: np.ndarray) -> Problem:
+        """The columns where this is true, and the rows that have no others."""
+        rows = self.row_sums(~columns[self.column]) == 0
+        terms = rows[self.row]
+        by_term = (
+            (rows.cumsum() - 1)[self.row[terms]],
+            (columns.cumsum() - 1)[self.column[terms]],
+            self.coefficient[terms],
         )
+        return Problem(
+            self.atom[columns], self.gain[columns], *by_term, self.bound[rows], self.example[rows], self.first_helper
+        )
+
+    def by_example(self) -> list[Problem]:
+        example = np.empty(len(self), np.intp)
+        example[self.column] = self.example[self.row]
+        return self.split(example) if len(self) else []
 
     def split(self, group_of_column: np.ndarray) -> list[Problem]:
         """One problem per group of columns, with its terms in row order. No row may span two groups."""
+        check_deadline(2 * len(self.row))
         _, group_of_column = numbered(group_of_column)
         group_of_row = np.empty(len(self.bound), np.intp)
         group_of_row[self.row] = group_of_column[self.column]
         (columns, column_starts, column_place), (rows, row_starts, row_place) = map(
-            _grouped, (group_of_column, group_of_row)
+            grouped, (group_of_column, group_of_row)
         )
         terms = (row_starts[group_of_row] + row_place)[self.row].argsort(kind="stable")
         term_starts = offsets(np.bincount(group_of_row[self.row]))
@@ -108,19 +149,13 @@ class Problem:
             for arrays, starts in ((by_column, column_starts), (by_term, term_starts), (by_row, row_starts))
         ]
         return [
-            Problem(*(array[starts[group] : starts[group + 1]] for arrays, starts in sections for array in arrays))
+            Problem(
+                *(array[starts[group] : starts[group + 1]] for arrays, starts in sections for array in arrays),
+                first_helper=self.first_helper,
+            )  # type: ignore[misc]
             for group in range(len(row_starts) - 1)
         ]
 
     def row_starts(self) -> np.ndarray:
         """With `column` and `coefficient`, the compressed sparse rows of a problem that `split` gave."""
         return offsets(np.bincount(self.row, minlength=len(self.bound)))
-
-
-def _grouped(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The order that sorts by group, where each group starts in it, and each element's place within its group."""
-    order = groups.argsort(kind="stable")
-    starts = offsets(np.bincount(groups))
-    place = np.empty(len(groups), np.intp)
-    place[order] = np.arange(len(groups))
-    return order, starts, place - starts[groups]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import insort
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,6 +15,7 @@ from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.scores import Scores, read_probabilities
 from domiknows_lite.grounding.trust import trusted_probabilities
 from domiknows_lite.grounding.values import as_json
+from domiknows_lite.inference.explain.algorithms import algorithm_record
 from domiknows_lite.inference.explain.conflicts import facts_of, find_conflict
 from domiknows_lite.inference.explain.explanations import explain
 from domiknows_lite.inference.ilp import Assignment, Ilp, Status
@@ -60,6 +62,10 @@ def write_results(ilp: Ilp, scores: Scores, assignment: Assignment, explained: b
             if name in record:
                 record[f"input_{name}"] = record.pop(name)
         record["status"] = STATUS_NAMES[status]
+        if explained and assignment.algorithms is not None:
+            if "inference" in record:
+                record["input_inference"] = record.pop("inference")
+            record["inference"] = algorithm_record(ilp, scores, number, assignment.algorithms.get(number, Counter()))
         if status <= Status.FEASIBLE:
             record["objective"] = objective
             if values:

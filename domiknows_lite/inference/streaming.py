@@ -24,6 +24,7 @@ class Answerer:
 
     def __init__(self, ilp: Ilp, asked: Asked | None = None, trust: float | None = None) -> None:
         self.ilp, self.asked, self._trust = ilp, asked or Asked(), trust
+        ilp.prepare(wait=False)
 
     @cached_property
     def _probabilities(self) -> Probabilities:

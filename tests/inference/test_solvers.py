@@ -62,7 +62,7 @@ def test_auto_falls_back_to_cbc_and_says_so_once(monkeypatch, caplog, trouble, s
 def test_an_answer_that_breaks_a_row_is_never_returned(monkeypatch, caplog):
     monkeypatch.setattr(SolverProcess, "solve", lambda _, problem, *__: SolverResult(np.ones(len(problem), bool), True))
     (result,) = infer(PETS, [pets(1)], "cbc", presolve=False)
-    assert (result["status"], result["items"][0]["labels"]) == ("feasible", ["cat"])
+    assert (result["status"], result["items"][0]["labels"]) == ("optimal", ["cat"])  # by the is-a tree alone
     assert "breaks a constraint" in caplog.text
 
 

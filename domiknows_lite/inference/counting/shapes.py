@@ -17,6 +17,7 @@ from domiknows_lite.data.example import Example
 from domiknows_lite.grounding.arrays import offsets
 from domiknows_lite.grounding.constraints import Constraints, Grounder, GroundingTooLarge
 from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.grounding.shape_keys import shape_keys
 from domiknows_lite.inference.circuits import gates
 from domiknows_lite.inference.circuits.circuit import LOG_ZERO, Circuit, Digit, Input, Penalty
 from domiknows_lite.inference.circuits.compiler import Remainder, Theory, compile_theory
@@ -84,26 +85,21 @@ class Shapes:
         self._whole.rules = [rule for rule in self._whole.rules if not isinstance(axioms[rule.axiom], Value)]
         self._of_rows = Constraints(schema, [axiom for axiom in axioms if isinstance(axiom, IsA | Disjoint | Cover)])
         self.has_rules = bool(self._whole.rules or self._whole.acyclic)
-        terms = constraints.simple_terms
-        self._attributes = sorted({term.name for term in terms if isinstance(term, f.Attribute)})
-        self._fields = sorted({term.name for term in terms if isinstance(term, f.ExampleField) and not term.key})
+        self._terms = [one for one in constraints.simple_terms if not (isinstance(one, f.ExampleField) and one.key)]
         self._cache: OrderedDict[Key, tuple[Shape | None, int]] = OrderedDict()
         self._cached = 0
 
     def keys(self, query: Query, with_given: bool = False) -> Iterator[Key]:
         """One for each example, equal where the shapes are."""
         frame, states = query.frame, query.states + 4 * query.given if with_given else query.states
-        data, fields = states.tobytes(), dict[int, str]()
-        ends = [table.atoms(table.starts, 0).tolist() for table in frame.tables.values()]
-        targets = (query.targets if with_given else np.isnan(query.targets)).T
-        for number, (example, tuples) in enumerate(zip(frame.examples, frame.candidates, strict=True)):
-            if id(example) not in fields:
-                read = [[item.get(name) for item in example.items] for name in self._attributes]
-                fields[id(example)] = repr([read, *map(example.record.get, self._fields)])
+        data, targets = states.tobytes(), (query.targets if with_given else np.isnan(query.targets)).T
+        for number, key in enumerate(shape_keys(frame, self._terms)):
             yield (
-                *[data[end[number] : end[number + 1]] for end in ends],
-                *[tuples[arity].tobytes() for arity in sorted(tuples)],
-                *(fields[id(example)], targets[number].tobytes(), with_given, query.ancestors),
+                *[data[span] for span in frame.spans(number)],
+                *key,
+                targets[number].tobytes(),
+                with_given,
+                query.ancestors,
             )
 
     def of_example(self, key: Key, query: Query, number: int, with_given: bool = False) -> Shape | None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from domiknows_lite.grounding.arrays import sorted_set
 from domiknows_lite.inference.problem import Problem
+from domiknows_lite.util.deadline import check_deadline
 
 _MOST_PAIRS = 1_000_000
 _MOST_DECISIONS = 20_000
@@ -21,6 +22,7 @@ def cliques(problem: Problem) -> Problem:
     is_pair = (sizes == 2) & (problem.bound == 1) & (problem.row_sums(problem.coefficient == 1) == 2)
     if not 3 <= is_pair.sum() <= _MOST_PAIRS or len(problem) > _MOST_DECISIONS:
         return problem
+    check_deadline(30 * int(is_pair.sum()))
     pairs = np.sort(problem.column[is_pair[problem.row]].reshape(-1, 2), axis=1)
     groups = _cover(np.column_stack(np.divmod(sorted_set(pairs @ [len(problem), 1]), len(problem))).tolist())
     kept, first = ~is_pair[problem.row], len(sizes) - is_pair.sum()

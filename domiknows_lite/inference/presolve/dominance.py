@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from domiknows_lite.inference.problem import PartialSolution, Problem
+from domiknows_lite.util.deadline import check_deadline
 
 _MOST_ROUNDS = 24
 
@@ -24,6 +25,7 @@ def dominance(problem: Problem, solution: PartialSolution) -> Problem:
     movable = np.zeros(len(problem), bool)
     at_risk, count = slack < 0, 0
     for _ in range(_MOST_ROUNDS):
+        check_deadline()
         movable[problem.column[helps & at_risk[problem.row]]] = True
         if count == (count := int(np.count_nonzero(movable))):
             return problem.fix(~movable, preferred, solution)

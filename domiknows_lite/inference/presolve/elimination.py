@@ -16,6 +16,7 @@ import numpy as np
 from domiknows_lite.grounding.arrays import sorted_set
 from domiknows_lite.inference.problem import Problem
 from domiknows_lite.inference.solvers.answer import INFEASIBLE, SolverResult
+from domiknows_lite.util.deadline import check_deadline
 
 MOST_CELLS = 2**14
 """In any one table. Past this a solver is the better tool."""
@@ -26,11 +27,13 @@ _Scope = tuple[int, ...]
 
 def elimination(problem: Problem) -> SolverResult | None:
     """The optimum by variable elimination, or None if its tables would be too large."""
+    check_deadline(2 * len(problem.row))
     columns, starts = problem.column.tolist(), problem.row_starts().tolist()
     variable, state, sizes = _merge_exclusive(problem, columns, starts)
     variables, states = np.array(variable), np.array(state)
     if _is_dense(problem, variables, sizes):
         return None
+    check_deadline(30 * len(problem.row))
     rows_by_scope = defaultdict(list)
     for number, (start, end) in enumerate(pairwise(starts)):
         rows_by_scope[tuple(sorted({variable[column] for column in columns[start:end]}))].append(number)
@@ -92,6 +95,7 @@ def _cheap_order(scopes: list[_Scope], sizes: list[int]) -> list[int] | None:
     heapq.heapify(heap)
     order = []
     while heap:
+        check_deadline()
         size, variable = heapq.heappop(heap)
         if size == current[variable]:
             order.append(variable)
@@ -152,6 +156,7 @@ def _best_states(factors: list[tuple[_Scope, np.ndarray]], order: list[int], siz
         buckets[min(factor[0], key=turn.__getitem__)].append(factor)
     choices = []
     for variable in order:
+        check_deadline()
         bucket = buckets.pop(variable)
         scope = sorted({other for axes, _ in bucket for other in axes})
         first, *others = (table.reshape([sizes[v] if v in axes else 1 for v in scope]) for axes, table in bucket)

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
-from networkx.utils import UnionFind
 
 from domiknows_lite.grounding.arrays import run_heads
 from domiknows_lite.grounding.constraints import Constraints
@@ -20,15 +20,33 @@ from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.ontology.model import THING, Axiom, Cover, Disjoint, IsA
 
 
+class Family(NamedTuple):
+    """Siblings that exclude each other. Any other concept is a family of one."""
+
+    members: tuple[str, ...]
+    parent: str
+    depth: int
+    covers: bool
+    """Whether one of them holds wherever the parent does."""
+
+
 class Taxonomy:
     def __init__(self, constraints: Constraints) -> None:
         self._templates = constraints.templates
         schema, axioms = constraints.schema, constraints.axioms
         parents = _one_parent_each(axioms)
-        families = _exclusive_siblings(axioms, parents)
+        groups = _exclusive_siblings(axioms, parents)
+        shaped = {schema.ontology.arity(name) for name in (*parents, *(group[0] for group in groups))}
+        placed, depth = {name for group in groups for name in group}, _depths(list(schema.column), parents)
+        groups += [[name] for name in schema.column if name not in placed]
         covers = {(a.parent, frozenset(a.members)) for a in axioms if isinstance(a, Cover)}
-        shaped = {schema.ontology.arity(name) for name in (*parents, *(family[0] for family in families))}
-        self._trees = {arity: _Tree(schema, arity, parents, families, covers) for arity in shaped}
+        self.families = [
+            Family(tuple(group), parent, depth[group[0]], bool(covers) and (parent, frozenset(group)) in covers)
+            for group in sorted(groups, key=lambda group: depth[group[0]])
+            for parent in [parents.get(group[0], THING)]
+        ]
+        """Each comes after that of its parent."""
+        self._trees = {arity: _Tree(schema, arity, self.families) for arity in shaped}
 
     def best(self, frame: Frame, gains: np.ndarray) -> np.ndarray:
         """The labels of greatest gain under the tree's constraints alone."""
@@ -43,29 +61,14 @@ class Taxonomy:
 
 
 class _Tree:
-    """Siblings that exclude each other form a family, and any other concept is a family of one."""
-
-    def __init__(
-        self,
-        schema: Schema,
-        arity: int,
-        parents: dict[str, str],
-        families: list[list[str]],
-        covers: set[tuple[str, frozenset[str]]],
-    ) -> None:
-        names = schema.names[arity]
-        families = [family for family in families if schema.ontology.arity(family[0]) == arity]
-        placed = {name for family in families for name in family}
-        families += [[name] for name in names if name not in placed]
-        depth = _depths(names, parents)
-        families.sort(key=lambda family: depth[family[0]])
-        self._family = np.empty(len(names), np.intp)
-        for number, family in enumerate(families):
-            self._family[schema.columns(family)] = number
-        self._level_starts = np.searchsorted([depth[family[0]] for family in families], range(max(depth.values()) + 2))
-        self._parent = np.array([schema.column[parents.get(family[0], THING)] for family in families])
-        covering = [(parents.get(family[0], THING), frozenset(family)) in covers for family in families]
-        self._least = np.where(covering, -np.inf, 0.0)
+    def __init__(self, schema: Schema, arity: int, families: list[Family]) -> None:
+        families = [family for family in families if schema.ontology.arity(family.members[0]) == arity]
+        members, parents, depths, covers = zip(*families, strict=True)
+        self._family = np.empty(len(schema.names[arity]), np.intp)
+        self._family[schema.columns([*chain(*members)])] = np.arange(len(members)).repeat([*map(len, members)])
+        self._level_starts = np.searchsorted(depths, range(depths[-1] + 2))
+        self._parent = schema.columns(parents)
+        self._least = np.where(covers, -np.inf, 0.0)
         """What a family adds when none of it is chosen."""
 
     def solve(self, table: Table, rows: np.ndarray, columns: np.ndarray, gains: np.ndarray, labels: np.ndarray) -> None:
@@ -102,12 +105,14 @@ class _Tree:
 
 
 def _one_parent_each(axioms: Sequence[Axiom]) -> dict[str, str]:
-    parents: dict[str, str] = {}
-    trees = UnionFind()
+    parents, above = dict[str, str](), dict[str, str]()  # `above` skips ever nearer to each tree's root
     for child, parent in ((axiom.child, axiom.parent) for axiom in axioms if isinstance(axiom, IsA)):
-        if THING not in (child, parent) and child not in parents and trees[child] != trees[parent]:
-            trees.union(child, parent)
-            parents[child] = parent
+        if THING not in (child, parent) and child not in parents:
+            root = parent
+            while root in above:
+                above[root], root = above.get(above[root], above[root]), above.get(above[root], above[root])
+            if root != child:
+                parents[child], above[child] = parent, root
     return parents
 
 

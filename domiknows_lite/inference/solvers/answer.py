@@ -16,6 +16,7 @@ class SolverResult:
     proven: bool
     upper_bound: float = np.inf
     """No labelling gains more than this."""
+    algorithm: str = ""
 
 
 INFEASIBLE = SolverResult(None, proven=True)

@@ -88,7 +88,7 @@ class Solver:
         deadline, (scaled, scale) = time.monotonic() + seconds, _scaled(problem)
         for name, answer in self._attempts(lambda backend: backend.solve(scaled, deadline, start)):
             if answer.values is None or problem.allows(answer.values):
-                return replace(answer, upper_bound=answer.upper_bound / scale)
+                return replace(answer, upper_bound=answer.upper_bound / scale, algorithm=name)
             self._say_once("wrong", f"{name} gave an answer that breaks a constraint; it was not used")
         return UNKNOWN
 

@@ -33,8 +33,8 @@ class Gurobi:
         """Environments by process, since one may serve neither two threads at once nor a forked child."""
 
     def start(self, wait: bool) -> None:
-        with self._model():
-            pass
+        if wait:  # an environment may take one of a licence's tokens, and it is quick to make
+            self._idle[os.getpid()].append(self._environment())
 
     def solve(self, problem: Problem, deadline: float, start: np.ndarray | None) -> SolverResult:
         codes = self._api.GRB

@@ -47,6 +47,7 @@ class GradientUpdater(Updater):
         self._stage, self._objective, self._examples, self._progress = stage, objective, examples, context.progress
         self._seed = context.seed, context.progress.fold, context.progress.stage
         self._time_limit = assembly.plan.exact["train_time_limit"]
+        self._ilp.prepare(wait=False, time_limit=self._time_limit)
         self._batch_size = examples_for(stage["batch_items"], examples) if stage["batch_items"] else stage["batch"]
         self.steps_per_epoch = -(-len(examples) // self._batch_size)
         self.epochs = epochs_for(stage["epochs"], stage["least_steps"] or 0, self.steps_per_epoch)

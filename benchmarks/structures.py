@@ -1,0 +1,203 @@
+"""`Decoder.decode` beside the textbook algorithm, on the same logits. Every comparison checks that the gains are equal.
+
+    python benchmarks/structures.py [bio matching dag trees spans]
+
+`bio` needs `pip install pytorch-crf`. Times are the processor's on one thread, the median of nine calls, each with
+other logits. "First" is the call that meets the shape, and so grounds it and recognises its structure.
+
+*Random* logits are normal noise. *Trained* ones are the log-odds that a calibrated model has of a planted answer, which
+it sees through noise; they break the rules in a few places.
+"""
+
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import textbook
+import torch
+from scipy.special import log_softmax
+from timing import note, show
+
+import domiknows_lite as dk
+
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
+import spellings
+
+CALLS, SEPARATION = 9, 5.0
+
+
+def logits_of(gold, kind, rng, separation=SEPARATION):
+    noise, share = rng.normal(size=gold.shape), gold.mean()
+    if kind == "random":
+        return 2 * noise
+    return (separation * (noise + separation * (gold - 0.5)) + np.log(share / (1 - share))).clip(-20, 20)
+
+
+def timed(function, *arguments, **keywords):
+    started = time.process_time()
+    result = function(*arguments, **keywords)
+    return time.process_time() - started, result
+
+
+def gain_of(answer, logits, relation_logits=None):
+    assert set(answer.status) == {"optimal"}, answer.status
+    gain = np.asarray(logits, float)[np.asarray(answer.labels)].sum()
+    return gain if relation_logits is None else gain + relation_logits[answer.relation_labels].sum()
+
+
+def compare(what, text, make, baseline, most, **options):
+    """`make` gives the arguments of `decode`, and `baseline` takes them and gives its seconds and its gain."""
+    ontology = dk.parse_ontology(text)
+    for kind in ("trained", "random"):
+        decoder, rng, ours, theirs = dk.Decoder(ontology, **options), np.random.default_rng(0), [], []
+        for _ in range(1 + CALLS):
+            arguments, context = make(kind, rng)
+            seconds, answer = timed(decoder.decode, *arguments, **context)
+            other_seconds, gain = baseline(*arguments, **context)
+            np.testing.assert_allclose(gain_of(answer, *arguments), gain, rtol=1e-9, atol=1e-4)
+            ours.append(1e3 * seconds)
+            theirs.append(1e3 * other_seconds)
+        ratio = np.median(np.divide(ours, theirs)[1:])
+        detail = f"{np.median(ours[1:]):,.1f} ms against {np.median(theirs[1:]):,.1f} ms; first {ours[0]:,.0f} ms"
+        show(f"{what}, {kind}", f"{ratio:.2f} times", f"{most} times", ratio <= most, detail)
+
+
+def spoiled(what, text, make, small, **options):
+    """At full size it must be proven optimal. At a `small` size it must equal HiGHS on the whole ILP."""
+    ontology = dk.parse_ontology(text)
+    for kind in ("trained", "random"):
+        arguments, context = make(kind, np.random.default_rng(0))
+        started = time.perf_counter()
+        answer = dk.Decoder(ontology, time_limit=300, **options).decode(*arguments, **context)
+        seconds = time.perf_counter() - started
+        arguments, context = small(kind, np.random.default_rng(0))
+        ours, whole = (dk.Decoder(ontology, solver=name, time_limit=600, **options) for name in ("auto", "highs"))
+        whole._ilp.presolve = False
+        gains = [gain_of(decoder.decode(*arguments, **context), *arguments) for decoder in (ours, whole)]
+        np.testing.assert_allclose(*gains, rtol=1e-7)
+        note(f"{what}, spoiled, {kind}", ", ".join(set(answer.status)), f"{seconds:.2f} s of wall time")
+
+
+def bio(types=18):
+    crf, tags = textbook.bio_crf(types), 1 + 2 * types
+
+    def batches(count):
+        def make(kind, rng):
+            lengths, gold = rng.integers(10, 51, count) if count > 1 else np.array([30]), np.zeros((count, 50), int)
+            for place in range(50):
+                before = gold[:, place - 1] * (place > 0)
+                begun = np.where(rng.random(count) < 0.1, 1 + 2 * rng.integers(types, size=count), 0)
+                gold[:, place] = np.where((before > 0) & (rng.random(count) < 0.5), before + before % 2, begun)
+            logits = logits_of(np.eye(tags)[gold[:, : lengths.max()]], kind, rng, 3.5)
+            return [torch.from_numpy(log_softmax(logits, axis=2).clip(-12)).float()], {
+                "lengths": torch.from_numpy(lengths)
+            }
+
+        return make
+
+    def baseline(logits, lengths):
+        seconds, paths = timed(crf.decode, logits, torch.arange(logits.shape[1]) < lengths[:, None])
+        return seconds, sum(row[range(len(path)), path].double().sum() for row, path in zip(logits, paths, strict=True))
+
+    for name, text in spellings.bio(types).items():
+        compare(f"BIO, 18 types, 64 sentences of 10 to 50 words, {name}", text, batches(64), baseline, 1)
+    text = spellings.bio(types)["exists"]
+    compare("BIO, 18 types, one sentence of 30 words, exists", text, batches(1), baseline, 1)
+    spoiled("BIO, 64 sentences", f"{text}\n{spellings.SPOILS_BIO}", batches(64), batches(4))
+
+
+def matching():
+    def squares(size):
+        def make(kind, rng):
+            gold = np.roll(np.eye(size), 1, axis=1)[np.ix_(*[rng.permutation(size)] * 2)]
+            return [np.zeros((1, size, 0)), logits_of(gold, kind, rng)[None, ..., None]], {
+                "fields": {"most": [size // 3]}
+            }
+
+        return make
+
+    for name, text in spellings.MATCHING.items():
+
+        def baseline(_, gains, fields, name=name):
+            return timed(textbook.matching, gains[0, ..., 0], name == "perfect")
+
+        compare(f"Matching, 1,000 × 1,000, {name}", text, squares(1000), baseline, 10)
+    text = f"{spellings.MATCHING['counts']}\n{spellings.SPOILS_MATCHING}"
+    spoiled("Matching, 1,000 × 1,000", text, squares(1000), squares(100))
+
+
+def dag(size=40_000):
+    rng = np.random.default_rng(0)
+    parents = [
+        sorted(set(rng.integers(max(child, 1), size=rng.integers(1, 4)).tolist())) if child else []
+        for child in range(size)
+    ]
+    children, above = np.array([(child, parent) for child, own in enumerate(parents) for parent in own]).T
+
+    def make(kind, rng):
+        gold = np.arange(size) < 0
+        gold[rng.integers(size, size=20)] = True
+        while not gold[above[gold[children]]].all():
+            gold[above[gold[children]]] = True
+        return [logits_of(gold, kind, rng, 4)[None]], {}
+
+    for name, text in spellings.dag(parents).items():
+        compare(
+            f"A DAG of 40,000, {name}", text, make, lambda gains: timed(textbook.closure, gains[0], children, above), 2
+        )
+    spoiled("A DAG of 40,000", f"{spellings.dag(parents)['is-a']}\n{spellings.SPOILS_DAG}", make, make)
+
+
+def trees():
+    def sentences(size):
+        def make(kind, rng):
+            order, gold = rng.permutation(size), np.zeros((size + 1, size))
+            gold[[size, *(order[rng.integers(n)] for n in range(1, size))], order] = 1
+            logits = logits_of(gold, kind, rng, 3.5)
+            return [logits[-1][None, :, None], logits[None, :-1, :, None]], {}
+
+        return make
+
+    def baseline(roots, arcs):
+        return timed(textbook.arborescence, arcs[0, ..., 0], roots.ravel())
+
+    for name, text in spellings.TREES.items():
+        for size in (20, 40, 80):
+            compare(f"A tree of {size} words, {name}", text, sentences(size), baseline, 1)
+    for size in (20, 80):
+        text = f"{spellings.TREES['counts']}\n{spellings.SPOILS_TREES}"
+        spoiled(f"A tree of {size} words", text, sentences(size), sentences(8))
+
+
+def spans():
+    def texts(words):
+        starts, lengths = np.indices((words, 10)).reshape(2, -1)
+        starts, ends = (ends[starts + lengths < words] for ends in (starts, starts + lengths + 1))
+        context = {"attributes": {"start": starts[None], "end": ends[None]}, "fields": {"most": [words // 50]}}
+
+        def make(kind, rng):
+            gold = np.zeros((len(starts), 4))
+            planted = (starts % 10 == 0) & (ends - starts == rng.integers(1, 5, words)[starts])
+            gold[planted, rng.integers(4, size=planted.sum())] = 1
+            return [logits_of(gold, kind, rng, 4)[None]], context
+
+        return make
+
+    def baseline(logits, attributes, fields):
+        starts, ends = attributes["start"][0], attributes["end"][0]
+        return timed(lambda: textbook.spans(logits[0].max(axis=1), starts, ends, ends.max()))
+
+    options = {"concepts": spellings.TYPES}
+    for name, text in spellings.SPANS.items():
+        compare(f"Spans of up to 10 in 10,000 words, {name}", text, texts(10_000), baseline, 5, **options)
+    text = f"{spellings.SPANS['apart']}\n{spellings.SPOILS_SPANS}"
+    spoiled("Spans in 10,000 words", text, texts(10_000), texts(100), **options)
+
+
+PARTS = {part.__name__: part for part in (bio, matching, dag, trees, spans)}
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    for name in sys.argv[1:] or PARTS:
+        PARTS[name]()

@@ -1,0 +1,1 @@
+"""Good valid labels for a problem that is not solved in time."""
