@@ -27,15 +27,15 @@ _Scope = tuple[int, ...]
 
 def elimination(problem: Problem) -> SolverResult | None:
     """The optimum by variable elimination, or None if its tables would be too large."""
-    check_deadline(2 * len(problem.row))
+    check_deadline(5 * len(problem.row))
     columns, starts = problem.column.tolist(), problem.row_starts().tolist()
     variable, state, sizes = _merge_exclusive(problem, columns, starts)
     variables, states = np.array(variable), np.array(state)
     if _is_dense(problem, variables, sizes):
         return None
-    check_deadline(30 * len(problem.row))
     rows_by_scope = defaultdict(list)
     for number, (start, end) in enumerate(pairwise(starts)):
+        check_deadline()
         rows_by_scope[tuple(sorted({variable[column] for column in columns[start:end]}))].append(number)
     order = _cheap_order(list(rows_by_scope), sizes)
     if order is None:
@@ -43,6 +43,7 @@ def elimination(problem: Problem) -> SolverResult | None:
     work = sum(len(numbers) * prod(sizes[v] for v in scope) for scope, numbers in rows_by_scope.items())
     if work > _MOST_CELLS_A_TERM * (len(columns) + 1000):
         return None
+    check_deadline(30 * len(columns) + work)
     factors = _gain_tables(problem, variables, states, sizes) + _row_tables(
         problem, rows_by_scope, variables, states, sizes
     )
@@ -51,8 +52,13 @@ def elimination(problem: Problem) -> SolverResult | None:
 
 
 def _is_dense(problem: Problem, variables: np.ndarray, sizes: list[int]) -> bool:
-    """A quick way out: whether even the variable in the fewest rows has too many neighbours."""
-    of_term = variables[problem.column]
+    """A quick way out: whether the variables have too many neighbours on average, or even the one in the fewest rows."""
+    of_term, starts = variables[problem.column], problem.row_starts()
+    before = np.arange(len(of_term)) - 1
+    before[starts[:-1]] = starts[1:] - 1
+    edges = sorted_set(np.minimum(of_term, of_term[before]) * len(sizes) + np.maximum(of_term, of_term[before]))
+    if len(edges) > MOST_CELLS.bit_length() * len(sizes):  # to eliminate a variable removes fewer edges than this
+        return True
     touched = np.zeros(len(problem.bound), bool)
     touched[problem.row[of_term == np.bincount(of_term).argmin()]] = True
     return prod(sizes[variable] for variable in sorted_set(of_term[touched[problem.row]])[:64]) > MOST_CELLS
@@ -84,6 +90,7 @@ def _cheap_order(scopes: list[_Scope], sizes: list[int]) -> list[int] | None:
         return None
     near = [{variable} for variable in range(len(sizes))]
     for scope in scopes:
+        check_deadline()
         for variable in scope:
             near[variable].update(scope)
 
