@@ -69,7 +69,7 @@ def spoiled(what, text, make, small, **options):
     for kind in ("trained", "random"):
         arguments, context = make(kind, np.random.default_rng(0))
         started = time.perf_counter()
-        answer = dk.Decoder(ontology, time_limit=300, **options).decode(*arguments, **context)
+        answer = dk.Decoder(ontology, **options).decode(*arguments, **context)
         seconds = time.perf_counter() - started
         arguments, context = small(kind, np.random.default_rng(0))
         ours, whole = (dk.Decoder(ontology, solver=name, time_limit=600, **options) for name in ("auto", "highs"))

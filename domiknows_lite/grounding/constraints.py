@@ -30,6 +30,8 @@ from domiknows_lite.ontology.model import THING, Acyclic, Axiom, Cover, Disjoint
 from domiknows_lite.util.collector import gc_paused
 from domiknows_lite.util.errors import InputError, Source
 
+_NOTHING = IsA(THING, THING, Source(""))
+
 
 class GroundingTooLarge(InputError):
     """A rule is past the limit on a batch. Half of the batch may still be within it."""
@@ -83,6 +85,15 @@ class Constraints:
             vars(other).pop(name, None)
         other.axioms, other.rules = list(axioms), rules
         other.weights = np.append(self.weights, np.full(len(axioms) - len(self.axioms), np.inf))
+        return other
+
+    def of_statement(self, source: Source, inverted: bool = False) -> Constraints:
+        """Only what this statement says or, if `inverted`, all else."""
+        kept = [(axiom.source == source) != inverted for axiom in self.axioms]
+        axioms = [axiom if is_kept else _NOTHING for axiom, is_kept in zip(self.axioms, kept, strict=True)]
+        other = self.with_axioms(axioms, [rule for rule in self.rules if kept[rule.axiom]])
+        other.acyclic = {number: relation for number, relation in self.acyclic.items() if kept[number]}
+        other._is_whole = False
         return other
 
     def simplified(self) -> Constraints:

@@ -117,7 +117,9 @@ class Ilp:
         count, time_limit = len(frame.examples), min(time_limit, _LONGEST)
         grounder, solution = Grounder(self._simplified, frame), PartialSolution(gains > 0, count)
         pending, seconds = np.arange(count), np.full(count, _EXACT_SHARE * time_limit)
-        search = AnytimeSearch(grounder, gains, self._taxonomy, self._rows)
+        search = AnytimeSearch(
+            grounder, gains, self._taxonomy, self._rows, (lambda: self.structures) if self.presolve else None
+        )
         with shared_step(seconds, pending, solution):
             if cuts:
                 solution.labels = self._taxonomy.best(frame, gains)

@@ -38,6 +38,10 @@ Start = Callable[[Problem, float], np.ndarray | None]
 """Gives a valid answer for a part, from which a solver can begin. It is told the seconds that are left."""
 
 
+class Proven(Exception):
+    """A `Start` has found the best labels of the whole example, so it is left unanswered here."""
+
+
 def solve_batch(
     problem: Problem,
     solution: PartialSolution,
@@ -69,10 +73,14 @@ def solve_batch(
             continue
         if answer is None:
             end = time.monotonic() + seconds[example]
-            first = start(part, seconds[example]) if start and len(part.row) >= LEAST_TERMS_FOR_A_START else None
-            answer = _call_solver(cliques(part) if presolve else part, solver, end, presolve, first)
+            try:
+                first = start(part, seconds[example]) if start and len(part.row) >= LEAST_TERMS_FOR_A_START else None
+            except Proven:
+                answer = UNKNOWN
+            else:
+                answer = _call_solver(cliques(part) if presolve else part, solver, end, presolve, first)
+                solution.solver_calls += 1
             seconds[example] = end - time.monotonic()
-            solution.solver_calls += 1
         _record(part, answer, solution)
 
 

@@ -28,6 +28,10 @@ def deadline(seconds: float) -> Iterator[None]:
         _end.reset(token)
 
 
+def time_left() -> float:
+    return _end.get() - time.monotonic()
+
+
 def check_deadline(elements: int = 0) -> None:
     """Call it before a step that cannot be stopped, with the length of the arrays that the step works on."""
     if time.monotonic() + elements * _SECONDS_AN_ELEMENT > _end.get():

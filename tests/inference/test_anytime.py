@@ -39,7 +39,6 @@ def late(monkeypatch):
     """No exact method finishes, and there is time to find first labels but none to improve them."""
     monkeypatch.setattr(passes, "SHORTCUTS", ())
     monkeypatch.setattr(Solver, "solve", lambda *_: UNKNOWN)
-    monkeypatch.setattr(ilp.Structures, "solve", lambda _, frame, gains, examples, *more, **options: examples)
     monkeypatch.setattr(search.AnytimeSearch, "_improve", lambda *_: None)
     return monkeypatch
 
@@ -78,13 +77,16 @@ def test_a_tree_with_one_more_rule_still_gets_valid_labels(spelling, late):
         noisy(12, lambda a, b: a == 0, concept="arc"),
     )
     (result,) = infer(text, [record])
-    assert result["status"] == "feasible"
+    assert result["status"] in ("feasible", "optimal")
     assert BruteForce(ontology_of(text), record).objective(true_atoms(result)) == pytest.approx(result["objective"])
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(40))
-def test_late_labels_are_valid_and_their_gap_holds_the_optimum(seed, late):
+@pytest.mark.parametrize("structures", [False, True], ids=["repair", "relaxations"])
+def test_late_labels_are_valid_and_their_gap_holds_the_optimum(seed, structures, late):
+    if not structures:
+        late.setattr(ilp.Structures, "solve", lambda _, frame, gains, examples, *more, **options: examples)
     rng = random.Random(seed)
     ontology = ontology_of(random_ontology(rng, True))
     records = [random_record(rng, ontology, 9) for _ in range(4)]

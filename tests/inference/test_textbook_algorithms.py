@@ -10,6 +10,7 @@ from brute_force import BruteForce, true_atoms
 from support import examples_of, ilp_of, infer, ontology_of
 
 from domiknows_lite.grounding import matching
+from domiknows_lite.inference import passes
 from domiknows_lite.inference.results import decode, scores_of, write_results
 from domiknows_lite.inference.structures import cache, minimum_cut, recognition
 
@@ -93,10 +94,11 @@ CASES = [
     *cases("Viterbi", sentence, spellings.SPOILS_BIO, {
         "a partition": spellings.bio(3)["exists"].replace("choice tag:", "partition thing:"),
         "soft": CHOICE + f"{EACH} y.index - x.index == 1 and i(y) -> b(x) or i(x) weight 0.7",
-        "two layers": spellings.bio(3)["exists"] + "\nconcept odd\nrule x.index + 1 == y.index -> (odd(x) <-> not odd(y))",
+        "two layers": spellings.bio(3)["exists"] + "\nconcept a\nrule x.index + 1 == y.index -> (a(x) <-> not a(y))",
     }),
     *cases("Viterbi", linked, spellings.SPOILS_BIO, {
-        "a relation": f"{CHOICE}concept next has-a a: thing, b: thing\n{EACH} i(y) -> exists x: next(x, y) and (b(x) or i(x))",
+        "a relation": f"{CHOICE}concept next has-a a: thing, b: thing\n"
+        f"{EACH} i(y) -> exists x: next(x, y) and (b(x) or i(x))",
     }),
     *cases("Viterbi", sentence, "rule count(x: B0(x)) == 2", {
         "a tree of items": CHOICE + "rule y.index == 2 * x.index + 1 or y.index == 2 * x.index + 2 -> tag(x) != tag(y)",
@@ -108,7 +110,7 @@ CASES = [
     *cases(MATCHING, bipartite(4, left="worker", right="job"), "rule count(x, y: does(x, y)) != 7", {
         "capacities": JOBS + "rule worker(x) -> count(y: does(x, y)) == 1\nrule count(x: does(x, y)) <= 2",
     }),
-    *cases(MATCHING, bipartite(9), "rule count(x, y: does(x, y)) != 4", {
+    *cases(MATCHING, bipartite(9), "rule count(x, y: does(x, y)) == 4", {
         "unscored parts": JOBS + "rule count(y: does(x, y)) <= 1\nrule count(x: does(x, y)) <= 1",
     }),
     *cases(MATCHING, pairs([], [f"seat={n}" for n in range(7)]), "rule sum(x: seat(x)) == 17", {
@@ -119,7 +121,7 @@ CASES = [
         "soft neighbours": f"concept dark\nrule {NEIGHBOURS} -> (dark(x) <-> dark(y)) weight 0.4",
     }),
     *cases(TREE, pairs(["arc"], ["root"]), "rule count(d: arc(h, d)) <= 1", spellings.TREES),
-    *cases(TREE, pairs(["arc"]), "rule count(d: arc(h, d)) != 1", {
+    *cases(TREE, pairs(["arc"]), "rule count(x, y: arc(x, y) and x.index < y.index) == 1", {
         "a forest": ARCS + "rule count(h: arc(h, d)) <= 1",
         "towards the root": ARCS + "rule count(h: arc(d, h)) <= 1\nrule count(w: not exists h: arc(w, h)) == 1",
         "a root word": ARCS + "rule d.index == 0 -> not arc(h, d)\nrule d.index > 0 -> count(h: arc(h, d)) == 1\n"
@@ -128,7 +130,8 @@ CASES = [
     *cases("interval scheduling", text(), "rule count(x: entity(x)) == 2", spellings.SPANS),
     *cases("interval scheduling", text(["name"]), "rule count(x: name(x)) == 3", {
         "inclusive ends": "concept name\nrule name(x) and name(y) -> x.last < y.start or y.last < x.start",
-        "a tiling": "concept name\nrule w.start == w.last -> count(x: name(x) and x.start <= w.start and w.last <= x.last) == 1",
+        "a tiling": "concept name\n"
+        "rule w.start == w.last -> count(x: name(x) and x.start <= w.start and w.last <= x.last) == 1",
     }),
     *cases("interval scheduling", text(["none", "a", "b"]), "rule count(x: a(x)) == 3", {
         "none": "choice label: a, none, b\nrule x.start < y.end and y.start < x.end -> none(x) or none(y)",
@@ -166,11 +169,47 @@ def test_every_spelling_gets_its_algorithm_and_the_optimum(algorithm, record, sp
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("algorithm", "record", "spoiler", "text"), CASES)
-def test_a_rule_that_spoils_the_structure_still_gets_the_optimum(algorithm, record, spoiler, text):
+def test_a_rule_that_spoils_the_structure_still_gets_the_optimum(algorithm, record, spoiler, text, monkeypatch):
     records = [record(random.Random(seed)) for seed in range(3)]
     results = infer(f"{text}\n{spoiler}", records)
     assert_optimal(f"{text}\n{spoiler}", records, results)
     assert [r.get("objective") for r in results] != [r.get("objective") for r in infer(text, records)]
+    # As for a large example, the structure's own algorithm is tried before the solver.
+    monkeypatch.setattr(passes, "SHORTCUTS", ())
+    monkeypatch.setattr(passes, "LEAST_TERMS_FOR_A_START", 0)
+    again = infer(f"{text}\n{spoiler}", records)
+    assert [r["status"] for r in again] == [r["status"] for r in results]
+    assert [r.get("objective", 0) for r in again] == pytest.approx([r.get("objective", 0) for r in results], abs=1e-7)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("method", "text", "record"),
+    [
+        ("Lagrangian relaxation", spellings.SPANS["apart"] + "\nrule count(x: person(x)) <= 1", text()),
+        ("branch and bound", spellings.dag(parents_of(60))["is-a"] + "\n" + spellings.SPOILS_DAG, one_item),
+    ],
+    ids=["a budget", "a disjointness"],
+)
+def test_one_side_constraint_can_be_proven_without_a_solver(method, text, record, monkeypatch):
+    monkeypatch.setattr(passes, "SHORTCUTS", ())
+    monkeypatch.setattr(passes, "LEAST_TERMS_FOR_A_START", 0)
+    results, assignment = answered(ilp_of(text), records := [record(random.Random(seed)) for seed in range(4)])
+    assert any(list(used) == [method] for used in assignment.algorithms.values())
+    assert_optimal(text, records, results)
+
+
+@pytest.mark.slow
+def test_a_shape_that_keeps_coming_gets_a_diagram_and_the_same_labels_even_on_ties():
+    text, rng = "choice digit: 0..4\nrule sum(x: digit(x)) == 9\nrule count(x: digit(x) == 2) < 2", random.Random(0)
+    draws = [rng.random, lambda: rng.choice([0.2, 0.4])] * 4
+    records = [
+        {"items": [{"id": n, "scores": {"digit": [draw() for _ in range(5)]}} for n in range(5)]} for draw in draws
+    ]
+    (first, assignment), (later, again) = (answered(ilp_of(text), records * times) for times in (1, 12))
+    assert ["decision diagram" in str(one.algorithms) for one in (assignment, again)] == [False, True]
+    assert later == first * 12
+    assert_optimal(text, records, first)
 
 
 @pytest.mark.slow

@@ -11,22 +11,36 @@ from domiknows_lite.inference.anytime.repair import repaired
 from domiknows_lite.inference.anytime.transitive import proposals
 from domiknows_lite.inference.presolve.taxonomy import Taxonomy
 
+_PROVEN_GAP = 1e-9
+
 
 class Incumbent:
     """`objective` is the sum of the finite gains of the true atoms, less the penalties."""
 
     def __init__(self, grounder: Grounder, gains: np.ndarray, taxonomy: Taxonomy) -> None:
         self.grounder, self.gains, self._taxonomy = grounder, gains, taxonomy
-        self._finite, self._is_built = np.where(np.isinf(gains), 0, gains), False
+        self._finite = np.where(np.isinf(gains), 0, gains)
         self.labels: np.ndarray | None = None
         self.objective = -np.inf
         self.upper_bound = self.gained(self.local(gains))
+        self.proof, self.is_transitive = "", False
+        """The method that gave the upper bound, and whether the labels came from a transitive relation's own search."""
+
+    @property
+    def is_proven(self) -> bool:
+        return self.objective >= self.upper_bound - _PROVEN_GAP
 
     def local(self, gains: np.ndarray) -> np.ndarray:
         return self._taxonomy.best(self.grounder.frame, gains)
 
     def gained(self, labels: np.ndarray) -> float:
         return float(self._finite[labels].sum())
+
+    def without_hard_rules(self, labels: np.ndarray) -> float:
+        """The objective of labels that need not be valid."""
+        weights = self.grounder.constraints.weights
+        costs = weights[self.grounder.violations(labels)[1]] if np.isfinite(weights).any() else weights[:0]
+        return self.gained(labels) - costs[np.isfinite(costs)].sum()
 
     def offer(self, labels: np.ndarray | None) -> float:
         """Keeps them if they are valid and better. Returns their objective: minus infinity if they are not valid."""
@@ -49,8 +63,6 @@ class Incumbent:
     def build(self) -> None:
         """Cheapest first, since the time may run out at any point."""
         frame, gains = self.grounder.frame, self.gains
-        if self._is_built:
-            return
         for first in (frame.items.end, 0):  # the items' labels without relations, or else only what the evidence needs
             if self.labels is None:
                 capped = np.where((np.arange(frame.size) < first) | (gains == np.inf), gains, np.minimum(gains, 0))
@@ -60,7 +72,4 @@ class Incumbent:
             fixed = gains.copy()
             fixed[atoms] = np.where(np.isinf(gains[atoms]), gains[atoms], np.where(values, np.inf, -np.inf))
             self.offer_repaired(self.local(fixed), fixed)
-            self._is_built = self.labels is not None and bool(self.labels[atoms].any())
-        if not self._is_built:
-            self.offer_repaired(self.local(gains))
-        self._is_built = True
+            self.is_transitive = self.labels is not None and bool(self.labels[atoms].any())

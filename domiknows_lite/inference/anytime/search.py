@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import time
+from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import cycle
 
@@ -10,25 +12,35 @@ import numpy as np
 
 from domiknows_lite.grounding.constraints import Grounder, GroundingTooLarge
 from domiknows_lite.inference.anytime.incumbent import Incumbent
+from domiknows_lite.inference.anytime.side_constraints import bound_by_relaxation
+from domiknows_lite.inference.passes import Proven
 from domiknows_lite.inference.presolve.taxonomy import Taxonomy
 from domiknows_lite.inference.problem import PartialSolution, Problem
 from domiknows_lite.inference.row_generation import RowGeneration
-from domiknows_lite.util.deadline import OutOfTime, deadline
+from domiknows_lite.inference.structures.cache import Structures
+from domiknows_lite.util.deadline import OutOfTime, deadline, time_left
 
 LOCAL_SEARCH = "local search"
 
 _GRACE, _LEAST = 0.1, 0.05
 """Seconds past the limit, and in any case, in which to find a first valid answer."""
 _LEAST_STEP = 0.25
-_PROVEN_GAP = 1e-9
 
 
 class AnytimeSearch:
     """For one frame."""
 
-    def __init__(self, grounder: Grounder, gains: np.ndarray, taxonomy: Taxonomy, rows: RowGeneration) -> None:
+    def __init__(
+        self,
+        grounder: Grounder,
+        gains: np.ndarray,
+        taxonomy: Taxonomy,
+        rows: RowGeneration,
+        structures: Callable[[], Structures] | None,
+    ) -> None:
         self._grounder, self._gains, self._taxonomy, self._rows = grounder, gains, taxonomy, rows
         self._incumbents = dict[int, tuple[Incumbent, np.ndarray]]()
+        self._structures, self._built = structures, set[int]()
 
     def _incumbent(self, number: int) -> tuple[Incumbent, np.ndarray]:
         """It has a frame of its own, so it comes with the places of its atoms."""
@@ -39,34 +51,50 @@ class AnytimeSearch:
         return self._incumbents[number]
 
     def start(self, part: Problem, seconds: float) -> np.ndarray | None:
-        incumbent, atoms = self._incumbent(int(part.example[0]))
+        """Raises `Proven` if it finds the best labels of the whole example."""
+        incumbent, atoms = self._incumbent(number := int(part.example[0]))
         with suppress(OutOfTime), deadline(seconds / 2):
+            self._build(number, incumbent)
+        if incumbent.is_proven:
+            raise Proven
+        if incumbent.labels is None:
+            return None
+        return np.where(part.is_helper, np.nan, incumbent.labels[atoms[:-1].searchsorted(part.atom)])
+
+    def _build(self, number: int, incumbent: Incumbent) -> None:
+        if number not in self._built:
             incumbent.build()
-        return _values(part, incumbent, atoms)
+            if not incumbent.is_transitive:
+                with suppress(OutOfTime), deadline(time_left() * 0.7):
+                    if self._structures:
+                        bound_by_relaxation(incumbent, self._structures())
+                if not incumbent.is_proven:
+                    incumbent.offer_repaired(incumbent.local(incumbent.gains))
+            self._built.add(number)
 
     def finish(self, number: int, solution: PartialSolution, seconds: float) -> None:
         """Spends these seconds on an example that is unanswered or unproven, and records its best labels."""
         end, (incumbent, atoms) = time.monotonic() + seconds, self._incumbent(number)
-        last, upper_bound = solution.labels[atoms], min(incumbent.upper_bound, solution.upper_bound[number])
+        last, method = solution.labels[atoms], incumbent.is_proven and incumbent.proof
+        incumbent.upper_bound = min(incumbent.upper_bound, solution.upper_bound[number])
         with suppress(OutOfTime), deadline(max(seconds + _GRACE, _LEAST)):
-            if not solution.unanswered[number]:
-                upper_bound = min(upper_bound, incumbent.offer(last) + solution.gap[number])
-            incumbent.build()
-        with suppress(OutOfTime, GroundingTooLarge), deadline(end - time.monotonic()):
-            if solution.unanswered[number] and incumbent.labels is not None:
-                with suppress(OutOfTime), deadline((end - time.monotonic()) / 3):
-                    incumbent.offer_repaired(last)
-            elif solution.unanswered[number]:
+            if not solution.unanswered[number] and (objective := incumbent.offer(last)) > -np.inf:
+                incumbent.upper_bound = min(incumbent.upper_bound, objective + solution.gap[number])
+            self._build(number, incumbent)
+        share = 1 if incumbent.labels is None else 1 / 3
+        with suppress(OutOfTime), deadline(share * (end - time.monotonic())):
+            if solution.unanswered[number] and not incumbent.is_proven:
                 incumbent.offer_repaired(last)
-            self._improve(incumbent, upper_bound, end)
+        with suppress(OutOfTime, GroundingTooLarge), deadline(end - time.monotonic()):
+            self._improve(incumbent, end)
         if incumbent.labels is not None:
-            gap = max(upper_bound - incumbent.objective, 0)
-            solution.labels[atoms], solution.gap[number] = incumbent.labels, gap
-            solution.unanswered[number], solution.unproven[number] = False, gap > _PROVEN_GAP
-            solution.algorithms[number][LOCAL_SEARCH] = int(np.isfinite(incumbent.gains).sum())
+            solution.labels[atoms], solution.unanswered[number] = incumbent.labels, False
+            solution.unproven[number] = not incumbent.is_proven
+            solution.gap[number] = 0 if incumbent.is_proven else incumbent.upper_bound - incumbent.objective
+            solution.algorithms[number] = Counter({method or LOCAL_SEARCH: int(np.isfinite(incumbent.gains).sum())})
         del self._incumbents[number]
 
-    def _improve(self, incumbent: Incumbent, upper_bound: float, end: float) -> None:
+    def _improve(self, incumbent: Incumbent, end: float) -> None:
         """Large neighbourhood search: free the decisions of a few items, keep the others, and solve that exactly.
 
         It frees in turn the tuples that touch those items and the tuples among them, and adapts how many they are.
@@ -75,7 +103,7 @@ class AnytimeSearch:
         step, sizes = max((end - time.monotonic()) / 8, _LEAST_STEP), {np.any: 1.0, np.all: 8.0}
         for touches in cycle(sizes):
             seconds = min(step, end - (started := time.monotonic()))
-            if incumbent.labels is None or seconds <= 0 or incumbent.objective >= upper_bound - _PROVEN_GAP:
+            if incumbent.labels is None or seconds <= 0 or incumbent.is_proven:
                 return
             is_free = generator.permutation(frame.items.rows) < sizes[touches]
             free = [touches(is_free[table.members], axis=1).repeat(table.width) for table in frame.tables.values()]
@@ -86,9 +114,3 @@ class AnytimeSearch:
                 incumbent.offer(solution.labels)
             was_quick = time.monotonic() - started < step / 8
             sizes[touches] = min(max(sizes[touches] * (1.2 if was_quick else 0.8), 1), frame.items.rows)
-
-
-def _values(part: Problem, incumbent: Incumbent, atoms: np.ndarray) -> np.ndarray | None:
-    if incumbent.labels is None:
-        return None
-    return np.where(part.is_helper, np.nan, incumbent.labels[atoms[:-1].searchsorted(part.atom)])

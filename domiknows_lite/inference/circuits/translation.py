@@ -40,6 +40,13 @@ def _count_literals(part: object) -> int:
     return sum(map(_count_literals, part)) if isinstance(part, tuple) else 0
 
 
+def positions(frame: Frame) -> list[int]:
+    """Each atom's place in an order that puts a tuple right after the last of its items."""
+    tables = frame.tables.values()
+    last, first = (np.concatenate([end(t.members, axis=1).repeat(t.width) for t in tables]) for end in (np.max, np.min))
+    return np.lexsort((-first, last)).argsort().tolist()
+
+
 class Translation:
     """An infinite gain is evidence, and becomes a constant."""
 

@@ -21,7 +21,7 @@ from domiknows_lite.grounding.shape_keys import shape_keys
 from domiknows_lite.inference.circuits import gates
 from domiknows_lite.inference.circuits.circuit import LOG_ZERO, Circuit, Digit, Input, Penalty
 from domiknows_lite.inference.circuits.compiler import Remainder, Theory, compile_theory
-from domiknows_lite.inference.circuits.translation import Translation, count_terms
+from domiknows_lite.inference.circuits.translation import Translation, count_terms, positions
 from domiknows_lite.inference.counting.ancestors import unscored_ancestors
 from domiknows_lite.inference.counting.query import FALSE, HIDDEN, SCORED, Query
 from domiknows_lite.inference.explain.wording import atom_text
@@ -159,15 +159,8 @@ class Shapes:
                 found += [*translation.formulas(defined, 1), filled if with_given else equation]
         is_scored = query.states == SCORED
         scored, true = (np.flatnonzero(is_scored & (bounds == bound)).tolist() for bound in (0, np.inf))
-        theory = Theory(found, scored, hidden, true, position=_positions(frame).__getitem__)
+        theory = Theory(found, scored, hidden, true, position=positions(frame).__getitem__)
         if query.ancestors:
             theory = theory._replace(ancestors=unscored_ancestors(frame, is_scored))
         ends = offsets([table.end - table.offset for table in frame.tables.values()])
         return Shape(*compile_theory(theory), ends, scales)
-
-
-def _positions(frame: Frame) -> list[int]:
-    """Each atom's place in an order that puts a tuple right after the last of its items."""
-    tables = frame.tables.values()
-    last, first = (np.concatenate([end(t.members, axis=1).repeat(t.width) for t in tables]) for end in (np.max, np.min))
-    return np.lexsort((-first, last)).argsort().tolist()

@@ -52,7 +52,7 @@ def elimination(problem: Problem) -> SolverResult | None:
 
 
 def _is_dense(problem: Problem, variables: np.ndarray, sizes: list[int]) -> bool:
-    """A quick way out: whether the variables have too many neighbours on average, or even the one in the fewest rows."""
+    """A quick way out: whether the variables have too many neighbours on average, or the one in the fewest rows."""
     of_term, starts = variables[problem.column], problem.row_starts()
     before = np.arange(len(of_term)) - 1
     before[starts[:-1]] = starts[1:] - 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import signal
 import time
 from typing import Any
 
@@ -33,7 +34,9 @@ class Cbc:
         if (seconds := _SHARE_OF_TIME * (deadline - started)) <= 0:
             return UNKNOWN
         model.maximumSeconds = seconds
+        handler = signal.getsignal(signal.SIGINT)
         model.solve()
+        signal.signal(signal.SIGINT, handler)  # CBC leaves its own, which points at this model
         # CBC can call a problem infeasible when its preprocessing was merely stopped.
         in_time = time.monotonic() - started < seconds
         if "infeasible" in model.status:

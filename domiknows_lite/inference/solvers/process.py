@@ -10,6 +10,7 @@ from __future__ import annotations
 import atexit
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -59,8 +60,8 @@ class SolverProcess:
             if not child.is_ready(deadline):
                 return None
             # A solver that stops at its limit needs a moment more to hand over its answer.
-            end = deadline + 0.05 * (deadline - time.monotonic()) + 0.02
-            return child.call((method, (problem, deadline, *more), end), end)
+            end = deadline + 0.1 * (deadline - time.monotonic()) + 0.02
+            return child.call((method, (problem, deadline, *more), end), deadline, end)
         finally:
             if (child := child.renewed()).is_alive():
                 _idle[self._target].append(child)
@@ -107,15 +108,19 @@ class _Child:
             pass
         return self._started
 
-    def call(self, request: object, deadline: float) -> Any:
-        """The reply, or None if it was not in time."""
+    def call(self, request: object, deadline: float, end: float) -> Any:
+        """The reply, or None if there is none by the `end`."""
         assert self._process.stdin
         self._solves += 1
         try:
             with suppress(OSError, ValueError):  # it has crashed, and the reply will say so
                 pickle.dump(request, self._process.stdin, pickle.HIGHEST_PROTOCOL)
                 self._process.stdin.flush()
-            return self._reply(deadline)
+            with suppress(Empty):
+                return self._reply(deadline)
+            if os.name == "posix":  # CBC's own limit is in processor time, but this makes it hand over its answer
+                self._process.send_signal(signal.SIGINT)
+            return self._reply(end)
         except Empty:
             self.kill()
             self._successor = self._successor or _Child(self._target)

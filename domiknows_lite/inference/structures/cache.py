@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Hashable
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
 from itertools import chain
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from domiknows_lite.grounding.arrays import NO_INDICES
 from domiknows_lite.grounding.batching import halve_and_retry
-from domiknows_lite.grounding.constraints import Constraints, GroundingTooLarge
+from domiknows_lite.grounding.constraints import Constraints, Grounder, GroundingTooLarge
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.shape_keys import shape_keys
 from domiknows_lite.inference.presolve.taxonomy import Taxonomy
@@ -18,20 +20,27 @@ from domiknows_lite.inference.problem import TIE, PartialSolution
 from domiknows_lite.inference.structures.algorithm import Algorithm
 from domiknows_lite.inference.structures.folding import Folding
 from domiknows_lite.inference.structures.recognition import Part, Structure, structures_of
-from domiknows_lite.ontology.model import THING, HasA
+from domiknows_lite.ontology.model import THING, Acyclic, Cover, Disjoint, HasA
+from domiknows_lite.util.deadline import check_deadline, time_left
+from domiknows_lite.util.errors import Source
 
+EXAMPLES_FOR_A_DIAGRAM, _SECONDS_FOR_A_DIAGRAM = 64, 3
+"""Of one shape that has no other structure; and the time that must be left, since compiling cannot be stopped."""
 _MOST_SHAPES, _MOST_BYTES = 1024, 400_000_000
+_MOST_STATEMENTS = 12
+"""That are left out in turn."""
 
 
 class Structures:
     """A shape is an example's items and candidates, the fields that rules read, and its evidence."""
 
-    def __init__(self, constraints: Constraints, taxonomy: Taxonomy) -> None:
+    def __init__(self, constraints: Constraints, taxonomy: Taxonomy, has_diagrams: bool = True) -> None:
+        self._has_diagrams = has_diagrams
         self._given, self._folding = (constraints, taxonomy), Folding(constraints, taxonomy)
         self._has_a = [a for a in constraints.axioms if isinstance(a, HasA) and THING not in a.concepts]
         self._keys = WeakKeyDictionary[Frame, list[tuple[Hashable, ...]]]()
         self._known, self._seen, self._bytes = dict[Hashable, Structure | None](), set[int](), 0
-        self.have_served = False
+        self._misses, self._without, self.have_served = Counter[Hashable](), dict[Source, Structures](), False
 
     def __reduce__(self) -> tuple[type[Structures], tuple[Constraints, Taxonomy]]:
         return Structures, self._given
@@ -58,6 +67,25 @@ class Structures:
         np.copyto(solution.labels, labels, where=is_solved.all() or frame.spread(is_solved))
         return examples[~is_solved[examples]]
 
+    def solution(self, frame: Frame, gains: np.ndarray) -> PartialSolution | None:
+        """For a frame of one example, if some textbook algorithm finds its best labels."""
+        solution = PartialSolution(np.zeros(frame.size, bool), 1)
+        is_solved = not len(self.solve(frame, gains, np.arange(1), solution)) and not solution.infeasible[0]
+        return solution if is_solved and solution.algorithms else None
+
+    def relaxations(self, frame: Frame, gains: np.ndarray) -> Iterator[tuple[Source, Structures, PartialSolution]]:
+        """For a frame of one example: each statement without which it has a `solution`, the last rules first."""
+        constraints = self._given[0]
+        others = (axiom for axiom in constraints.axioms if isinstance(axiom, Disjoint | Cover | HasA | Acyclic))
+        sources = [axiom.source for axiom in (*others, *(rule.rule for rule in constraints.rules))]
+        for source in list(dict.fromkeys(reversed(sources)))[:_MOST_STATEMENTS]:
+            if source not in self._without:
+                check_deadline(1000 * len(constraints.axioms))
+                rest = constraints.of_statement(source, inverted=True)
+                self._without[source] = Structures(rest, Taxonomy(rest), has_diagrams=False)
+            if solution := self._without[source].solution(frame, gains):
+                yield source, self._without[source], solution
+
     def _has_open_parts(self, frame: Frame, gains: np.ndarray) -> np.ndarray:
         """By example, whether a has-a ties decisions together. Presolve does better there, and grounds far less."""
         found, schema = np.zeros(len(frame.examples), bool), frame.schema
@@ -82,14 +110,28 @@ class Structures:
             new = {key: number for key, number in new.items() if hash(key) in self._seen}
         found = self._recognised(frame, gains, list(new.values()))
         known.update(zip(new, found, strict=True))
+        for number, key in keys.items() if self._has_diagrams and not only_seen else ():
+            if not known[key]:
+                self._misses[key] += 1
+                if self._misses[key] >= EXAMPLES_FOR_A_DIAGRAM and time_left() > _SECONDS_FOR_A_DIAGRAM:
+                    known[key], self._misses[key] = self._diagram(frame, gains, number), -sys.maxsize
+                    self._bytes += 50 * structure.terms if (structure := known[key]) else 0
         self._seen.update(map(hash, keys.values()) if only_seen else ())
         for key, structure in zip(new, found, strict=True):
             self._bytes += 20 * sum(map(len, key[1:])) + (50 * structure.terms if structure else 0)  # type: ignore[arg-type]
         if len(known) > _MOST_SHAPES or (self._bytes > _MOST_BYTES and len(known) > 1):
-            self._known, self._bytes = {}, 0  # another thread may be reading the old one
+            self._known, self._misses, self._bytes = {}, Counter(), 0  # another thread may be reading the old one
         if len(self._seen) > 8 * _MOST_SHAPES:
             self._seen = set()
         return {number: structure for number, key in keys.items() if (structure := known.get(key))}
+
+    def _diagram(self, frame: Frame, gains: np.ndarray, number: int) -> Structure | None:
+        from domiknows_lite.inference.structures.diagram import Diagram  # the circuits are slow to import
+
+        alone, atoms = frame.part([number])
+        if not (diagram := Diagram.of(Grounder(self._folding.constraints, alone), gains[atoms])):
+            return None
+        return Structure([Part(diagram, diagram.atoms, np.empty(0), False)], NO_INDICES, NO_INDICES, diagram.size)
 
     def _recognised(self, frame: Frame, gains: np.ndarray, examples: list[int]) -> list[Structure | None]:
         def attempt(places: range) -> list[Structure | None]:

@@ -12,6 +12,7 @@ from domiknows_lite.grounding.constraints import Constraints, Grounder
 from domiknows_lite.grounding.cycles import Arcs
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.groundings import lower_limit
+from domiknows_lite.grounding.rows import Rows
 from domiknows_lite.inference.presolve.components import column_roots, components
 from domiknows_lite.inference.presolve.propagation import propagation
 from domiknows_lite.inference.problem import PartialSolution, Problem
@@ -73,10 +74,16 @@ def textbook_algorithm(problem: Problem) -> SolverResult | None:
     return replace(answer, values=None if answer.values is None else answer.values ^ negated, algorithm=algorithm.name)
 
 
+def cheap_rows(grounder: Grounder, gains: np.ndarray) -> tuple[Rows, np.ndarray]:
+    """All rows, and the helpers' gains. Raises `GroundingTooLarge` unless they grow no faster than the decisions."""
+    frame = grounder.frame
+    with lower_limit(_GROUNDINGS_AN_ATOM * frame.size + _GROUNDINGS_AN_EXAMPLE * len(frame.examples)):
+        return grounder.compact_rows(gains)
+
+
 def structures_of(constraints: Constraints, frame: Frame, gains: np.ndarray) -> list[Structure | None]:
     """For each example. Only the infinite gains matter. May raise `GroundingTooLarge`."""
-    with lower_limit(_GROUNDINGS_AN_ATOM * frame.size + _GROUNDINGS_AN_EXAMPLE * len(frame.examples)):
-        rows, helper_gains = (grounder := Grounder(constraints, frame)).compact_rows(gains)
+    rows, helper_gains = cheap_rows(grounder := Grounder(constraints, frame), gains)
     forced = PartialSolution(np.full(frame.size, _OPEN, np.int8), len(frame.examples))
     problem = Problem.of(rows, gains, helper_gains)
     problem = propagation(problem.fix(np.isinf(problem.gain), problem.gain > 0, forced), forced)
