@@ -1,6 +1,6 @@
-"""The solvers beside each other and OR-Tools' CP-SAT, on problems that presolve leaves to them.
+"""The solvers beside each other, on problems that presolve leaves to them.
 
-    pip install ortools; python benchmarks/solvers.py
+    python benchmarks/solvers.py
 
 Each figure is the wall time of `Decoder.decode` for five examples with random logits, under a limit of 10 s each.
 """
@@ -16,7 +16,6 @@ import domiknows_lite as dk
 from domiknows_lite.inference.solvers import choice
 
 ROOT, COUNT, LIMIT = Path(__file__).parent.parent, 5, 10
-choice._BACKENDS["cpsat"], choice.SOLVERS = choice._Entry("cpsat:CpSat", "ortools"), (*choice.SOLVERS, "cpsat")
 
 
 def problems():

@@ -1,12 +1,12 @@
 """`Decoder.decode` beside the textbook algorithm, on the same logits. Every comparison checks that the gains are equal.
 
-    python benchmarks/structures.py [bio matching dag trees spans]
+    DOMIKNOWS_DATA=... python benchmarks/structures.py [bio matching dag trees spans]
 
 `bio` needs `pip install pytorch-crf`. Times are the processor's on one thread, the median of nine calls, each with
 other logits. "First" is the call that meets the shape, and so grounds it and recognises its structure.
 
-*Random* logits are normal noise. *Trained* ones are the log-odds that a calibrated model has of a planted answer, which
-it sees through noise; they break the rules in a few places.
+*Random* logits are normal noise. *Trained* ones come from the small models of `trained_scores.py`. There is no data for
+the DAG, so there they are simulated: the log-odds that a calibrated model has of a planted answer, seen through noise.
 """
 
 import sys
@@ -16,22 +16,21 @@ from pathlib import Path
 import numpy as np
 import textbook
 import torch
+import trained_scores
 from scipy.special import log_softmax
 from timing import note, show
+from torch.nn.utils.rnn import pad_sequence
 
 import domiknows_lite as dk
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 import spellings
 
-CALLS, SEPARATION = 9, 5.0
+CALLS = 9
 
 
-def logits_of(gold, kind, rng, separation=SEPARATION):
-    noise, share = rng.normal(size=gold.shape), gold.mean()
-    if kind == "random":
-        return 2 * noise
-    return (separation * (noise + separation * (gold - 0.5)) + np.log(share / (1 - share))).clip(-20, 20)
+def noise(rng, *shape):
+    return 2 * rng.normal(size=shape)
 
 
 def timed(function, *arguments, **keywords):
@@ -80,19 +79,15 @@ def spoiled(what, text, make, small, **options):
 
 
 def bio(types=18):
-    crf, tags = textbook.bio_crf(types), 1 + 2 * types
+    crf = textbook.bio_crf(types)
 
     def batches(count):
         def make(kind, rng):
-            lengths, gold = rng.integers(10, 51, count) if count > 1 else np.array([30]), np.zeros((count, 50), int)
-            for place in range(50):
-                before = gold[:, place - 1] * (place > 0)
-                begun = np.where(rng.random(count) < 0.1, 1 + 2 * rng.integers(types, size=count), 0)
-                gold[:, place] = np.where((before > 0) & (rng.random(count) < 0.5), before + before % 2, begun)
-            logits = logits_of(np.eye(tags)[gold[:, : lengths.max()]], kind, rng, 3.5)
-            return [torch.from_numpy(log_softmax(logits, axis=2).clip(-12)).float()], {
-                "lengths": torch.from_numpy(lengths)
-            }
+            pool = [logs for logs in trained_scores.tags(types) if count > 1 or len(logs) == 30]
+            chosen = [pool[number] for number in rng.integers(len(pool), size=count)]
+            chosen = chosen if kind == "trained" else [noise(rng, *logs.shape) for logs in chosen]
+            rows = [torch.from_numpy(log_softmax(logs, axis=1).clip(-20)).float() for logs in chosen]
+            return [pad_sequence(rows, batch_first=True)], {"lengths": torch.tensor([len(row) for row in rows])}
 
         return make
 
@@ -110,10 +105,8 @@ def bio(types=18):
 def matching():
     def squares(size):
         def make(kind, rng):
-            gold = np.roll(np.eye(size), 1, axis=1)[np.ix_(*[rng.permutation(size)] * 2)]
-            return [np.zeros((1, size, 0)), logits_of(gold, kind, rng)[None, ..., None]], {
-                "fields": {"most": [size // 3]}
-            }
+            logits = trained_scores.matches(size, rng) if kind == "trained" else noise(rng, size, size)
+            return [np.zeros((1, size, 0)), logits[None, ..., None]], {"fields": {"most": [size // 3]}}
 
         return make
 
@@ -140,7 +133,8 @@ def dag(size=40_000):
         gold[rng.integers(size, size=20)] = True
         while not gold[above[gold[children]]].all():
             gold[above[gold[children]]] = True
-        return [logits_of(gold, kind, rng, 4)[None]], {}
+        trained = 2 * noise(rng, size) + 16 * (gold - 0.5) + np.log(gold.mean() / (1 - gold.mean()))
+        return [(trained.clip(-20, 20) if kind == "trained" else noise(rng, size))[None]], {}
 
     for name, text in spellings.dag(parents).items():
         compare(
@@ -152,9 +146,7 @@ def dag(size=40_000):
 def trees():
     def sentences(size):
         def make(kind, rng):
-            order, gold = rng.permutation(size), np.zeros((size + 1, size))
-            gold[[size, *(order[rng.integers(n)] for n in range(1, size))], order] = 1
-            logits = logits_of(gold, kind, rng, 3.5)
+            logits = trained_scores.arcs(size, rng) if kind == "trained" else noise(rng, size + 1, size)
             return [logits[-1][None, :, None], logits[None, :-1, :, None]], {}
 
         return make
@@ -177,10 +169,9 @@ def spans():
         context = {"attributes": {"start": starts[None], "end": ends[None]}, "fields": {"most": [words // 50]}}
 
         def make(kind, rng):
-            gold = np.zeros((len(starts), 4))
-            planted = (starts % 10 == 0) & (ends - starts == rng.integers(1, 5, words)[starts])
-            gold[planted, rng.integers(4, size=planted.sum())] = 1
-            return [logits_of(gold, kind, rng, 4)[None]], context
+            if kind == "random":
+                return [noise(rng, 1, len(starts), 4)], context
+            return [trained_scores.spans(starts, ends, rng.integers(1000))[None]], context
 
         return make
 

@@ -3,6 +3,7 @@
 import copy
 import json
 import warnings
+from importlib.util import find_spec
 from pathlib import Path
 
 from domiknows_lite.data.example import Example
@@ -30,6 +31,7 @@ def _usable_solvers():
 
 
 SOLVERS = _usable_solvers()
+WITH_CPSAT = SOLVERS + ["cpsat"] * bool(find_spec("ortools"))
 
 
 def ontology_of(text):

@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar, Unpack
 
 import numpy as np
-from scipy.special import log_softmax
 
 from domiknows_lite.api.axes import UNKNOWN, Axis, as_array, as_floats, concepts_named, like, shape_of
 from domiknows_lite.api.distribution import Distribution
@@ -27,6 +26,7 @@ Array = TypeVar("Array")
 
 LARGEST_IN_SOFTMAX = 1e30
 """An infinite logit is read as this, so that a softmax stays a number."""
+_LOG_PROBABILITIES = np.log(LEAST_PROBABILITY), np.log1p(-LEAST_PROBABILITY)
 
 
 @dataclass(frozen=True)
@@ -168,7 +168,9 @@ def _gains(padded: Padded, logits: Sequence[Any]) -> np.ndarray:
                 raise InputError(f"the logits of example {table.example[block][broken.argmax()]} hold NaN")
             gains = scores.clip(-LARGEST_LOGIT, LARGEST_LOGIT)
             for places in axis.choices.values():
-                logs = log_softmax(scores[:, places].clip(-LARGEST_IN_SOFTMAX, LARGEST_IN_SOFTMAX), axis=1)
-                gains[:, places] = logs.clip(np.log(LEAST_PROBABILITY), np.log1p(-LEAST_PROBABILITY))
+                logs = scores[:, places].clip(-LARGEST_IN_SOFTMAX, LARGEST_IN_SOFTMAX)
+                logs -= logs.max(axis=1, keepdims=True)  # SciPy's log_softmax would be a tenth of a sentence's time
+                logs -= np.log(np.exp(logs).sum(axis=1, keepdims=True))
+                gains[:, places] = logs.clip(*_LOG_PROBABILITIES)
             table.view(flat)[block, axis.columns] = gains
     return flat

@@ -40,7 +40,9 @@ def _by_workers(task: InferenceTask, path: Path, arguments: Namespace) -> Iterat
     from domiknows_lite.parallel.workers import Workers
 
     ahead = 2 * arguments.jobs if arguments.jobs > 1 else 64
-    for answers, error in Workers(arguments.jobs, arguments.ray).map(task, tasks_of(read_lines(path)), ahead):
+    for answers, error in Workers(arguments.jobs, arguments.ray).map(
+        task, tasks_of(read_lines(path), ahead // 2), ahead
+    ):
         yield from answers
         if error:
             raise error

@@ -17,7 +17,7 @@ from domiknows_lite.util.errors import InputError
 
 FINE, UNMET, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
-_SOLVERS = ("auto", "gurobi", "cbc", "highs")
+_SOLVERS = ("auto", "gurobi", "cbc", "highs", "cpsat")
 
 
 def _setting(text: str) -> tuple[str, str]:

@@ -1,4 +1,4 @@
-"""`infer` as tasks of a few megabytes of lines, for several workers."""
+"""`infer` as tasks of up to a few megabytes of lines, for several workers."""
 
 from __future__ import annotations
 
@@ -77,15 +77,16 @@ class InferenceTask:
         return answers, None
 
 
-def tasks_of(lines: Iterable[tuple[int, str]]) -> Iterator[Lines | InputError]:
+def tasks_of(lines: Iterable[tuple[int, str]], workers: int) -> Iterator[Lines | InputError]:
+    """Each is a small share of all that came before it, so that even a short file of hard examples is spread."""
     task: Lines = []
-    size = 0
+    size = before = 0
     try:
         for line in lines:
             task.append(line)
-            if (size := size + len(line[1]) + 1) >= _CHARACTERS_A_TASK:
+            if (size := size + len(line[1]) + 1) >= min(before // (8 * workers), _CHARACTERS_A_TASK):
                 yield task
-                task, size = [], 0
+                task, size, before = [], 0, before + size
     except InputError as error:
         yield from (task, error)
     else:

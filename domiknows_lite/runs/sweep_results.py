@@ -21,6 +21,8 @@ Values = tuple[tuple[str, str], ...]
 
 def default_metric(runs: Collection[Mapping[str, Any]]) -> str:
     """The program's own `metric`, if every run has measured it, and if the data has labels for it."""
+    if all(run.get("unlabelled") for run in runs):
+        return "violations"  # nothing else can be measured
     if all(map(lacks_labels, runs)):
         return "summary.value_accuracy"
     named = (run["metric"] for run in runs if "metric" in run)

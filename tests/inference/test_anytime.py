@@ -8,7 +8,7 @@ import pytest
 import spellings
 from brute_force import BruteForce, true_atoms
 from random_problems import random_ontology, random_record
-from support import ROOT, SOLVERS, infer, ontology_of
+from support import ROOT, WITH_CPSAT, infer, ontology_of
 
 from domiknows_lite.inference import ilp, passes, time_left
 from domiknows_lite.inference.anytime import search
@@ -123,7 +123,7 @@ def test_the_search_improves_on_the_repaired_labels(monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("solver", WITH_CPSAT)
 def test_a_solver_is_given_a_valid_start(solver, monkeypatch):
     monkeypatch.setattr(passes, "LEAST_TERMS_FOR_A_START", 0)
     text, record = KINDS["clusters"][0], noisy(9, lambda a, b: a % 2 == b % 2, seed=3)

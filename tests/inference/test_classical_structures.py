@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from scipy.special import expit, softmax
-from support import ROOT, SOLVERS, infer
+from support import ROOT, WITH_CPSAT, infer
 
 from domiknows_lite.language.loading import load_ontology
 from domiknows_lite.util.errors import InputError
@@ -43,7 +43,7 @@ def test_tags_equal_viterbis_on_every_sentence():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("solver", WITH_CPSAT)
 def test_arcs_equal_the_maximum_spanning_arborescence(solver):
     rng, ontology = random.Random(0), load_ontology(ROOT / "programs/dependency.kb")
     for words in (2, 3, 5, 8, 12, 12, 16):
@@ -70,7 +70,7 @@ RULES = {
 
 @pytest.mark.slow
 @pytest.mark.parametrize("presolve", [True, False])
-@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("solver", WITH_CPSAT)
 @pytest.mark.parametrize("rule", RULES)
 def test_a_sum_near_the_limit_of_exact_numbers_is_not_off_by_one(rule, solver, presolve):
     rng, records, optima = random.Random(1), [], []

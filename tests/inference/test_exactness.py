@@ -8,7 +8,7 @@ import pytest
 from brute_force import BruteForce, true_atoms
 from random_problems import random_ontology, random_record
 from random_terms import NUMBERS, RandomLanguage
-from support import SOLVERS, infer, ontology_of
+from support import SOLVERS, WITH_CPSAT, infer, ontology_of
 
 from domiknows_lite.inference import passes
 from domiknows_lite.inference.presolve import lazy_rules
@@ -22,7 +22,7 @@ SEEDS = sorted({*range(int(os.environ.get("PROPERTY_SEEDS", 60))), 693, 1065})
 
 def every_way(ontology, records, monkeypatch):
     yield "presolve", infer(ontology, records)
-    for solver in SOLVERS:
+    for solver in WITH_CPSAT:
         yield f"{solver} alone", infer(ontology, records, solver, presolve=False)
     with monkeypatch.context() as patch:
         patch.setattr(cache, "EXAMPLES_FOR_A_DIAGRAM", 1)

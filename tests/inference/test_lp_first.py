@@ -4,7 +4,7 @@ from itertools import combinations, product
 
 import numpy as np
 import pytest
-from support import SOLVERS
+from support import WITH_CPSAT
 
 from domiknows_lite.inference import lp_first
 from domiknows_lite.inference.lp_first import improve_on
@@ -28,7 +28,7 @@ def gains_by_enumeration(problem):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("solver", WITH_CPSAT)
 def test_any_incumbent_is_proven_or_beaten_by_the_optimum(solver):
     solver, fractional = Solver(solver), 0
     for problem in map(independent_set, range(20)):
@@ -43,7 +43,7 @@ def test_any_incumbent_is_proven_or_beaten_by_the_optimum(solver):
     assert fractional >= 3
 
 
-@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("solver", WITH_CPSAT)
 def test_when_the_mip_runs_out_of_time_the_lp_gives_the_bound(solver, monkeypatch):
     monkeypatch.setattr(lp_first, "_solve_with_fixed", lambda *_: UNKNOWN)
     problem, solver = independent_set(0), Solver(solver)

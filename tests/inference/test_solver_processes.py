@@ -10,17 +10,16 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import psutil
 import pytest
 import spellings
-from support import SOLVERS
+from support import SOLVERS, WITH_CPSAT
 
 import domiknows_lite as dk
 from domiknows_lite.inference.problem import Problem
 from domiknows_lite.inference.solvers import choice, process
 from domiknows_lite.inference.solvers.choice import Solver
 from domiknows_lite.util.errors import InputError
-
-psutil = pytest.importorskip("psutil")
 
 BUDGET = "concept chosen\nrule sum(x: x.index * x.index if chosen(x)) == 2000"
 
@@ -83,7 +82,7 @@ def start_hard(solver):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("solver", WITH_CPSAT)
 def test_ctrl_c_stops_a_solver_every_time_and_nothing_is_printed(solver):
     with start_hard(solver) as child:
         try:

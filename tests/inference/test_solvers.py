@@ -8,7 +8,7 @@ import gurobipy
 import numpy as np
 import pytest
 from brute_force import BruteForce, true_atoms
-from support import ROOT, SOLVERS, examples_of, ilp_of, infer, ontology_of
+from support import ROOT, SOLVERS, WITH_CPSAT, examples_of, ilp_of, infer, ontology_of
 
 from domiknows_lite.inference.lp_file import lp_text
 from domiknows_lite.inference.results import scores_of
@@ -66,7 +66,7 @@ def test_an_answer_that_breaks_a_row_is_never_returned(monkeypatch, caplog):
     assert "breaks a constraint" in caplog.text
 
 
-@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("solver", WITH_CPSAT)
 def test_solvers_see_a_difference_of_a_millionth(solver):
     scores = [{"cat": 0.8 + sign * 2e-7, "dog": 0.8} for sign in (1, -1, -1, 1)]
     (result,) = infer(PETS, [{"items": [{"id": n, "scores": s} for n, s in enumerate(scores)]}], solver, presolve=False)

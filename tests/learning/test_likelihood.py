@@ -61,6 +61,7 @@ def test_values_alone_choose_the_epoch_and_the_threshold_and_lead_the_results(cl
     assert max(epoch["dev_f1"] for epoch in metrics["history"]) > 0.9 and "warning" not in done.err
     assert "Value accuracy: " in done.out and "Value accuracy, inferred" in page and "F1" not in done.out + page
     assert default_metric([metrics | {"metric": "macro_f1"}]) == "summary.value_accuracy"
+    assert default_metric([metrics | {"unlabelled": True}]) == "violations"
 
 
 @pytest.mark.parametrize("option", ["patience = 2", "thresholds = shared", "thresholds = tuned"])

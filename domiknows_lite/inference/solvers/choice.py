@@ -25,12 +25,15 @@ class _Entry(NamedTuple):
     package: str
     in_process: bool = False
     """Only a solver that stops when it is told to."""
+    for_lps: str | None = None
+    """The solver that stands in for one that solves no LPs."""
 
 
 _BACKENDS = {
     "gurobi": _Entry(f"{__package__}.gurobi:Gurobi", "gurobipy", in_process=True),
     "cbc": _Entry(f"{__package__}.cbc:Cbc", "cylp"),
     "highs": _Entry(f"{__package__}.highs:Highs", "highspy"),
+    "cpsat": _Entry(f"{__package__}.cpsat:CpSat", "ortools", for_lps="highs"),
 }
 SOLVERS = ("auto", *_BACKENDS)
 
@@ -95,6 +98,8 @@ class Solver:
     def solve_relaxation(self, problem: Problem, seconds: float) -> LpResult | None:
         """The optimum of the LP relaxation. None if there is none, or if the time runs out."""
         deadline, (scaled, scale) = time.monotonic() + seconds, _scaled(problem)
+        if self.name in _BACKENDS and (other := _BACKENDS[self.name].for_lps):
+            return Solver(other).solve_relaxation(problem, seconds)
         _, answer = next(self._attempts(lambda backend: backend.solve_relaxation(scaled, deadline)), ("", None))
         return answer and LpResult(answer.values, answer.duals / scale)
 
@@ -110,7 +115,7 @@ class Solver:
 
     def _backend(self, name: str) -> Backend:
         if name not in self._started:
-            target, package, in_process = _BACKENDS[name]
+            target, package, in_process, _ = _BACKENDS[name]
             if not find_spec(package):
                 raise SolverUnavailable(f"{package} is not installed (pip install {package})")
             make = resolve_name(target if in_process else f"{__package__}.process:SolverProcess")

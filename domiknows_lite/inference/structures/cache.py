@@ -61,7 +61,8 @@ class Structures:
         labels, is_solved = folded.gains > 0, np.zeros(len(frame.examples), bool)
         if not structures:
             return examples
-        self.have_served = is_solved[list(structures)] = True
+        is_solved[list(structures)] = True
+        self.have_served |= any(structure.beats_checking for structure in structures.values())
         _solve_parts(frame, folded.gains, structures, labels, is_solved, solution)
         self._folding.unfold(frame, folded, labels)
         np.copyto(solution.labels, labels, where=is_solved.all() or frame.spread(is_solved))
@@ -123,7 +124,8 @@ class Structures:
             self._known, self._misses, self._bytes = {}, Counter(), 0  # another thread may be reading the old one
         if len(self._seen) > 8 * _MOST_SHAPES:
             self._seen = set()
-        return {number: structure for number, key in keys.items() if (structure := known.get(key))}
+        usable = ((number, known.get(key)) for number, key in keys.items())
+        return {number: one for number, one in usable if one and (one.beats_checking or not only_seen)}
 
     def _diagram(self, frame: Frame, gains: np.ndarray, number: int) -> Structure | None:
         from domiknows_lite.inference.structures.diagram import Diagram  # the circuits are slow to import
@@ -131,7 +133,13 @@ class Structures:
         alone, atoms = frame.part([number])
         if not (diagram := Diagram.of(Grounder(self._folding.constraints, alone), gains[atoms])):
             return None
-        return Structure([Part(diagram, diagram.atoms, np.empty(0), False)], NO_INDICES, NO_INDICES, diagram.size)
+        return Structure(
+            [Part(diagram, diagram.atoms, np.empty(0), False)],
+            NO_INDICES,
+            NO_INDICES,
+            diagram.size,
+            beats_checking=False,
+        )
 
     def _recognised(self, frame: Frame, gains: np.ndarray, examples: list[int]) -> list[Structure | None]:
         def attempt(places: range) -> list[Structure | None]:

@@ -24,6 +24,8 @@ from domiknows_lite.inference.structures.algorithm import Algorithm
 from domiknows_lite.util.deadline import check_deadline
 
 _MOST_TERMS, _MOST_STEPS, _MOST_CELLS = 10_000, 100_000, 2_000_000
+_LAYERS_A_SOLVE = 60
+"""About as many take the time of the general method on one example."""
 _TIED = 1e-12
 
 
@@ -63,6 +65,8 @@ class Diagram(Algorithm):
         for place, (diagram, _) in enumerate(jobs):
             places[diagram].append(place)
         for diagram, own in places.items():
+            if len(diagram._circuit.schedule.layers) > _LAYERS_A_SOLVE * len(own):
+                continue
             for start in range(0, len(own), step := _MOST_CELLS // diagram.size + 1):
                 gains = np.column_stack([jobs[place][1] for place in own[start : start + step]])
                 for place, answer in zip(own[start:], diagram._solve_columns(gains), strict=False):

@@ -49,6 +49,8 @@ class Table:
 
     def best(self, children: np.ndarray) -> np.ndarray:
         """From scores by child and state, to the best by child and its parent's state."""
+        if len(children) == 1:  # fewer calls
+            return np.maximum.reduce(children + self.by_parent, 1)
         exceptions = children.take(self._exceptions, 1) + self._scores
         best = exceptions[:, 0] if len(self._scores) == 1 else np.maximum.reduce(exceptions, 1)
         return np.maximum(best, np.maximum.reduce(children + self._usual, 1, keepdims=True))

@@ -84,7 +84,8 @@ class Forest:
             check_deadline()
             above, own = table.by_parent.shape
             if isinstance(parents, slice):
-                score[parents, :above] += table.best(score[below, :own])
+                into = score[parents, :above]
+                into += table.best(score[below, :own])
             else:
                 np.add.at(score[:, :above], parents, table.best(score[below, :own]))
         state, values = score.argmax(axis=1), np.zeros(len(gain), bool)

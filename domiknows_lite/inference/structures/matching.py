@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,11 +13,12 @@ from domiknows_lite.inference.problem import Problem
 from domiknows_lite.inference.solvers.answer import INFEASIBLE, SolverResult
 from domiknows_lite.inference.structures.algorithm import Algorithm
 from domiknows_lite.inference.structures.cardinalities import Cardinalities
-from domiknows_lite.util.deadline import check_deadline
+from domiknows_lite.util.deadline import check_deadline, within_deadline
 
 MOST_CELLS = 25_000_000
 _MOST_CELLS_A_COLUMN = 500
 """The matrix is dense, so a very sparse graph is better left to a solver."""
+_SURELY_QUICK = 100_000
 
 
 class _Side(NamedTuple):
@@ -74,7 +76,8 @@ class Matching(Algorithm):
         if required := left.is_required.sum() + right.is_required.sum():
             bonus = 2 * min(weights.shape) * max(gain.max(), -gain.min()) + 1  # more than any two matchings differ
             weights = weights + bonus * left.is_required[:, None] + bonus * right.is_required
-        rows, columns = linear_sum_assignment(np.maximum(weights, 0), maximize=True)
+        assign = partial(linear_sum_assignment, np.maximum(weights, 0), maximize=True)
+        rows, columns = assign() if weights.size < _SURELY_QUICK else within_deadline(assign)
         rows, columns = (places[weights[rows, columns] > 0] for places in (rows, columns))
         if left.is_required[rows].sum() + right.is_required[columns].sum() < required:
             return INFEASIBLE

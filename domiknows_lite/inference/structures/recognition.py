@@ -53,6 +53,8 @@ class Structure(NamedTuple):
     true: np.ndarray
     false: np.ndarray
     terms: int
+    beats_checking: bool = True
+    """Whether to solve it is about as quick as to check that some labels are valid."""
 
 
 def recognise(problem: Problem, owners: np.ndarray | None) -> tuple[Algorithm, bool] | None:
