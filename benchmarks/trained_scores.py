@@ -80,7 +80,7 @@ def _parser():
 
 
 def arcs(size, rng):
-    """GUM's arcs by the two parts of speech and their distance, on the start of a long sentence. The last row is root."""
+    """GUM's arcs by their parts of speech and distance, on the start of a long sentence. The last row is for root."""
     predict, test = _parser()
     long = [rows for rows in test if len(rows) >= size]
     return np.diff(predict(long[rng.integers(len(long))][:size])).reshape(size + 1, size)

@@ -69,6 +69,7 @@ def _parser() -> argparse.ArgumentParser:
     infer.add_argument("scores", metavar="SCORES.jsonl", help="- is standard input")
     infer.add_argument("--trust", type=float, metavar="P", help="repair `labels` that have no scores: each scores P")
     infer.add_argument("--write-lp", type=Path, metavar="DIR", help="also write each example's whole ILP here")
+    infer.add_argument("--keep-going", action="store_true", help="answer a bad record with an error record, and go on")
     infer.add_argument("--no-presolve", action="store_true", help="hand the whole ILP to the solver")
 
     predict = verb("predict", "label new data with a trained run")
