@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
 from domiknows_lite.grounding.arithmetic import Arithmetic, TooLarge
 from domiknows_lite.grounding.arrays import NO_INDICES, sorted_set
 from domiknows_lite.grounding.attributes import Attributes
+from domiknows_lite.grounding.clique_rows import clique_rows
 from domiknows_lite.grounding.compiling import compile_rule, compile_value, value_rule
 from domiknows_lite.grounding.cycles import Arcs, add_ordering_rows
-from domiknows_lite.grounding.exclusions import Exclusions, clique_rows, exclusions_of
+from domiknows_lite.grounding.exclusions import Exclusions, exclusions_of
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.ground_formulas import Exactly, GroundFormula, GroundRule, ground, ground_sum
 from domiknows_lite.grounding.groundings import MAX_GROUNDINGS, Groundings, TooManyGroundings
@@ -76,7 +78,11 @@ class Constraints:
     @cached_property
     def exclusions(self) -> list[Exclusions | None]:
         """For each of the `rules`."""
-        return list(map(exclusions_of, self.rules))
+        return [exclusions_of(rule, self._are_exclusive) for rule in self.rules]
+
+    def _are_exclusive(self, arity: int, columns: Collection[int]) -> bool:
+        pairs = combinations([self.schema.names[arity][column] for column in columns], 2)
+        return self._is_whole and all(self.schema.graph.exclusive(*pair) for pair in pairs)
 
     def with_axioms(self, axioms: Sequence[Axiom], rules: list[CompiledRule]) -> Constraints:
         """With other axioms and only these of the rules. An axiom that is compiled must keep its place."""

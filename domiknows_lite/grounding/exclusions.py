@@ -1,4 +1,4 @@
-"""Rules that forbid pairs, grounded as cliques: one row for each group of which at most one may hold.
+"""Recognises the rules that only forbid pairs, where those pairs form cliques.
 
 `r(x, y) -> not r(x, z)` has a grounding for every two tuples of an item, and "no two spans overlap" one for every two
 spans that do. Their cliques grow only with the decisions, and are the rows that a count would have given.
@@ -7,18 +7,28 @@ spans that do. Their cliques grow only with the decisions, and are the rows that
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from itertools import islice, permutations, product
 from typing import NamedTuple
 
 import numpy as np
 
-from domiknows_lite.grounding.arrays import numbered, ranges, sorted_set
 from domiknows_lite.grounding.attributes import COMPARE
-from domiknows_lite.grounding.groundings import refuse_past_limit
-from domiknows_lite.grounding.matching import Interpretation
-from domiknows_lite.grounding.normal_form import All, Any, CompiledRule, Literal, Node, Test, is_static, subnodes
-from domiknows_lite.grounding.rows import Rows
+from domiknows_lite.grounding.normal_form import (
+    TRUE,
+    All,
+    Any,
+    Cardinality,
+    CompiledRule,
+    Linear,
+    Literal,
+    Node,
+    Test,
+    Total,
+    is_static,
+    subnodes,
+)
 from domiknows_lite.ontology import formulas as f
 
 _MOST_CASES = 10_000
@@ -34,6 +44,8 @@ class Interval(NamedTuple):
     closed: bool
     whole: bool
     """Whether the rule says so only of whole numbers."""
+    is_length: bool
+    """Whether the attribute `end` is counted from `start`."""
 
 
 class Exclusion(NamedTuple):
@@ -47,47 +59,63 @@ class Exclusion(NamedTuple):
     position: int
     equal: tuple[str, ...]
     interval: Interval | None
+    jointly: tuple[int, ...] = ()
+    """Columns that count as one concept, as in `person(x) or place(x)`."""
 
 
 Exclusions = dict[Exclusion, list[int]]
 """With the columns of the concepts that each is true of."""
 
 
-def exclusions_of(rule: CompiledRule) -> Exclusions | None:
-    """What a hard rule says, if it says only such things."""
-    if rule.rule.weight is not None or len(rule.variables) < 2 or rule.degree > len(rule.variables):
+def exclusions_of(rule: CompiledRule, are_exclusive: Callable[[int, Collection[int]], bool]) -> Exclusions | None:
+    """What a hard rule says, if it says only such things.
+
+    `are_exclusive` says whether, in the table of an arity, no two of some columns can hold on one row.
+    """
+    if rule.rule.weight is not None or rule.degree < 2:
         return None
-    found, cases = defaultdict[Exclusion, list[int]](list), list(islice(_cases(rule.fails, False), _MOST_CASES + 1))
-    known: dict[object, list[Exclusion] | None] = {}
+    cases, pairs = list(islice(_cases(rule.fails, False), _MOST_CASES + 1)), defaultdict(set)
     for case in cases if len(cases) <= _MOST_CASES else [()]:
         literals, tests = ([node for node in case if is_static(node) == static] for static in (False, True))
+        variables = frozenset(rule.variables).union(*(node.free for node in case))
         match literals:
             case [Literal() as one, Literal() as other] if (
-                (one.arity, one.column, one.positive) == (other.arity, other.column, other.positive)
+                (one.arity, one.positive) == (other.arity, other.positive)
                 and (one.positive or not one.arity)
-                and one.free | other.free == set(rule.variables)
-                and len(one.free) == len(one.arguments) == len(rule.variables) - 1
+                and one.free | other.free == variables
+                and len(one.free) == len(one.arguments) == len(variables) - 1
                 and sum(a != b for a, b in zip(one.arguments, other.arguments, strict=True)) == 1
             ):
-                if (key := (one.arity, one.positive, one.arguments, other.arguments, *tests)) not in known:
-                    known[key] = _exclusions(one, other, tests)
-                if (exclusions := known[key]) is None:
-                    return None
-                for exclusion in exclusions:
-                    found[exclusion].append(one.column)
+                pairs[replace(one, column=0), replace(other, column=0), tuple(tests)].add((one.column, other.column))
             case _:
                 return None
+    found = defaultdict[Exclusion, list[int]](list)
+    for (one, other, condition), both in pairs.items():
+        columns, jointly = sorted({a for a, _ in both}), any(a != b for a, b in both)
+        if jointly and not (
+            one.positive and both == {*product(columns, columns)} and are_exclusive(one.arity, columns)
+        ):
+            return None
+        if (exclusions := _exclusions(one, other, list(condition))) is None:
+            return None
+        for exclusion in (exclusion._replace(jointly=tuple(columns) * jointly) for exclusion in exclusions):
+            found[exclusion] = sorted({*found[exclusion], *columns})
     return dict(found)
 
 
 def _cases(node: Node, inside_tests: bool) -> Iterator[tuple[Node, ...]]:
-    """The node as a disjunction of conjunctions. Unless `inside_tests`, a disjunction of comparisons is kept whole."""
+    """The node as a disjunction of conjunctions, with each `exists` opened.
+
+    Unless `inside_tests`, a disjunction of comparisons is kept whole.
+    """
     if isinstance(node, Any) and (inside_tests or not is_static(node)):
         for child in node.children:
             yield from _cases(child, inside_tests)
     elif isinstance(node, All):
         options = [list(islice(_cases(child, inside_tests), _MOST_CASES + 1)) for child in node.children]
         yield from (sum(parts, ()) for parts in product(*options))
+    elif isinstance(node, Cardinality) and (node.bound, node.at_most) == (1, False) and not is_static(node):
+        yield from _cases(node.body, inside_tests)
     else:
         yield (node,)
 
@@ -122,74 +150,57 @@ def _exclusion(one: Literal, other: Literal, tests: list[Node]) -> Exclusion | N
     return Exclusion(one.arity, one.positive, position, tuple(equal), interval)
 
 
+class _Side(NamedTuple):
+    """Of a comparison: the sum of some attributes of one item, and a number."""
+
+    variable: str
+    names: frozenset[str]
+    offset: float
+
+
 def _interval(condition: Node, pair: tuple[str, str]) -> Interval | None:
     """The extent whose overlap the condition means, one way round or the other. Trying every order of ends decides."""
-    leaves = [node for node in subnodes(condition) if not isinstance(node, All | Any)]
-    sides = [side for one in leaves if isinstance(one, Test) for side in (one.comparison.left, one.comparison.right)]
-    used = [side for side in sides if isinstance(side, f.Attribute) and side.variable in pair]
-    if len(used) < 2 * len(leaves) or len({side.name for side in used}) != 2 or {s.offset for s in used} - {-1, 0, 1}:
+    leaves = [_sides(node) for node in subnodes(condition) if not isinstance(node, All | Any)]
+    sides = [side for both in leaves for side in both if side and side.variable in pair and side.offset in (-1, 0, 1)]
+    names, has_sum = {name for side in sides for name in side.names}, any(len(side.names) > 1 for side in sides)
+    if len(sides) < 2 * len(leaves) or len(names) != 2:
         return None
-    for (start, end), closed in product(permutations(sorted({side.name for side in used})), (False, True)):
-        a, b, c, d = ends = _ENDS[:, (_ENDS[0] < _ENDS[1] + closed) & (_ENDS[2] < _ENDS[3] + closed)]
-        either = (_truth(condition, dict(zip(product(p, (start, end)), ends, strict=True))) for p in (pair, pair[::-1]))
+    for (start, end), closed in product(permutations(sorted(names)), (False, True)):
+        if has_sum and any(a and a != b and {end} in (a.names, b and b.names) for a, b in leaves):
+            continue  # a length by itself is no end
+        a, b, c, d = _ENDS[:, (_ENDS[0] < _ENDS[1] + closed) & (_ENDS[2] < _ENDS[3] + closed)]
+        values = a, b - a * has_sum, c, d - c * has_sum
+        either = (
+            _truth(condition, dict(zip(product(p, (start, end)), values, strict=True))) for p in (pair, pair[::-1])
+        )
         if (np.logical_or(*either) == ((a < d + closed) & (c < b + closed))).all():
-            return Interval(start, end, closed, any(side.offset for side in used))
+            whole = any(isinstance(node, Linear) for node in subnodes(condition)) or any(side.offset for side in sides)
+            return Interval(start, end, closed, whole, has_sum)
     return None
+
+
+def _sides(node: Node) -> tuple[_Side | None, ...]:
+    if isinstance(node, Test):
+        terms = node.comparison.left, node.comparison.right
+        return tuple(
+            _Side(t.variable, frozenset([t.name]), t.offset) if isinstance(t, f.Attribute) else None for t in terms
+        )
+    return (_sum(node.left), _sum(node.right)) if isinstance(node, Linear) else (None, None)
+
+
+def _sum(total: Total) -> _Side | None:
+    terms = [s.factors[0] for s in total.summands if s.guard == TRUE and len(s.factors) == 1 and not s.variables]
+    attributes = {term for term in terms if isinstance(term, f.Attribute)}
+    numbers = [term.value for term in terms if isinstance(term, f.Constant) and not isinstance(term.value, str)]
+    if len(attributes) + len(numbers) < len(total.summands) or len({one.variable for one in attributes}) != 1:
+        return None
+    return _Side(min(total.free), frozenset(one.name for one in attributes), sum(numbers))
 
 
 def _truth(node: Node, values: dict[tuple[str, str], np.ndarray]) -> np.ndarray:
     if isinstance(node, All | Any):
         return (np.all if isinstance(node, All) else np.any)([_truth(one, values) for one in node.children], axis=0)
-    assert isinstance(node, Test)
-    sides = node.comparison.left, node.comparison.right
-    left, right = (values[side.variable, side.name] + side.offset for side in sides if isinstance(side, f.Attribute))
-    return COMPARE[node.comparison.operator](left, right) == node.positive
-
-
-def clique_rows(
-    exclusion: Exclusion, columns: list[int], axiom: int, bounds: Interpretation, examples: np.ndarray
-) -> Rows | None:
-    """The rows of the literals that may hold in these examples.
-
-    None where the pairs may form no cliques: for a missing attribute, an empty interval, or a tuple with an item twice.
-    """
-    frame, table = bounds.frame, bounds.frame.tables[exclusion.arity]
-    possible = table.view(bounds.possibly)[:, columns] if exclusion.positive else ~table.view(bounds.surely)[:, columns]
-    if len(examples) < len(frame.examples):
-        possible &= np.isin(table.example, examples)[:, None]
-    rows, group = np.divmod(np.flatnonzero(possible), len(columns))
-    atoms, parts = table.atoms(rows, np.array(columns)[group]), [part[rows] for part in table.members.T]
-    if any((one == other).any() for one, other in permutations(parts, 2)):
-        return None
-    items, interval = parts.pop(exclusion.position), exclusion.interval
-    values = [bounds.attributes.comparable(name, items) for name in exclusion.equal]
-    if any(one is None for one in values):
-        return None
-    for key in (*(parts or [table.example[rows]]), *(numbered(one)[1] for one in values if one is not None)):
-        group = numbered(group * (key.max(initial=0) + 1) + key)[1]
-    if interval:
-        starts, ends = (bounds.attributes.comparable(name, items, numeric=True) for name in interval[:2])
-        if starts is None or ends is None or not (starts <= ends if interval.closed else starts < ends).all():
-            return None
-        if interval.whole and not all(((one % 1 == 0) & (abs(one) < 2**52)).all() for one in (starts, ends)):
-            return None
-        owners, group = _overlapping(group, starts, ends, interval.closed)
-        atoms, rows = atoms[owners], rows[owners]
-    sizes = np.bincount(group)
-    example = np.empty(len(sizes), np.intp)
-    example[group] = table.example[rows]
-    sign, bound = (1.0, np.ones(len(sizes))) if exclusion.positive else (-1.0, 1.0 - sizes)
-    return Rows(group, atoms, np.full(len(atoms), sign), bound, example, np.full(len(sizes), axiom))
-
-
-def _overlapping(group: np.ndarray, starts: np.ndarray, ends: np.ndarray, closed: bool) -> tuple[np.ndarray, ...]:
-    """The maximal cliques of the intervals of each group, from left to right: pairs of an interval and a clique."""
-    points, ranks = numbered(np.concatenate([starts, ends]))
-    starts, ends = ranks.reshape(2, -1) + group * (len(points) + 1)
-    points = sorted_set(starts)
-    last = points.searchsorted(ends + closed)
-    is_maximal = np.bincount(last - 1, minlength=len(points)) > 0  # some interval ends before the next one starts
-    before = np.append(0, is_maximal.cumsum())
-    first = before[points.searchsorted(starts)]
-    refuse_past_limit(int((counts := before[last] - first).sum()))
-    return ranges(first, counts)
+    left, right = (sum(values[s.variable, name] for name in s.names) + s.offset for s in filter(None, _sides(node)))
+    if isinstance(node, Test):
+        return COMPARE[node.comparison.operator](left, right) == node.positive
+    return COMPARE["<" if isinstance(node, Linear) and node.strict else "<="](left, right)

@@ -15,7 +15,7 @@ from domiknows_lite.grounding.groundings import Groundings, band_join, expand, j
 from domiknows_lite.grounding.normal_form import All, Any, Cardinality, Linear, Literal, Node, Test, conjuncts
 from domiknows_lite.ontology import formulas as f
 
-LEAST_BAND_PAIRS = 50_000
+LEAST_BAND_PAIRS = 15_000
 """Below this, to try every pair is quicker than to sort."""
 _ORDERS = {"<": True, "<=": True, ">": False, ">=": False}
 
@@ -97,18 +97,25 @@ class Interpretation:
                 and (joined := self._join_equal(partial, child.comparison)) is not None
             ):
                 return joined
-        for variable in unbound if bound and not linked else ():
-            if (joined := self._join_between(partial, unchecked, variable)) is not None:
-                return joined
+        starts = self.frame.items.starts
+        is_large = np.diff(starts)[partial.example].sum() * (1 if bound else starts[-1]) >= LEAST_BAND_PAIRS
+        if bound and is_large and not linked:
+            for variable in unbound:
+                if (joined := self._join_between(partial, unchecked, variable)) is not None:
+                    return joined
+            for child in unchecked:
+                if isinstance(child, Any) and child.free & bound and all(map(_has_equality, child.children)):
+                    unchecked.remove(child)
+                    return self._union(partial, child, [variable for variable in unbound if variable in child.free])
         if positives:
             literal = max(linked or positives, key=lambda child: (len(child.free & bound), child.arity))
             unchecked.remove(literal)
             return self._join_atoms(partial, literal)
-        for child in unchecked:
+        # A union over two new variables lists all their pairs, where an equality could have joined the second.
+        for child in unchecked if bound or not is_large or not any(map(_has_equality, unchecked)) else ():
             if isinstance(child, Any) and all(map(_starts_a_join, child.children)):
                 unchecked.remove(child)
                 return self._union(partial, child, [variable for variable in unbound if variable in child.free])
-        starts = self.frame.items.starts
         first = starts[partial.example]
         return expand(partial, first, starts[partial.example + 1] - first, {unbound[0]: self.frame.items.members[:, 0]})
 
@@ -146,9 +153,6 @@ class Interpretation:
 
     def _join_between(self, partial: Groundings, unchecked: list[Node], variable: str) -> Groundings | None:
         """Match `y.start < x.end and x.start < y.end` by sorting, so that spans ground in time near their overlaps."""
-        starts = self.frame.items.starts
-        if np.diff(starts)[partial.example].sum() < LEAST_BAND_PAIRS:
-            return None
         sides: dict[bool, tuple[f.Comparison, f.Attribute, f.Attribute]] = {}
         for test in (node for node in unchecked if isinstance(node, Test) and node.comparison.operator in _ORDERS):
             for new, known in permutations(pair := (test.comparison.left, test.comparison.right)):
@@ -168,7 +172,9 @@ class Interpretation:
             options = options.take(self.may_hold(literal, options))
 
         def values(comparison: f.Comparison, side: f.Attribute, groundings: Groundings, missing: float) -> np.ndarray:
-            found = self.attributes.rounded(comparison, self.attributes.term(side, groundings.items, starts)[1])
+            found = self.attributes.rounded(
+                comparison, self.attributes.term(side, groundings.items, groundings.example)[1]
+            )
             return np.where(np.isnan(found), missing, found)  # the comparisons themselves are still to be checked
 
         orders = (
@@ -185,6 +191,11 @@ class Interpretation:
         union = partial.take(table[:, 0])
         union.items.update(zip(variables, table.T[1:], strict=True))
         return union
+
+
+def _has_equality(node: Node) -> bool:
+    tests = (child for child in conjuncts(node) if isinstance(child, Test) and child.positive and len(child.free) == 2)
+    return any(test.comparison.operator == "==" for test in tests)
 
 
 def _starts_a_join(node: Node) -> bool:

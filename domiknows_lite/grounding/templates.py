@@ -13,6 +13,7 @@ from domiknows_lite.grounding.frame import Frame, Table
 from domiknows_lite.grounding.rows import Rows, stacked
 from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.ontology.model import THING, Axiom, Cover, Disjoint, HasA, IsA
+from domiknows_lite.util.deadline import check_deadline
 
 SAME_ROW = -1
 _MOST_MERGES_TRIED = 16
@@ -146,6 +147,7 @@ class Templates:
         reached = np.zeros(frame.size, bool)
         layers = [atoms]
         while len(atoms):
+            check_deadline(5 * len(atoms))
             reached[atoms] = True
             successors = [atoms[:0]]
             for table, rows, columns in frame.split(atoms):
@@ -159,6 +161,7 @@ class Templates:
 
     def ground(self, frame: Frame, atoms: np.ndarray) -> Rows:
         """The rows that have a premise among these sorted atoms. Any other premise is taken to be false."""
+        check_deadline(5 * len(atoms))
         pieces = []
         for table, rows, columns in frame.split(atoms):
             if compiled := self._tables.get(table.arity):

@@ -29,7 +29,9 @@ DEFAULT_TIME_LIMIT = 60.0
 _SHORT_TIME_LIMIT = 5.0
 _EXACT_SHARE = 0.8
 """Of the time limit. If no proof is found by then, the rest goes to improving the best valid labels."""
-_LONGEST = 1e6
+_SLOW_SHARE = 0.02
+"""If just to check the scores' own labels takes this share, good valid labels are found before a proof is tried."""
+_LONGEST, _LARGE = 1e6, 100_000
 
 
 class Status(IntEnum):
@@ -127,14 +129,23 @@ class Ilp:
                 pending = self._solve_directly(grounder, gains, solution)
             else:
                 pending = self._solve_whole(Grounder(self.constraints, frame), gains, solution, seconds)
-        if len(pending) and not solution.unanswered.any():
-            self._rows.solve(grounder, gains, solution, pending, seconds, None if cuts else search.start, cuts)
+        for group in self._groups(frame, pending) if len(pending) and not solution.unanswered.any() else ():
+            if len(group) == 1 and not cuts and seconds[group[0]] < (_EXACT_SHARE - _SLOW_SHARE) * time_limit:
+                with shared_step(seconds, group, solution):
+                    search.prepare(int(group[0]), seconds[group[0]])
+            self._rows.solve(grounder, gains, solution, group, seconds, None if cuts else search.start, cuts)
         late = (solution.unanswered | solution.unproven) & ~solution.infeasible
         for number in late.nonzero()[0].tolist() if not cuts else ():
             search.finish(number, solution, seconds[number] + (1 - _EXACT_SHARE) * time_limit)
         status = solution.unproven.astype(np.int8)
         status[solution.unanswered], status[solution.infeasible] = Status.UNKNOWN, Status.INFEASIBLE
         return Assignment(solution.labels, status, solution.gap, solution.solver_calls, algorithms=solution.algorithms)
+
+    def _groups(self, frame: Frame, pending: np.ndarray) -> list[np.ndarray]:
+        """A large example is solved alone, so that it cannot use up the time of the others."""
+        degree = max((rule.degree for rule in self._simplified.rules), default=0)
+        is_large = degree * np.log(np.diff(frame.items.starts)[pending].clip(1)) > np.log(_LARGE)
+        return [group for group in (pending[~is_large], *pending[is_large, None]) if len(group)]
 
     def _solve_directly(self, grounder: Grounder, gains: np.ndarray, solution: PartialSolution) -> np.ndarray:
         """By the is-a tree or a textbook algorithm. Returns the examples that need more."""

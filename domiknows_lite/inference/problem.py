@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -65,6 +65,7 @@ class Problem:
     @staticmethod
     def of(rows: Rows, gains: np.ndarray, helper_gains: np.ndarray) -> Problem:
         """The problem over the atoms that occur in these rows."""
+        check_deadline(len(rows.atom))
         atoms, columns = numbered(rows.atom)
         helpers = atoms.searchsorted(len(gains))
         gain = gains[atoms[:helpers]]
@@ -106,11 +107,6 @@ class Problem:
         row, column = (binding.cumsum() - 1)[self.row[kept]], (used.cumsum() - 1)[self.column[kept]]
         by_row = bound[binding], self.example[binding]
         return Problem(self.atom[used], self.gain[used], row, column, coefficient[kept], *by_row, self.first_helper)
-
-    def negated(self) -> Problem:
-        """The same problem, over whether each column is false."""
-        bound = self.bound - self.row_sums(self.coefficient)
-        return replace(self, gain=-self.gain, coefficient=-self.coefficient, bound=bound)
 
     def take(self, columns: np.ndarray) -> Problem:
         """The columns where this is true, and the rows that have no others."""

@@ -13,8 +13,8 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_SECONDS_AN_ELEMENT = 2e-8
-"""About the least that a few passes over an array take."""
+_SECONDS_AN_ELEMENT = 3e-8
+"""About what a few passes over a large array take."""
 
 _end = ContextVar("deadline", default=math.inf)
 

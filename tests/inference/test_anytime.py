@@ -60,6 +60,14 @@ def test_a_transitive_relation_gets_nearly_its_best_labels_without_a_solver(kind
     assert result["objective"] >= truth.objective({("r", *of) for of in permutations(range(12), 2) if planted(*of)}) - 1
 
 
+def test_labels_are_repaired_under_a_rule_whose_rows_need_helpers(late):
+    text = "choice t: O, a, b\nrule (a(x) or b(x)) and (a(y) or b(y)) -> x.index + 2 < y.index or y.index < x.index"
+    record = {"items": [{"id": n, "index": n, "scores": {"t": [0.1, 0.5 + n / 100, 0.3]}} for n in range(12)]}
+    (result,) = infer(text + "\nrule count(x: a(x)) <= 3", [record])
+    assert result["status"] == "feasible" and any(item["labels"] != ["O"] for item in result["items"])
+    assert BruteForce(ontology_of(text), record).objective(true_atoms(result)) == pytest.approx(result["objective"])
+
+
 def test_relations_are_repaired_and_not_discarded(late):
     ontology, rng = load_ontology(ROOT / "ontologies/conll04.owl"), random.Random(0)
     record = noisy(8, lambda a, b: a < b, concept="work_for")
@@ -100,7 +108,8 @@ def test_late_labels_are_valid_and_their_gap_holds_the_optimum(seed, structures,
 
 @pytest.mark.slow
 def test_the_search_improves_on_the_repaired_labels(monkeypatch):
-    text, record = "concept r has-a a: thing, b: thing\nacyclic r", noisy(14, lambda a, b: True)
+    text = "concept r has-a a: thing, b: thing\nrule not (r(x, y) and r(y, z))\nrule count(y: r(x, y)) <= 4"
+    record = noisy(12, lambda a, b: True)
     solve, steps = ilp.RowGeneration.solve, []
 
     def only_neighbourhoods(self, grounder, gains, solution, *rest):

@@ -55,7 +55,7 @@ def text(names=spellings.TYPES):
     def record(rng):
         extents = [(start, start + length) for start in range(7) for length in (1, 2, 3) if start + length <= 7]
         items = [
-            {"id": n, "start": a, "end": b, "last": b - 1, "scores": scores(rng, names)}
+            {"id": n, "start": a, "end": b, "last": b - 1, "size": b - a, "scores": scores(rng, names)}
             for n, (a, b) in enumerate(extents)
         ]
         return {"items": items, "most": 0}
@@ -80,6 +80,7 @@ def one_item(rng):
 CHOICE = f"choice tag: {', '.join(spellings.bio_tags(3))}\n"
 EACH = "rule for b, i in [[B0, I0], [B1, I1], [B2, I2]]:"
 JOBS = "concept worker, job\ndisjoint worker, job\nconcept does has-a who: worker, what: job\n"
+MATCH = "concept match has-a a: thing, b: thing\n"
 ARCS = "concept arc has-a head: thing, dependent: thing\nacyclic arc\n"
 NEIGHBOURS = "(x.row == y.row and x.column + 1 == y.column or x.column == y.column and x.row + 1 == y.row)"
 TREE, CUT, MATCHING = "spanning arborescence", "minimum cut", "bipartite matching"
@@ -104,6 +105,12 @@ CASES = [
         "a tree of items": CHOICE + "rule y.index == 2 * x.index + 1 or y.index == 2 * x.index + 2 -> tag(x) != tag(y)",
     }),
     *cases(MATCHING, pairs(["match"]), spellings.SPOILS_MATCHING, spellings.MATCHING),
+    *cases(MATCHING, pairs(["match"]), spellings.SPOILS_MATCHING, {
+        "quantifiers": MATCH + "rule match(x, y) -> not exists z: z != y and match(x, z)\n"
+        "rule match(x, y) -> forall z: match(z, y) -> z == x",
+        "an inverse": MATCH + "concept back has-a a: thing, b: thing\nrule match(x, y) <-> back(y, x)\n"
+        "rule count(y: match(x, y)) <= 1\nrule count(y: back(x, y)) <= 1",
+    }),
     *cases(MATCHING, pairs(["match", "good", "bad"]), spellings.SPOILS_MATCHING, {
         "labelled": spellings.MATCHING["pairs"] + "\nchoice how of match: good, bad",
     }),
@@ -122,6 +129,7 @@ CASES = [
     }),
     *cases(TREE, pairs(["arc"], ["root"]), "rule count(d: arc(h, d)) <= 1", spellings.TREES),
     *cases(TREE, pairs(["arc"]), "rule count(x, y: arc(x, y) and x.index < y.index) == 1", {
+        "an implied root": ARCS + "rule d.index > 0 -> count(h: arc(h, d)) == 1",
         "a forest": ARCS + "rule count(h: arc(h, d)) <= 1",
         "towards the root": ARCS + "rule count(h: arc(d, h)) <= 1\nrule count(w: not exists h: arc(w, h)) == 1",
         "a root word": ARCS + "rule d.index == 0 -> not arc(h, d)\nrule d.index > 0 -> count(h: arc(h, d)) == 1\n"
@@ -130,11 +138,17 @@ CASES = [
     *cases("interval scheduling", text(), "rule count(x: entity(x)) == 2", spellings.SPANS),
     *cases("interval scheduling", text(["name"]), "rule count(x: name(x)) == 3", {
         "inclusive ends": "concept name\nrule name(x) and name(y) -> x.last < y.start or y.last < x.start",
+        "lengths": "concept name\n"
+        "rule name(x) and name(y) -> x.start + x.size <= y.start or y.start + y.size <= x.start",
+        "no other": "concept name\n"
+        "rule name(x) -> not exists y: y != x and name(y) and x.start < y.end and y.start < x.end",
         "a tiling": "concept name\n"
         "rule w.start == w.last -> count(x: name(x) and x.start <= w.start and w.last <= x.last) == 1",
     }),
     *cases("interval scheduling", text(["none", "a", "b"]), "rule count(x: a(x)) == 3", {
         "none": "choice label: a, none, b\nrule x.start < y.end and y.start < x.end -> none(x) or none(y)",
+        "each type": "choice label: none, a, b\n"
+        "rule (a(x) or b(x)) and (a(y) or b(y)) -> x.last < y.start or y.last < x.start",
     }),
 ]  # fmt: skip
 
@@ -237,6 +251,15 @@ def test_a_minimum_cut_sees_differences_far_below_its_integer_unit(monkeypatch):
     assert [item["labels"] for item in result["items"]] == [["c", "p", "q", "unscored"] * (lean > 0) for lean in leans]
 
 
+def test_tied_scores_get_the_same_labels_whatever_came_before():
+    text = "choice tag: O, B, I\nrule I(y) -> exists x: x.index + 1 == y.index and not O(x)"
+    rng, used = random.Random(0), ilp_of(text)
+    for _ in range(40):
+        items = [{"id": n, "index": n, "scores": {"tag": rng.choices([0.2, 0.4], k=3)}} for n in range(3)]
+        assert answered(used, [{"items": items}])[0] == answered(ilp_of(text), [{"items": items}])[0]
+    assert used.structures.have_served
+
+
 def test_a_shape_is_recognised_once_and_only_an_equal_shape_shares_it(monkeypatch):
     grounded, structures_of = [], cache.structures_of
     monkeypatch.setattr(cache, "structures_of", lambda *a: grounded.append(len(a[1].examples)) or structures_of(*a))
@@ -267,6 +290,10 @@ def test_rules_about_overlap_equal_enumeration_on_untidy_extents(seed, monkeypat
                 "not (x.end{2} {0} y.start or y.end{3} {1} x.start)",
                 "x.line == y.line and not (x.end {0} y.start) and not (y.end {0} x.start)",
                 "x.line == y.line or x.start == y.start",
+                "x.start {0} y.start + y.end{2} and y.start {0} x.start + x.end{2}",
+                "not (x.start + x.end{2} {0} y.start or y.start + y.end {1} x.start)",
+                "x.start {0} y.start + y.end and y.start {0} x.end",
+                "x.start == y.end or x.line == y.line and x.end{2} == y.end",
             ]
         ).format(*signs, *shifts)
         ontology, untidy = ontology_of(f"concept a\nrule ({condition}) -> not (a(x) and a(y))"), rng.random() < 0.5

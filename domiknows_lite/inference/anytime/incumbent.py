@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
 
 from domiknows_lite.grounding.constraints import Grounder, GroundingTooLarge
+from domiknows_lite.grounding.normal_form import Literal, subnodes
 from domiknows_lite.inference.anytime.repair import repaired
-from domiknows_lite.inference.anytime.transitive import proposals
 from domiknows_lite.inference.presolve.taxonomy import Taxonomy
 
 _PROVEN_GAP = 1e-9
+_WARY = 100
+"""Taken from the gain of a concept that can make a rule fail."""
 
 
 class Incumbent:
@@ -22,9 +25,9 @@ class Incumbent:
         self._finite = np.where(np.isinf(gains), 0, gains)
         self.labels: np.ndarray | None = None
         self.objective = -np.inf
-        self.upper_bound = self.gained(self.local(gains))
-        self.proof, self.is_transitive = "", False
-        """The method that gave the upper bound, and whether the labels came from a transitive relation's own search."""
+        self.upper_bound = float(self._finite.clip(min=0).sum())
+        self.proof = ""
+        """The method that gave the upper bound."""
 
     @property
     def is_proven(self) -> bool:
@@ -60,16 +63,24 @@ class Incumbent:
             if self.gained(labels) > self.objective and self.offer(labels) == -np.inf:
                 self.offer(repaired(self.grounder, self.gains if gains is None else gains, labels))
 
-    def build(self) -> None:
-        """Cheapest first, since the time may run out at any point."""
-        frame, gains = self.grounder.frame, self.gains
-        for first in (frame.items.end, 0):  # the items' labels without relations, or else only what the evidence needs
-            if self.labels is None:
-                capped = np.where((np.arange(frame.size) < first) | (gains == np.inf), gains, np.minimum(gains, 0))
-                with suppress(GroundingTooLarge):
-                    self.offer(self.local(capped))
-        for atoms, values in proposals(self.grounder, gains):
-            fixed = gains.copy()
+    def offer_plain(self) -> None:
+        """Labels that are valid under most ontologies: as few as the evidence and the choices allow."""
+        frame, gains, constraints = self.grounder.frame, self.gains, self.grounder.constraints
+        wary = np.where(gains == np.inf, gains, np.minimum(gains, 0))
+        for rule in (rule for rule in constraints.rules if rule.rule.weight is None):
+            for node in (node for node in subnodes(rule.fails) if isinstance(node, Literal)):
+                frame.tables[node.arity].view(wary)[:, node.column] -= _WARY * node.positive
+        for first in (0, frame.items.end) if frame.items.end < frame.absent else (0,):  # then with the items' labels
+            with suppress(GroundingTooLarge):
+                labels = self.local(np.where(np.arange(frame.size) < first, gains, wary))
+                if self.gained(labels) > self.objective:
+                    self.offer(labels)
+
+    def offer_each(self, proposals: Iterable[tuple[np.ndarray, np.ndarray]]) -> bool:
+        """Each has some atoms and their labels, and the others are filled in. Returns whether there were any."""
+        gains, were_any = self.gains, False
+        for atoms, values in proposals:
+            fixed, were_any = gains.copy(), True
             fixed[atoms] = np.where(np.isinf(gains[atoms]), gains[atoms], np.where(values, np.inf, -np.inf))
             self.offer_repaired(self.local(fixed), fixed)
-            self.is_transitive = self.labels is not None and bool(self.labels[atoms].any())
+        return were_any

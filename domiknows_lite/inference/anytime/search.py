@@ -12,6 +12,7 @@ import numpy as np
 
 from domiknows_lite.grounding.constraints import Grounder, GroundingTooLarge
 from domiknows_lite.inference.anytime.incumbent import Incumbent
+from domiknows_lite.inference.anytime.relations import acyclic_proposals, transitive_proposals
 from domiknows_lite.inference.anytime.side_constraints import bound_by_relaxation
 from domiknows_lite.inference.passes import Proven
 from domiknows_lite.inference.presolve.taxonomy import Taxonomy
@@ -50,11 +51,15 @@ class AnytimeSearch:
             self._incumbents[number] = Incumbent(grounder, self._gains[atoms], self._taxonomy), atoms
         return self._incumbents[number]
 
+    def prepare(self, number: int, seconds: float) -> None:
+        """Finds good labels for an example now, in a share of these seconds."""
+        with suppress(OutOfTime), deadline(seconds / 2):
+            self._build(number, self._incumbent(number)[0])
+
     def start(self, part: Problem, seconds: float) -> np.ndarray | None:
         """Raises `Proven` if it finds the best labels of the whole example."""
-        incumbent, atoms = self._incumbent(number := int(part.example[0]))
-        with suppress(OutOfTime), deadline(seconds / 2):
-            self._build(number, incumbent)
+        self.prepare(number := int(part.example[0]), seconds)
+        incumbent, atoms = self._incumbent(number)
         if incumbent.is_proven:
             raise Proven
         if incumbent.labels is None:
@@ -62,15 +67,22 @@ class AnytimeSearch:
         return np.where(part.is_helper, np.nan, incumbent.labels[atoms[:-1].searchsorted(part.atom)])
 
     def _build(self, number: int, incumbent: Incumbent) -> None:
-        if number not in self._built:
-            incumbent.build()
-            if not incumbent.is_transitive:
-                with suppress(OutOfTime), deadline(time_left() * 0.7):
-                    if self._structures:
-                        bound_by_relaxation(incumbent, self._structures())
-                if not incumbent.is_proven:
-                    incumbent.offer_repaired(incumbent.local(incumbent.gains))
-            self._built.add(number)
+        """Cheapest first, since the time may run out at any point."""
+        if number in self._built:
+            return
+        grounder, gains = incumbent.grounder, incumbent.gains
+        with suppress(OutOfTime):
+            incumbent.offer_plain()
+        local = incumbent.local(gains)
+        incumbent.upper_bound, plain = min(incumbent.upper_bound, incumbent.gained(local)), incumbent.objective
+        if not incumbent.offer_each(transitive_proposals(grounder, gains)) or incumbent.objective == plain:
+            with suppress(OutOfTime), deadline(time_left() * 0.7):
+                if self._structures:
+                    bound_by_relaxation(incumbent, self._structures())
+            if not incumbent.is_proven:
+                incumbent.offer_each(acyclic_proposals(grounder, gains))
+                incumbent.offer_repaired(local)
+        self._built.add(number)
 
     def finish(self, number: int, solution: PartialSolution, seconds: float) -> None:
         """Spends these seconds on an example that is unanswered or unproven, and records its best labels."""

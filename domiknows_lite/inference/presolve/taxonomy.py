@@ -18,6 +18,7 @@ from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.frame import Frame, Table
 from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.ontology.model import THING, Axiom, Cover, Disjoint, IsA
+from domiknows_lite.util.deadline import check_deadline
 
 
 class Family(NamedTuple):
@@ -54,6 +55,7 @@ class Taxonomy:
         if self._trees:
             # Only an atom that gains, or that such an atom may need, can be true.
             atoms = self._templates.forward_closure(frame, labels.nonzero()[0])
+            check_deadline(5 * len(atoms))
             for table, rows, columns in frame.split(atoms):
                 if table.arity in self._trees:
                     self._trees[table.arity].solve(table, rows, columns, gains, labels)

@@ -57,7 +57,7 @@ class SolverProcess:
     def _call(self, method: str, problem: Problem, deadline: float, *more: Any) -> Any:
         child = self._borrowed()
         try:
-            if not child.is_ready(deadline):
+            if not child.is_ready(deadline) or time.monotonic() >= deadline:
                 return None
             # A solver that stops at its limit needs a moment more to hand over its answer.
             end = deadline + 0.1 * (deadline - time.monotonic()) + 0.02

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from domiknows_lite.inference.solvers.answer import SolverResult
 class Algorithm:
     """It is made from a problem's rows alone, so it serves for any gains. The terms must be in row order."""
 
-    name: ClassVar[str]
+    name: str
 
     @classmethod
     def recognise(cls, problem: Problem, owners: np.ndarray | None) -> Self | None:

@@ -94,48 +94,44 @@ def _oriented(
     columns, column_starts, column_place = grouped(item, size)
     rows, row_starts, row_place = grouped(of_row + 1, size + 1)
     terms, term_starts, _ = grouped(of_row[problem.row] + 1, size + 1)
-    cells, true = [], []
+    by_item, loose = list[np.ndarray](), list[int]()
     for number, (first, end) in enumerate(pairwise(column_starts.tolist())):
         own, own_terms = columns[first:end], terms[term_starts[number + 1] : term_starts[number + 2]]
         bound = problem.bound[rows[row_starts[number + 1] : row_starts[number + 2]]]
         matrix = np.zeros((len(bound), len(own)))
         places = row_place[problem.row[own_terms]], column_place[problem.column[own_terms]]
         matrix[places] = problem.coefficient[own_terms]
-        if (options := _options(matrix, bound, own, head[own] >= 0)) is None:
+        if (head[own] < 0).sum() > _MOST_OTHERS:
             return None
-        cells.append(number * (size + 1) + np.append(head, given[number])[options[:, 0]])
-        true.append(options)
-    options = np.concatenate(true)
-    return (
-        Arborescence(
-            problem,
-            np.concatenate(cells),
-            options[:, : 1 + np.bincount(item, head < 0).max().astype(int)],
-            size,
-            of_row < 0,
-        )
-        if len(options)
-        else None
-    )
+        options, is_single = _options(matrix, bound, own, head[own] >= 0)
+        by_item.append(options)
+        loose += [number] * (not is_single)
+    if loose:
+        # Some item has no head. If every other must have one, it is this one, whatever its own rows allow.
+        may_be_roots = [n for n, options in enumerate(by_item) if given[n] == size and (options[:, 0] < 0).any()]
+        if len(loose) > 1 or may_be_roots != loose:
+            return None
+        by_item[loose[0]] = by_item[loose[0]][by_item[loose[0]][:, 0] < 0]
+    true, owner = np.concatenate(by_item), np.arange(size).repeat([len(options) for options in by_item])
+    cells = owner * (size + 1) + np.where(true[:, 0] < 0, given[owner], head[true[:, 0]])
+    used = 1 + int(np.bincount(item, head < 0).max())
+    return Arborescence(problem, cells, true[:, :used], size, of_row < 0) if len(true) else None
 
 
-def _options(matrix: np.ndarray, bound: np.ndarray, columns: np.ndarray, is_arc: np.ndarray) -> np.ndarray | None:
-    """The true columns of each labelling that one item's rows allow, its arc first. None if they may allow two arcs."""
-    if (~is_arc).sum() > _MOST_OTHERS:
-        return None
+def _options(matrix: np.ndarray, bound: np.ndarray, columns: np.ndarray, is_arc: np.ndarray) -> tuple[np.ndarray, bool]:
+    """The true columns, arc first, of each labelling that an item's rows allow; and whether none can have two arcs."""
     check_deadline(matrix.size)
     others, arcs = labellings((~is_arc).sum()), matrix[:, is_arc]
     slack = bound[:, None] - matrix[:, ~is_arc] @ others
-    if is_arc.sum() > 1:
+    if not (is_single := bool(is_arc.sum() < 2)):
         limits, room = (array[(arcs >= 0).all(axis=1)] for array in (arcs, slack))
         no_two = (np.partition(limits, 1, axis=1)[:, :2].sum(axis=1)[:, None] > room).any(axis=0)
-        if not (no_two | ((limits[:, :, None] <= room[:, None]).all(axis=0).sum(axis=0) < 2)).all():
-            return None
+        is_single = bool((no_two | ((limits[:, :, None] <= room[:, None]).all(axis=0).sum(axis=0) < 2)).all())
     arc, other = (np.pad(arcs, ((0, 0), (1, 0)))[:, :, None] <= slack[:, None]).all(axis=0).nonzero()
     true = np.full((len(arc), 1 + _MOST_OTHERS), -1)
     true[:, 0] = np.append(-1, columns[is_arc])[arc]
     true[:, 1 : 1 + len(others)] = np.where(others.T[other], columns[~is_arc], -1)
-    return true
+    return true, is_single
 
 
 def _chu_liu_edmonds(weights: np.ndarray) -> np.ndarray | None:

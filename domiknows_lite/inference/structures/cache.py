@@ -14,12 +14,14 @@ from domiknows_lite.grounding.arrays import NO_INDICES
 from domiknows_lite.grounding.batching import halve_and_retry
 from domiknows_lite.grounding.constraints import Constraints, Grounder, GroundingTooLarge
 from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.grounding.normal_form import CompiledRule, Linear, conjuncts, is_static
 from domiknows_lite.grounding.shape_keys import shape_keys
 from domiknows_lite.inference.presolve.taxonomy import Taxonomy
 from domiknows_lite.inference.problem import TIE, PartialSolution
 from domiknows_lite.inference.structures.algorithm import Algorithm
 from domiknows_lite.inference.structures.folding import Folding
 from domiknows_lite.inference.structures.recognition import Part, Structure, structures_of
+from domiknows_lite.ontology.formulas import Attribute
 from domiknows_lite.ontology.model import THING, Acyclic, Cover, Disjoint, HasA
 from domiknows_lite.util.deadline import check_deadline, time_left
 from domiknows_lite.util.errors import Source
@@ -35,7 +37,7 @@ class Structures:
     """A shape is an example's items and candidates, the fields that rules read, and its evidence."""
 
     def __init__(self, constraints: Constraints, taxonomy: Taxonomy, has_diagrams: bool = True) -> None:
-        self._has_diagrams = has_diagrams
+        self._has_diagrams, self._has_weighted_sum = has_diagrams, any(map(_is_weighted_sum, constraints.rules))
         self._given, self._folding = (constraints, taxonomy), Folding(constraints, taxonomy)
         self._has_a = [a for a in constraints.axioms if isinstance(a, HasA) and THING not in a.concepts]
         self._keys = WeakKeyDictionary[Frame, list[tuple[Hashable, ...]]]()
@@ -54,7 +56,7 @@ class Structures:
         """
         if not len(eligible := examples[~self._has_open_parts(frame, gains)[examples]]):
             return examples
-        folded = self._folding.fold(frame, gains)
+        folded = self._folding.fold(frame, _without_ties(frame, gains))
         if (conflicting := np.isnan(folded.gains)).any():
             eligible = np.setdiff1d(eligible, frame.examples_of(conflicting.nonzero()[0]))
         structures = self._structures(frame, folded.gains, eligible.tolist(), only_seen)
@@ -109,7 +111,7 @@ class Structures:
         new = {key: number for number, key in keys.items() if key not in known}
         if only_seen and 2 * len(new) > len(keys):
             new = {key: number for key, number in new.items() if hash(key) in self._seen}
-        found = self._recognised(frame, gains, list(new.values()))
+        found = [None] * len(new) if self._has_weighted_sum else self._recognised(frame, gains, list(new.values()))
         known.update(zip(new, found, strict=True))
         for number, key in keys.items() if self._has_diagrams and not only_seen else ():
             if not known[key]:
@@ -134,7 +136,7 @@ class Structures:
         if not (diagram := Diagram.of(Grounder(self._folding.constraints, alone), gains[atoms])):
             return None
         return Structure(
-            [Part(diagram, diagram.atoms, np.empty(0), False)],
+            [Part(diagram, diagram.atoms, np.empty(0))],
             NO_INDICES,
             NO_INDICES,
             diagram.size,
@@ -155,6 +157,28 @@ class Structures:
         return list(chain.from_iterable(halve_and_retry(attempt, places, GroundingTooLarge))) if examples else []
 
 
+def _is_weighted_sum(rule: CompiledRule) -> bool:
+    """Whether it always weighs the items, as a budget does. Only a diagram can then serve, so no more is tried."""
+    summands = (
+        s
+        for node in conjuncts(rule.holds)
+        if isinstance(node, Linear)
+        for s in node.left.summands + node.right.summands
+    )
+    return any(
+        s.variables and not is_static(s.guard) and any(isinstance(one, Attribute) for one in s.factors)
+        for s in summands
+    )
+
+
+def _without_ties(frame: Frame, gains: np.ndarray) -> np.ndarray:
+    """Ties go to false, and then to the first concept, as in the is-a tree. So the route does not change the labels."""
+    gains = gains.copy()
+    for table in frame.tables.values():
+        table.view(gains)[:] += TIE * (1 + np.arange(table.width) / max(10, table.width / 100))
+    return gains
+
+
 def _solve_parts(
     frame: Frame,
     gains: np.ndarray,
@@ -170,15 +194,14 @@ def _solve_parts(
         labels[atoms[structure.true]], labels[atoms[structure.false]] = True, False
         for part in structure.parts:
             gain = gains[own := atoms[part.atoms]]
-            gain[gain == 0] = TIE
             gain = np.append(gain, part.helper_gains) if len(part.helper_gains) else gain
-            jobs[type(part.algorithm)].append((number, part, own, -gain if part.negated else gain))
+            jobs[type(part.algorithm)].append((number, part, own, gain))
     for kind, batch in jobs.items():
         answers = kind.solve_batch([(part.algorithm, gain) for _, part, _, gain in batch])
         for (number, part, atoms, _), answer in zip(batch, answers, strict=True):
             if answer.values is not None:
-                labels[atoms] = answer.values[: len(atoms)] ^ part.negated
-                solution.algorithms[number][kind.name] += len(atoms)
+                labels[atoms] = answer.values[: len(atoms)]
+                solution.algorithms[number][part.algorithm.name] += len(atoms)
             elif answer.proven:
                 solution.infeasible[number] = True
             else:

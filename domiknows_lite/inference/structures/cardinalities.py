@@ -24,10 +24,8 @@ class Cardinalities(NamedTuple):
         sizes, sign = np.diff(starts), problem.coefficient[starts[:-1]]
         if (np.abs(sign) != 1).any() or (problem.coefficient != sign.repeat(sizes)).any():
             return None
-        codes = np.random.default_rng(0).integers(2**64, size=len(problem), dtype=np.uint64)
-        sums = np.add.reduceat(
-            codes[problem.column], starts[:-1]
-        )  # two different sets have one chance in 2^64 to agree
+        codes = _codes(len(problem))
+        sums = np.add.reduceat(codes[problem.column], starts[:-1])
         _, firsts, same = np.unique(sums, return_index=True, return_inverse=True)
         is_first = np.zeros(len(sizes), bool)
         is_first[firsts] = True
@@ -41,9 +39,29 @@ class Cardinalities(NamedTuple):
             np.arange(len(low)).repeat(sizes[is_first]), problem.column[is_first.repeat(sizes)], low, high
         )
 
+    def without_twins(self, columns: int) -> Cardinalities:
+        """Less each group whose columns are all in the same other groups too, such as the types of one span.
+
+        Every group must allow one column, so that those others imply it.
+        """
+        sums = np.zeros(columns, np.uint64)
+        np.add.at(sums, self.column, (codes := _codes(len(self.low)))[self.group])
+        starts, own = self.group.searchsorted(np.arange(len(codes))), sums[self.column]
+        least = np.minimum.reduceat(own, starts)
+        kept = (least != np.maximum.reduceat(own, starts)) | (least == codes) | (self.low > 0)
+        terms = kept[self.group]
+        return Cardinalities(
+            (kept.cumsum() - 1)[self.group[terms]], self.column[terms], self.low[kept], self.high[kept]
+        )
+
     def ends(self, columns: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each column: its first group, its last, and how many it is in."""
         first, last = np.full(columns, len(self.low)), np.zeros(columns, np.intp)
         np.minimum.at(first, self.column, self.group)
         np.maximum.at(last, self.column, self.group)
         return first, last, np.bincount(self.column, minlength=columns)
+
+
+def _codes(count: int) -> np.ndarray:
+    """Random numbers, whose sums tell sets apart: two different sets have one chance in 2^64 to agree."""
+    return np.random.default_rng(0).integers(2**64, size=count, dtype=np.uint64)

@@ -26,7 +26,7 @@ from domiknows_lite.util.deadline import check_deadline
 _MOST_TERMS, _MOST_STEPS, _MOST_CELLS = 10_000, 100_000, 2_000_000
 _LAYERS_A_SOLVE = 60
 """About as many take the time of the general method on one example."""
-_TIED = 1e-12
+_TIED = 1e-7
 
 
 class Diagram(Algorithm):

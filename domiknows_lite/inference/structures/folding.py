@@ -67,7 +67,8 @@ class Folding:
         """Those on the concepts that are kept."""
 
     def fold(self, frame: Frame, gains: np.ndarray) -> Folded:
-        folded = Folded(gains.copy() if self._steps else gains, [])
+        """It changes these gains."""
+        folded = Folded(gains, [])
         with np.errstate(invalid="ignore"):
             for step in reversed(self._steps):
                 table = frame.tables[step.arity].view(folded.gains)

@@ -34,6 +34,7 @@ class Intervals(Algorithm):
     def recognise(cls, problem: Problem, owners: np.ndarray | None) -> Self | None:
         if not (points := Cardinalities.of(problem)) or (points.high != 1).any():
             return None
+        points = points.without_twins(len(problem))
         first, last, count = points.ends(len(problem))
         return cls(first, last + 1, points.low > 0) if (last - first + 1 == count).all() else None
 

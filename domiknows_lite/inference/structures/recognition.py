@@ -22,6 +22,7 @@ from domiknows_lite.inference.structures.arborescence import Arborescence
 from domiknows_lite.inference.structures.intervals import Intervals
 from domiknows_lite.inference.structures.matching import Matching
 from domiknows_lite.inference.structures.minimum_cut import MinimumCut
+from domiknows_lite.inference.structures.substitution import Substituted, substitutions
 from domiknows_lite.inference.structures.viterbi import Viterbi
 from domiknows_lite.util.deadline import check_deadline
 
@@ -42,8 +43,6 @@ class Part(NamedTuple):
     algorithm: Algorithm
     atoms: np.ndarray
     helper_gains: np.ndarray
-    negated: bool
-    """Whether the algorithm decides where each column is false."""
 
 
 class Structure(NamedTuple):
@@ -57,23 +56,28 @@ class Structure(NamedTuple):
     """Whether to solve it is about as quick as to check that some labels are valid."""
 
 
-def recognise(problem: Problem, owners: np.ndarray | None) -> tuple[Algorithm, bool] | None:
-    """An algorithm, and whether it is for the problem's negation, as where a rule says which span is `none`."""
-    for negated in (False, True) if (problem.coefficient < 0).all() and not problem.is_helper.any() else (False,):
-        for kind in ALGORITHMS:
-            check_deadline(len(problem.row))
-            if algorithm := kind.recognise(problem.negated() if negated else problem, owners):
-                return algorithm, negated
+def recognise(problem: Problem, owners: np.ndarray | None) -> Algorithm | None:
+    if algorithm := _as_it_stands(problem, owners):
+        return algorithm
+    for one in substitutions(problem):
+        if algorithm := _as_it_stands(one.problem, None if owners is None else owners[one.problem.atom]):
+            return Substituted(algorithm, one)
+    return None
+
+
+def _as_it_stands(problem: Problem, owners: np.ndarray | None) -> Algorithm | None:
+    for kind in ALGORITHMS:
+        check_deadline(2 * len(problem.row))
+        if algorithm := kind.recognise(problem, owners):
+            return algorithm
     return None
 
 
 def textbook_algorithm(problem: Problem) -> SolverResult | None:
     """The optimum of a component that presolve has left, if it has one of the structures."""
-    if len(problem) < LEAST_DECISIONS or not (found := recognise(problem, None)):
+    if len(problem) < LEAST_DECISIONS or not (algorithm := recognise(problem, None)):
         return None
-    algorithm, negated = found
-    answer = algorithm.solve(-problem.gain if negated else problem.gain)
-    return replace(answer, values=None if answer.values is None else answer.values ^ negated, algorithm=algorithm.name)
+    return replace(algorithm.solve(problem.gain), algorithm=algorithm.name)
 
 
 def cheap_rows(grounder: Grounder, gains: np.ndarray) -> tuple[Rows, np.ndarray]:
@@ -133,7 +137,7 @@ class _Example:
             tree, problem = (problem.take(np.isin(roots, roots[columns]) == inside) for inside in (True, False))
             columns = np.where(is_open, tree.atom.searchsorted(arcs.atoms), -1)
             algorithm = Arborescence.of(tree, columns, np.array([arcs.tails, arcs.heads])) if len(tree.bound) else None
-            yield self._part(tree, algorithm, False) if algorithm else None
+            yield self._part(tree, algorithm) if algorithm else None
         if not len(problem):
             return
         if whole := self._recognised(problem):
@@ -148,14 +152,14 @@ class _Example:
         for table, rows, _ in self._frame.split(problem.atom):
             owner[first : (first := first + len(rows))] = table.offset + rows
         found = recognise(problem, owner)
-        return found and self._part(problem, *found)
+        return self._part(problem, found) if found else None
 
-    def _part(self, problem: Problem, algorithm: Algorithm, negated: bool) -> Part:
+    def _part(self, problem: Problem, algorithm: Algorithm) -> Part:
         atoms, before = problem.atom[: problem.atom.searchsorted(self._frame.size)].copy(), 0
         for span in self._spans:
             atoms[slice(*problem.atom.searchsorted([span.start, span.stop]))] += before - span.start
             before += span.stop - span.start
-        return Part(algorithm, atoms, problem.gain[len(atoms) :].copy(), negated)
+        return Part(algorithm, atoms, problem.gain[len(atoms) :].copy())
 
 
 def _with_columns(problem: Problem, atoms: np.ndarray) -> Problem:

@@ -1,4 +1,4 @@
-"""Good labels for a transitive relation, by local search on the matrix of its gains: clusters, or an order."""
+"""Good labels for a transitive or acyclic relation, by local search for clusters or an order of the items."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _TRANSITIVE, _SYMMETRIC = {(0, 1, True), (1, 2, True), (0, 2, False)}, {(0, 1, T
 """The tuples, with their truth, that break each."""
 
 
-def proposals(grounder: Grounder, gains: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def transitive_proposals(grounder: Grounder, gains: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """For a frame of one example: the atoms of a transitive relation, and labels for them. Other rules may not hold."""
     frame, rules = grounder.frame, grounder.constraints.rules
     for column in sorted(_relations(rules, _TRANSITIVE)) if frame.items.rows <= MOST_ITEMS else ():
@@ -35,6 +35,16 @@ def proposals(grounder: Grounder, gains: np.ndarray) -> Iterator[tuple[np.ndarra
             rank = _order(weights - weights.T).argsort()
             yield atoms, (precedes := rank[:, None] < rank)[cells]
             yield atoms, _greedy_closure(np.where(precedes, weights, -_CERTAIN))[cells]
+
+
+def acyclic_proposals(grounder: Grounder, gains: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Likewise, the arcs of an acyclic relation that go against a good order of the items, and that they are false."""
+    for arcs in grounder.arcs(gains > -np.inf) if (size := grounder.frame.items.rows) <= MOST_ITEMS else ():
+        weights = np.zeros((size, size))
+        weights[arcs.tails, arcs.heads] = gains[arcs.atoms].clip(0, _CERTAIN)
+        rank = _order(weights - weights.T).argsort()
+        against = arcs.atoms[rank[arcs.tails] >= rank[arcs.heads]]
+        yield against, np.zeros(len(against), bool)
 
 
 def _relations(rules: list[CompiledRule], pattern: set[tuple[int, int, bool]]) -> set[int]:
