@@ -87,7 +87,7 @@ class Constraints:
     def with_axioms(self, axioms: Sequence[Axiom], rules: list[CompiledRule]) -> Constraints:
         """With other axioms and only these of the rules. An axiom that is compiled must keep its place."""
         other = copy.copy(self)
-        for name in ("templates", "tight_templates", "exclusions"):
+        for name in ("templates", "tight_templates", *["exclusions"] * (rules is not self.rules)):
             vars(other).pop(name, None)
         other.axioms, other.rules = list(axioms), rules
         other.weights = np.append(self.weights, np.full(len(axioms) - len(self.axioms), np.inf))

@@ -22,7 +22,7 @@ from domiknows_lite.inference.problem import PartialSolution, Problem
 from domiknows_lite.inference.row_generation import RowGeneration
 from domiknows_lite.inference.solvers.choice import Solver
 from domiknows_lite.inference.structures.cache import Structures
-from domiknows_lite.inference.time_left import shared_step
+from domiknows_lite.inference.time_sharing import shared_step
 from domiknows_lite.util.collector import gc_paused
 
 DEFAULT_TIME_LIMIT = 60.0
@@ -78,7 +78,7 @@ class Ilp:
         self.constraints, self.solver, self.time_limit, self.presolve = constraints, solver, time_limit, presolve
         self._simplified = simplified = constraints.simplified()
         self._taxonomy, self._rows = Taxonomy(simplified), RowGeneration(ChoiceReduction(constraints), solver)
-        self._has_rules = bool(simplified.rules or simplified.acyclic)
+        self._has_rules = bool(simplified.exclusions or simplified.acyclic)  # which compiles them, outside any limit
         self._checks_quickly = simplified.templates.are_few and not self._has_rules and not constraints.schema.choices
 
     @cached_property

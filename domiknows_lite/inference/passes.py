@@ -23,7 +23,8 @@ from domiknows_lite.inference.solvers.answer import UNKNOWN, SolverResult
 from domiknows_lite.inference.solvers.choice import Solver
 from domiknows_lite.inference.structures.minimum_cut import closure
 from domiknows_lite.inference.structures.recognition import textbook_algorithm
-from domiknows_lite.util.deadline import OutOfTime, check_deadline
+from domiknows_lite.inference.time_sharing import GRACE
+from domiknows_lite.util.deadline import OutOfTime, check_deadline, time_left
 
 REDUCTIONS = (closure, propagation, dominance)
 """Each records the variables that it fixes in the solution, and returns the problem that is left."""
@@ -72,15 +73,16 @@ def solve_batch(
                 )
             continue
         if answer is None:
-            end = time.monotonic() + seconds[example]
+            # The steps before this one have not yet been taken from `seconds`.
+            end = (started := time.monotonic()) + min(seconds[example], time_left() - GRACE)
             try:
-                first = start(part, seconds[example]) if start and len(part.row) >= LEAST_TERMS_FOR_A_START else None
+                first = start(part, end - started) if start and len(part.row) >= LEAST_TERMS_FOR_A_START else None
             except Proven:
                 answer = UNKNOWN
             else:
                 answer = _call_solver(cliques(part) if presolve else part, solver, end, presolve, first)
                 solution.solver_calls += 1
-            seconds[example] = end - time.monotonic()
+            seconds[example] -= time.monotonic() - started
         _record(part, answer, solution)
 
 

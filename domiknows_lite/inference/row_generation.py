@@ -15,7 +15,7 @@ from domiknows_lite.inference.presolve.cycle_cuts import CycleCuts
 from domiknows_lite.inference.presolve.lazy_rules import LazyRules
 from domiknows_lite.inference.problem import PartialSolution, Problem
 from domiknows_lite.inference.solvers.choice import Solver
-from domiknows_lite.inference.time_left import shared_step
+from domiknows_lite.inference.time_sharing import shared_step
 
 
 class RowGeneration:

@@ -10,7 +10,7 @@ from brute_force import BruteForce, true_atoms
 from random_problems import random_ontology, random_record
 from support import ROOT, WITH_CPSAT, infer, ontology_of
 
-from domiknows_lite.inference import ilp, passes, time_left
+from domiknows_lite.inference import ilp, passes, time_sharing
 from domiknows_lite.inference.anytime import search
 from domiknows_lite.inference.solvers.answer import UNKNOWN
 from domiknows_lite.inference.solvers.choice import Solver
@@ -149,7 +149,7 @@ def test_a_solver_is_given_a_valid_start(solver, monkeypatch):
 
 
 def test_grounding_stops_at_the_deadline(monkeypatch):
-    monkeypatch.setattr(time_left, "_GRACE", 0)
+    monkeypatch.setattr(time_sharing, "GRACE", 0)
     monkeypatch.setattr(search, "_LEAST", 60)
     monkeypatch.setattr(Solver, "solve", lambda *_: pytest.fail("the solver was reached"))
     (result,) = infer(KINDS["clusters"][0], [noisy(12, lambda a, b: a % 2 == b % 2)], explained=True, time_limit=1e-9)

@@ -33,9 +33,10 @@ class Viterbi(Algorithm):
     def recognise(cls, problem: Problem, owners: np.ndarray | None) -> Self | None:
         if owners is None or not len(decided := np.flatnonzero(~problem.is_helper)):
             return None
-        longest = problem.column[problem.row == np.bincount(problem.row).argmax()]
-        if len(set(owners[longest[~problem.is_helper[longest]]].tolist())) > 2:  # a quick way out
-            return None
+        for row in (np.bincount(problem.row).argmax(), len(problem.bound) - 1):  # a quick way out
+            own = problem.column[slice(*problem.row.searchsorted([row, row + 1]))]
+            if len(set(owners[own[~problem.is_helper[own]]].tolist())) > 2:
+                return None
         node = np.full(len(problem), -1)
         keys, node[decided] = numbered(owners[decided] * len(problem) + column_roots(problem)[decided])
         columns, starts, place = grouped(node[decided], len(keys))

@@ -11,7 +11,7 @@ import numpy as np
 from domiknows_lite.inference.problem import PartialSolution
 from domiknows_lite.util.deadline import OutOfTime, deadline
 
-_GRACE = 0.05
+GRACE = 0.05
 """Seconds, so that under a tiny limit an easy example is still solved."""
 
 
@@ -23,7 +23,7 @@ def shared_step(seconds: np.ndarray, examples: np.ndarray, solution: PartialSolu
     """
     started, before = time.monotonic(), seconds[examples].sum()
     try:
-        with deadline(before + _GRACE):
+        with deadline(before + GRACE):
             yield
     except OutOfTime:
         solution.unanswered[examples] = ~solution.infeasible[examples]
