@@ -2,7 +2,7 @@
 
     DOMIKNOWS_DATA=... python benchmarks/structures.py [bio matching dag trees spans]
 
-`bio` needs `pip install pytorch-crf`. Times are the processor's on one thread, the median of nine calls, each with
+`bio` needs `pip install pytorch-crf`. Times are the processor's on one thread, the median over many calls, each with
 other logits. "First" is the call that meets the shape, and so grounds it and recognises its structure.
 
 *Random* logits are normal noise. *Trained* ones come from the small models of `trained_scores.py`. There is no data for
@@ -26,8 +26,6 @@ import domiknows_lite as dk
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 import spellings
 
-CALLS = 9
-
 
 def noise(rng, *shape):
     return 2 * rng.normal(size=shape)
@@ -45,12 +43,12 @@ def gain_of(answer, logits, relation_logits=None):
     return gain if relation_logits is None else gain + relation_logits[answer.relation_labels].sum()
 
 
-def compare(what, text, make, baseline, most, **options):
+def compare(what, text, make, baseline, most, calls=10, **options):
     """`make` gives the arguments of `decode`, and `baseline` takes them and gives its seconds and its gain."""
     ontology = dk.parse_ontology(text)
     for kind in ("trained", "random"):
         decoder, rng, ours, theirs = dk.Decoder(ontology, **options), np.random.default_rng(0), [], []
-        for _ in range(1 + CALLS):
+        for _ in range(calls):
             arguments, context = make(kind, rng)
             seconds, answer = timed(decoder.decode, *arguments, **context)
             other_seconds, gain = baseline(*arguments, **context)
@@ -59,6 +57,7 @@ def compare(what, text, make, baseline, most, **options):
             theirs.append(1e3 * other_seconds)
         ratio = np.median(np.divide(ours, theirs)[1:])
         detail = f"{np.median(ours[1:]):,.1f} ms against {np.median(theirs[1:]):,.1f} ms; first {ours[0]:,.0f} ms"
+        detail += f"; {sum(ours) / sum(theirs):.2f} times over all {calls} calls"
         show(f"{what}, {kind}", f"{ratio:.2f} times", f"{most} times", ratio <= most, detail)
 
 
@@ -96,9 +95,9 @@ def bio(types=18):
         return seconds, sum(row[range(len(path)), path].double().sum() for row, path in zip(logits, paths, strict=True))
 
     for name, text in spellings.bio(types).items():
-        compare(f"BIO, 18 types, 64 sentences of 10 to 50 words, {name}", text, batches(64), baseline, 1)
+        compare(f"BIO, 18 types, 64 sentences of 10 to 50 words, {name}", text, batches(64), baseline, 1, 200)
     text = spellings.bio(types)["exists"]
-    compare("BIO, 18 types, one sentence of 30 words, exists", text, batches(1), baseline, 1)
+    compare("BIO, 18 types, one sentence of 30 words, exists", text, batches(1), baseline, 1, 200)
     spoiled("BIO, 64 sentences", f"{text}\n{spellings.SPOILS_BIO}", batches(64), batches(4))
 
 
@@ -156,7 +155,7 @@ def trees():
 
     for name, text in spellings.TREES.items():
         for size in (20, 40, 80):
-            compare(f"A tree of {size} words, {name}", text, sentences(size), baseline, 1)
+            compare(f"A tree of {size} words, {name}", text, sentences(size), baseline, 1, 5)
     for size in (20, 80):
         text = f"{spellings.TREES['counts']}\n{spellings.SPOILS_TREES}"
         spoiled(f"A tree of {size} words", text, sentences(size), sentences(8))

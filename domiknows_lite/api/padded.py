@@ -10,6 +10,7 @@ import numpy as np
 
 from domiknows_lite.api.axes import UNKNOWN, Axis, as_array, concepts_named
 from domiknows_lite.data.example import Example, Record
+from domiknows_lite.grounding.converses import converses_of, listed_both_ways
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame, refuse_if_too_large
 from domiknows_lite.grounding.schema import Schema
@@ -60,6 +61,7 @@ class Padded:
             records = self._records(context)
             self._add_evidence(records, axes, context)
             examples = [Example(record, Source(f"example {number}")) for number, record in enumerate(records)]
+            examples = [listed_both_ways(example, schema) for example in examples]
         else:
             plain = {size: Example({"items": _items(size)}, Source("logits")) for size in set(sizes)}
             examples = [plain[size] for size in sizes]
@@ -183,8 +185,11 @@ class Padded:
         candidates = []
         for example, chosen in zip(examples, (mask == 1) & self._real(arity), strict=True):
             if arity in example.members:  # what is known to be true must be kept
-                true = [any(entry["known"].values()) for entry in example.tuples[arity]]
+                true = [any(entry.get("known", {}).values()) for entry in example.tuples[arity]]
                 chosen[tuple(example.members[arity][true].T)] = True
+            if arity == 2 and converses_of(self._schema).backward:
+                chosen |= chosen.T
+            if arity in example.members:
                 _drop_others(example, arity, chosen)
             tuples = np.argwhere(chosen)
             candidates.append({arity: tuples[(np.diff(np.sort(tuples), axis=1) > 0).all(axis=1)]})

@@ -10,8 +10,10 @@ from typing import Any
 from domiknows_lite.cli.common import write_out
 from domiknows_lite.cli.main import FINE, UNMET
 from domiknows_lite.data.example import Example
+from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.inference.explain.wording import statement_record, statement_records, statement_text
 from domiknows_lite.inference.satisfiability import Satisfiability
+from domiknows_lite.inference.solvers.choice import Solver
 from domiknows_lite.ontology.model import THING, Acyclic, Cover, Disjoint, HasA, IsA, Ontology, Rule
 from domiknows_lite.ontology.text import rule_text, term_text
 from domiknows_lite.runs.inputs import Inputs
@@ -19,22 +21,26 @@ from domiknows_lite.runs.label_survey import violations_in
 from domiknows_lite.runs.programs import open_plan
 from domiknows_lite.util.errors import InputError, InputWarning, Source, counted
 from domiknows_lite.util.files import display_name
+from domiknows_lite.util.progress import announced
 
 _MOST_EXPLAINED = 25
 
 
 def command(arguments: Namespace) -> int:
-    plan = open_plan(arguments.file, dict(arguments.set))
-    ilp, ontology = plan.make_ilp(), plan.schema.ontology
-    satisfiability = Satisfiability(ilp.constraints, ilp.solver)
+    with announced(f"reading {arguments.file}"):
+        plan = open_plan(arguments.file, dict(arguments.set))
+    with announced(f"compiling {counted(len(plan.schema.ontology.concepts), 'concept')}"):
+        constraints, ontology = Constraints(plan.schema), plan.schema.ontology
+    satisfiability = Satisfiability(constraints, Solver(plan.exact["solver"]))
     never = satisfiability.unsatisfiable()
     # A concept below one that can never hold is only a consequence, so the roots are explained first.
     roots = sorted(never, key=lambda name: len(plan.schema.ancestors(name)))[:_MOST_EXPLAINED]
-    causes = {name: satisfiability.causes(name) for name in roots}
+    with announced(f"explaining {counted(len(roots), 'concept')} that can never hold"):
+        causes = {name: satisfiability.causes(name) for name in roots}
     violations = []
     if arguments.labels:
         examples = _requiring_labels(Inputs(plan).file(arguments.labels, arguments.reader), arguments.labels)
-        violations = list(violations_in(ilp.constraints, examples))
+        violations = list(violations_in(constraints, examples))
     if arguments.json:
         report = _facts(ontology) | {
             "unsatisfiable": never,

@@ -6,7 +6,7 @@ import logging
 import sys
 from collections import Counter
 
-from domiknows_lite.cli.main import FINE, UNMET
+from domiknows_lite.cli.main import BAD_INPUT, FINE, UNMET
 from domiknows_lite.util.errors import counted
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,8 @@ def report_statuses(statuses: Counter[str], exact: bool = True) -> int:
         ("infeasible", "cannot meet the constraints; see `conflict`"),
         ("feasible", "reached the time limit with labels that are allowed, but not proven the best"),
         ("unknown", "reached the time limit with no labels"),
+        ("error", "could not be read or answered; see `error`"),
     ):
         if statuses[status] and (exact or status != "feasible"):
             log.warning(f"{statuses[status]:,} of {counted(statuses.total(), 'example')} {meaning}")
-    return UNMET if statuses["infeasible"] else FINE
+    return BAD_INPUT if statuses["error"] else UNMET if statuses["infeasible"] else FINE

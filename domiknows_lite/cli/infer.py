@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from domiknows_lite.cli.common import report_statuses, write_out
-from domiknows_lite.data.readers.jsonl import read_jsonl
 from domiknows_lite.grounding.trust import checked_trust
 from domiknows_lite.inference.asked import Asked
 from domiknows_lite.parallel.infer_tasks import Answers, InferenceTask, tasks_of
@@ -27,10 +26,11 @@ def command(arguments: Namespace) -> int:
         Asked(arguments.explain, arguments.marginals, arguments.top),
         arguments.write_lp and arguments.write_lp.absolute(),
         checked_trust(arguments.trust),
+        arguments.keep_going,
     )
     alone = arguments.jobs == 1 and not arguments.ray
     statuses: Counter[str] = Counter()
-    for lines, counts in task.stream(read_jsonl(path), path) if alone else _by_workers(task, path, arguments):
+    for lines, counts in task.stream(read_lines(path), path) if alone else _by_workers(task, path, arguments):
         write_out(lines)
         statuses += counts
     return report_statuses(statuses)

@@ -25,7 +25,7 @@ def clique_rows(
     possible = table.view(bounds.possibly)[:, columns] if exclusion.positive else ~table.view(bounds.surely)[:, columns]
     if len(examples) < len(frame.examples):
         possible &= np.isin(table.example, examples)[:, None]
-    check_deadline(3 * np.count_nonzero(possible))
+    check_deadline(3 * int(np.count_nonzero(possible)))
     rows, group = np.divmod(np.flatnonzero(possible), len(columns))
     atoms, parts = table.atoms(rows, np.array(columns)[group]), [part[rows] for part in table.members.T]
     if any((one == other).any() for one, other in permutations(parts, 2)):

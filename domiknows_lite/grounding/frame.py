@@ -102,11 +102,16 @@ class Frame:
             elif self._as_listed:
                 rows = np.arange(len(records))
             else:
-                pairs = zip(self.examples, self.items.starts, strict=False)
-                members = [example.members[arity] + start for example, start in pairs if arity in example.members]
-                rows = self.tables[arity].find(np.concatenate(members))
+                rows = self.tables[arity].find(self.listed_members(arity))
             listed[arity] = records, rows
         return listed
+
+    def listed_members(self, arity: int) -> np.ndarray:
+        """For each of the `listed` records of this arity, its items, numbered across the batch."""
+        if not arity or self._as_listed:
+            return self.tables[arity].members
+        pairs = zip(self.examples, self.items.starts, strict=False)
+        return np.concatenate([example.members[arity] + start for example, start in pairs if arity in example.members])
 
     @cached_property
     def in_choice(self) -> np.ndarray:

@@ -15,6 +15,8 @@ from domiknows_lite.grounding.frame import Frame, Table
 
 LEAST_PROBABILITY = 1e-9
 LARGEST_LOGIT = float(np.log(1 / LEAST_PROBABILITY - 1))
+_ROUNDING = 1e-3
+"""How far past 0 or 1 a score may be, which is one step of a 16-bit float."""
 _BLOCK = 2**16
 
 
@@ -85,14 +87,15 @@ def _checked(frame: Frame, named: NamedConcepts) -> np.ndarray:
         except OverflowError:
             pass
     for owner, column, value in zip(named.owners, named.columns, scores, strict=True):
-        if isinstance(value, bool) or not isinstance(value, int | float | np.floating) or not 0 <= value <= 1:
+        is_number = isinstance(value, int | float | np.floating) and not isinstance(value, bool)
+        if value is not None and not (is_number and -_ROUNDING <= value <= 1 + _ROUNDING):
             name = frame.schema.names[named.arity][column]
             squash = "a softmax" if name in frame.schema.ontology.choice_of else "a sigmoid"
             hint = f"For a logit, apply {squash} first." if type(value) in (int, float) else ""
             raise frame.error(
                 named.records[owner], f"the score of `{name}` is {brief(value)}, not a number from 0 to 1", hint
             )
-    return np.array(scores, float)
+    return np.array(scores, float).clip(0, 1)  # None becomes NaN, which is no score
 
 
 class Scores:

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from domiknows_lite.data.example import Example, Record
 from domiknows_lite.grounding.batching import batches, halve_and_retry
+from domiknows_lite.grounding.converses import listed_both_ways
 from domiknows_lite.grounding.scores import Scores
 from domiknows_lite.inference.asked import Asked
 from domiknows_lite.inference.ilp import Assignment, Ilp
 from domiknows_lite.inference.results import decode, scores_of, write_results
-from domiknows_lite.util.errors import InputError
+from domiknows_lite.util.errors import InputError, Source
 
 if TYPE_CHECKING:
     from domiknows_lite.inference.counting.counter import Counts
     from domiknows_lite.inference.probabilities import Fields, Probabilities
+
+ERROR = "error"
 
 
 class Answerer:
@@ -50,17 +53,45 @@ class Answerer:
         return records
 
     def stream(
-        self, examples: Iterable[Example], would_wait: Callable[[], bool] = bool
-    ) -> Iterator[tuple[Scores, list[Record]]]:
-        """For each batch, its scores and its results. Every example before a faulty one is answered first."""
+        self, examples: Iterable[Example], would_wait: Callable[[], bool] = bool, keep_going: bool = False
+    ) -> Iterator[tuple[Scores | None, list[Record]]]:
+        """For each batch, its scores and its results. Every example before a faulty one is answered first.
+
+        With `keep_going`, a faulty example gets an `error_record`, and no scores.
+        """
         for batch in batches(examples, self.ilp.constraints.schema, would_wait):
-            yield from self._answer(batch)
+            for given, answer in halve_and_retry(
+                partial(self._attempt, batch, keep_going), range(len(batch)), InputError
+            ):
+                if isinstance(answer, InputError):
+                    yield None, [error_record(answer, given[0].source, given[0].record)]
+                else:
+                    yield answer[0], list(map(_without_idle_pairs, given, self._written(*answer)))
 
-    def _answer(self, batch: Sequence[Example]) -> Iterator[tuple[Scores, list[Record]]]:
-        def attempt(numbers: range) -> tuple[Scores, Assignment, Fields | None]:
-            scores = scores_of(self.ilp, batch[numbers.start : numbers.stop], self._trust)
+    def _attempt(
+        self, batch: Sequence[Example], keep_going: bool, numbers: range
+    ) -> tuple[Sequence[Example], tuple[Scores, Assignment, Fields | None] | InputError]:
+        given = batch[numbers.start : numbers.stop]
+        try:
+            scores = scores_of(self.ilp, [listed_both_ways(e, self.ilp.constraints.schema) for e in given], self._trust)
             assignment = decode(self.ilp, scores.evidence, scores.gains)
-            return scores, assignment, self._fields(scores, assignment)
+            return given, (scores, assignment, self._fields(scores, assignment))
+        except InputError as error:
+            if len(given) > 1 or not keep_going:
+                raise
+            return given, error
 
-        for scores, assignment, fields in halve_and_retry(attempt, range(len(batch)), InputError):
-            yield scores, self._written(scores, assignment, fields)
+
+def _without_idle_pairs(example: Example, result: Record) -> Record:
+    """Of the reversed pairs that the example did not list, only those with a label are shown."""
+    if result is not example.record:
+        count = len(example.record["tuples"])
+        result["tuples"][count:] = [entry for entry in result["tuples"][count:] if entry.get("labels")]
+    return result
+
+
+def error_record(error: InputError, source: Source, record: object) -> Record:
+    """It stands in the place of a result."""
+    name = {"id": record["id"]} if isinstance(record, dict) and "id" in record else {}
+    text = f"{error.source or source}: {error.message}. {error.hint}".strip()
+    return name | {"status": ERROR, "line": source.line, "error": text}

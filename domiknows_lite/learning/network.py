@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
+from itertools import product
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from domiknows_lite.data.example import Example
+from domiknows_lite.grounding.converses import converses_of, with_reversed
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame, Table
 from domiknows_lite.grounding.schema import Schema
@@ -183,7 +185,7 @@ class Network(nn.Module):
         everything = np.arange(len(batch.items))[:, None]
         by_head = {head: head.learner(batch, everything).float() for head in self._heads if not head.task.arity}
         item_logits = self._table(by_head, len(everything), 0)
-        chosen = chosen or {head: self._choose(head, batch, item_logits) for head in self.gates}
+        chosen = chosen or self._both_ways({head: self._choose(head, batch, item_logits) for head in self.gates})
         frame, proposed = self._frame(batch, chosen)
         evidence = Evidence(frame)
         learned, barred = np.zeros(frame.size, bool), None
@@ -236,6 +238,8 @@ class Network(nn.Module):
                 if lists:
                     alike = all(tuples is lists[0] for tuples in lists)
                     by_arity[arity] = lists[0] if alike else np.unique(np.concatenate(lists), axis=0)
+                    if arity == 2 and converses_of(self.schema).backward:
+                        by_arity[2] = with_reversed(by_arity[2], by_arity[2])
         frame = Frame(self.schema, batch.examples, candidates)
         partial_heads = [h for h in chosen if sum(map(len, chosen[h])) < frame.tables[h.task.arity].rows]
         return frame, {
@@ -244,6 +248,15 @@ class Network(nn.Module):
             )
             for head in partial_heads
         }
+
+    def _both_ways(self, chosen: Chosen) -> Chosen:
+        """A learner also scores the reverse of each candidate of a relation that implies its own there."""
+        backward, completed = converses_of(self.schema).backward, dict(chosen)
+        for source, head in product([head for head in chosen if head.task.arity == 2 and backward], repeat=2):
+            implied = {other for column in self._columns[source].tolist() for other in backward.get(column, ())}
+            if not implied.isdisjoint(self._columns[head].tolist()):
+                completed[head] = list(map(with_reversed, completed[head], chosen[source]))
+        return completed
 
     def _choose(self, head: Head, batch: Batch, item_logits: Tensor) -> list[np.ndarray]:
         @cache

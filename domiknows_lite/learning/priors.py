@@ -9,6 +9,7 @@ import torch
 
 from domiknows_lite.data.example import Example
 from domiknows_lite.grounding.batching import batches
+from domiknows_lite.grounding.converses import listed_both_ways
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
@@ -25,7 +26,7 @@ def start_at_priors(network: Network, examples: Sequence[Example]) -> list[str]:
     schema = network.schema
     positives = {head: np.zeros(len(head.task.concepts)) for head in network.each_head()}
     totals = {head: np.zeros(len(head.task.concepts)) for head in network.each_head()}
-    for batch in batches(examples, schema):
+    for batch in batches((listed_both_ways(example, schema) for example in examples), schema):
         gold = Gold(Evidence(Frame(schema, batch)))
         items = gold.frame.items
         labelled = np.array([item.get("labels") is not None for item in gold.frame.listed[0][0]])[:, None]

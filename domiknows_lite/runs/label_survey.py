@@ -12,6 +12,7 @@ from domiknows_lite.data.example import Example, Record
 from domiknows_lite.data.options import folded
 from domiknows_lite.grounding.batching import batches
 from domiknows_lite.grounding.constraints import Constraints
+from domiknows_lite.grounding.converses import listed_both_ways
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
@@ -28,7 +29,7 @@ log = logging.getLogger(__name__)
 
 
 def violations_in(constraints: Constraints, examples: Iterable[Example]) -> Iterator[LabelViolation]:
-    for batch in batches(examples, constraints.schema):
+    for batch in batches((listed_both_ways(one, constraints.schema) for one in examples), constraints.schema):
         yield from broken_labels(constraints, Gold(Evidence(Frame(constraints.schema, batch))))
 
 

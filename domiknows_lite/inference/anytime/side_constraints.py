@@ -69,7 +69,7 @@ class _Relaxation:
         gains = self.incumbent.gains.copy()
         gains[atoms] += extra
         solution = self.structures.solution(self.incumbent.grounder.frame, gains)
-        return solution and solution.labels
+        return solution.labels if solution else None
 
     def _price(self) -> None:
         """Each side row has a price, which rises while it is broken. With one row, the steps are a bisection."""

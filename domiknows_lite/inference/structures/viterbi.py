@@ -33,7 +33,7 @@ class Viterbi(Algorithm):
     def recognise(cls, problem: Problem, owners: np.ndarray | None) -> Self | None:
         if owners is None or not len(decided := np.flatnonzero(~problem.is_helper)):
             return None
-        for row in (np.bincount(problem.row).argmax(), len(problem.bound) - 1):  # a quick way out
+        for row in (int(np.bincount(problem.row).argmax()), len(problem.bound) - 1):  # a quick way out
             own = problem.column[slice(*problem.row.searchsorted([row, row + 1]))]
             if len(set(owners[own[~problem.is_helper[own]]].tolist())) > 2:
                 return None

@@ -12,6 +12,8 @@ import torch
 from domiknows_lite.data.example import Example
 from domiknows_lite.grounding import scores
 from domiknows_lite.grounding.constraints import Grounder
+from domiknows_lite.grounding.converses import converses_of, reversed_rows
+from domiknows_lite.grounding.frame import Table
 from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.inference.ilp import Assignment, Ilp
 from domiknows_lite.learning.metrics import counts
@@ -61,7 +63,7 @@ class Evaluation:
     def __init__(self, network: Network, ilp: Ilp) -> None:
         self._schema, self._ilp = network.schema, ilp
         self._reported = dict.fromkeys(network.concepts)
-        self._learned = set(network.concepts)
+        self._learned, self._inverses = set(network.concepts), converses_of(network.schema).mutual()
         self._tallies = {v: {a: np.zeros((len(n), 3), int) for a, n in self._schema.names.items()} for v in VIEWS}
         self.missed: Counter[str] = Counter()
         self.violations = dict.fromkeys(VIEWS, 0)
@@ -73,7 +75,10 @@ class Evaluation:
         everyone = np.ones(len(frame.examples), bool)
         for view, labels, judged in zip(VIEWS, (local, inferred), (everyone, assignment.answered), strict=True):
             for arity, table in frame.tables.items():
-                self._tallies[view][arity] += counts.tally(*map(table.view, (labels, gold.labels, gold.counted)))
+                predicted, true, counted = map(table.view, (labels, gold.labels, gold.counted))
+                if arity == 2 and (symmetric := [r for r, s in self._inverses if r == s]):
+                    predicted, counted = _pairs_once(table, symmetric, predicted, counted)
+                self._tallies[view][arity] += counts.tally(predicted, true, counted)
             examples, axioms = Grounder(constraints, frame).violations(labels)
             self.violations[view] += int((judged[examples] & np.isinf(constraints.weights[axioms])).sum())
         self.missed += gold.missed
@@ -95,9 +100,22 @@ class Evaluation:
         return {name: counts.scores(*tally) | {"absent": not any(tally)} for name, tally in self._counts(view).items()}
 
     def averages(self, with_implied: bool = False) -> dict[str, dict[str, counts.Scores]]:
-        """A parent that is only implied would count its descendants twice, so it is left out unless `with_implied`."""
+        """A parent that is only implied would count its descendants twice, so it is left out unless `with_implied`.
+
+        So is the later of two relations that are each other's inverse.
+        """
         unlearned = () if with_implied else self._reported.keys() - self._learned
         implied = {name for name in unlearned if not self._learned.isdisjoint(self._schema.graph.descendants(name))}
+        order = {
+            self._schema.column[name]: (n, name)
+            for n, name in enumerate(self._reported)
+            if self._schema.ontology.arity(name) == 2
+        }
+        implied |= {
+            order[s][1]
+            for r, s in self._inverses
+            if r in order and s in order and order[r] < order[s] and not with_implied
+        }
         found: dict[str, Any] = {}
         for view in VIEWS:
             groups = defaultdict(list)
@@ -115,6 +133,16 @@ class Evaluation:
         graph, of_items = self._schema.graph, [name for name in names if not self._schema.ontology.arity(name)]
         inner = {up for name in of_items for up in graph.ancestors(name) if not graph.implies(up, name)}
         return [] if inner.isdisjoint(of_items) else [name for name in of_items if name not in inner]
+
+
+def _pairs_once(pairs: Table, columns: list[int], predicted: np.ndarray, counted: np.ndarray) -> tuple[np.ndarray, ...]:
+    """A pair of a symmetric relation counts once, and is predicted if it is either way round."""
+    reverse, predicted, once = reversed_rows(pairs), predicted.copy(), counted.copy()
+    later = np.flatnonzero((reverse >= 0) & (reverse < np.arange(pairs.rows)))
+    first, second = (reverse[later, None], columns), (later[:, None], columns)
+    predicted[first] |= predicted[second]
+    once[second] &= ~counted[first]
+    return predicted, once
 
 
 Observer = Callable[[Gold, Scored, np.ndarray, Assignment], None]
