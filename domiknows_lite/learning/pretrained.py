@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -47,25 +48,54 @@ class Pretrained:
             config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
         return {"revision": revision, **origin_of(config), "model": None if self._folder else self.name}
 
-    def load(self, auto_class: str, **options: Any) -> tuple[Any, Any]:
-        """The model, as that class of transformers loads it, and its tokenizer."""
+    def load(self, auto_class: str) -> tuple[Any, Any]:
+        return self.model(auto_class), self.tokenizer()
+
+    def model(self, auto_class: str, complete: bool = True, **changes: Any) -> Any:
+        """As that class of transformers loads it, with `changes` to its configuration.
+
+        transformers fills the weights that the files lack with random numbers. If `complete`, that is refused.
+        """
         with self.explaining():
             import transformers
-            from transformers import AutoTokenizer, logging
 
-            logging.set_verbosity_error()  # it would list every pretraining weight that an encoder has no use for
-            logging.disable_progress_bar()
-            where, load = self._folder or self.name, getattr(transformers, auto_class).from_pretrained
-            pinned = {"trust_remote_code": False} | ({} if self._folder else {"revision": self.origin["revision"]})
+            transformers.logging.set_verbosity_error()  # it would list every pretraining weight that is not used
+            transformers.logging.disable_progress_bar()
+            load = partial(getattr(transformers, auto_class).from_pretrained, use_safetensors=True, dtype=torch.float32)
+            options = {"output_loading_info": True, "ignore_mismatched_sizes": True, **self._pinned(), **changes}
             # Loading draws random numbers, and whether it happens depends on the cache.
             with torch.random.fork_rng(devices=[]):
-                model = _local_first(load, where, use_safetensors=True, dtype=torch.float32, **pinned, **options)
-            tokenizer = _local_first(AutoTokenizer.from_pretrained, where, **pinned)
+                model, report = _local_first(load, self._folder or self.name, **options)
+        if complete:
+            self._require_weights(model, report, needs_pooler=auto_class != "AutoModel")
+        return model
+
+    def _require_weights(self, model: Any, report: dict[str, Any], needs_pooler: bool) -> None:
+        """A masked language model is published without a pooler, and the vectors of words do not pass through it."""
+        faults = dict.fromkeys(report["missing_keys"], "is not in its files")
+        for name, found, wanted in report["mismatched_keys"]:
+            faults[name] = f"has the shape {list(found)}, where config.json asks for {list(wanted)}"
+        if names := sorted(name for name in faults if needs_pooler or not name.startswith("pooler.")):
+            message = (
+                f"the weights of {self.name} do not fit a {type(model).__name__}, so {len(names):,} of them would be "
+                f"random: `{names[0]}` {faults[names[0]]}"
+            )
+            raise self._unavailable(message, hint="Check that config.json and the weights are of the same model.")
+
+    def tokenizer(self) -> Any:
+        with self.explaining():
+            from transformers import AutoTokenizer
+
+            where = self._folder or self.name
+            tokenizer = _local_first(AutoTokenizer.from_pretrained, where, **self._pinned())
             if not self._has_vocabulary(tokenizer):  # with none at hand, it makes an empty tokenizer
-                tokenizer = AutoTokenizer.from_pretrained(where, **pinned)
+                tokenizer = AutoTokenizer.from_pretrained(where, **self._pinned())
             if not self._has_vocabulary(tokenizer):
                 raise OSError("its tokenizer has no vocabulary")
-            return model, tokenizer
+            return tokenizer
+
+    def _pinned(self) -> dict[str, Any]:
+        return {"trust_remote_code": False} | ({} if self._folder else {"revision": self.origin["revision"]})
 
     def _has_vocabulary(self, tokenizer: Any) -> bool:
         from transformers.utils import cached_file
@@ -87,6 +117,12 @@ class Pretrained:
         except Exception as error:  # the hub's client, the network and the file system each have their own
             reason = (str(error).strip().splitlines() or [type(error).__name__])[0]
             raise self._unavailable(f"cannot load the model {self.name}: {reason}") from None
+
+
+def positions_of(model: Any) -> int | None:
+    """How many pieces the model can read, or None if it states no limit. XLNet says that with -1."""
+    positions = getattr(model.config, "max_position_embeddings", None) or 0
+    return positions if positions > 0 else None
 
 
 def _local_first(load: Any, *arguments: Any, **options: Any) -> Any:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import torch
 
 from domiknows_lite.data.example import Example
 from domiknows_lite.learning.base import Batch, Encoded, Encoder, EncoderUnavailable, Setup, spans_of, words_of
+from domiknows_lite.learning.encoders.hidden_states import model_output, reader_of_layer
 from domiknows_lite.learning.encoders.vector_cache import VectorCache
 from domiknows_lite.learning.encoders.windows import WordVectors
 from domiknows_lite.learning.pretrained import Pretrained
@@ -17,27 +18,40 @@ from domiknows_lite.util.errors import InputError
 from domiknows_lite.util.progress import progress_bar
 
 _WORDS_AT_ONCE = 4000
+_HIDDEN_STATES = "hidden_states"
+"""In a run's origin. A run without it learned from the output of a model cut off at `layer`, and still gets that."""
 
 
 class Transformer(Encoder):
     def __init__(self, setup: Setup, model: str, frozen: bool, layer: int | None, lr: float) -> None:
         super().__init__()
-        self._layer, self.learning_rate = layer, lr
-        self._model = Pretrained(setup, model, partial(encoder_origin, model, layer), EncoderUnavailable)
+        self._layer, self._is_frozen, self.learning_rate = layer, frozen, lr
+
+        def origin_of(config: Any) -> dict[str, Any]:
+            return encoder_origin(model, layer, config) | {_HIDDEN_STATES: True}
+
+        self._model = Pretrained(setup, model, origin_of, EncoderUnavailable)
         self.width = self.word_width = self._model.origin["width"]
-        self._cache = VectorCache([self._model.origin, layer], self.width) if frozen else None
         self.tuned = None if frozen else self._load()
         self._frozen: list[WordVectors] = []  # in a list, so that its weights are neither trained nor saved
         self.register_buffer("_here", torch.empty(0), persistent=False)
+
+    @cached_property
+    def _cache(self) -> VectorCache:
+        """The plain key is for the output of a model cut off at `layer`. Other vectors of that layer are kept apart."""
+        origin = {key: value for key, value in self._model.origin.items() if key != _HIDDEN_STATES}
+        cache = VectorCache([origin, self._layer], self.width)
+        if _HIDDEN_STATES not in self._model.origin or cache.checked(lambda: self._encoder().read is model_output):
+            return cache
+        return VectorCache([origin, self._layer, _HIDDEN_STATES], self.width)
 
     def prepare(self, examples: Sequence[Example]) -> None:
         texts = [words_of(example) for example in examples]
         for example in examples:
             spans_of(example)
-        if self._cache is None or not (missing := self._cache.missing(texts)):
+        if not self._is_frozen or not (missing := self._cache.missing(texts)):
             return
-        self._frozen = self._frozen or [self._load().eval()]
-        encoder = self._frozen[0].to(self.get_buffer("_here").device)
+        encoder = self._encoder().to(self.get_buffer("_here").device)
         missing.sort(key=len)
         with progress_bar("encoding", sum(map(len, missing)), "word", delay=1) as bar:
             for chunk in _chunks(missing):
@@ -46,15 +60,23 @@ class Transformer(Encoder):
                 bar.update(sum(map(len, chunk)))
 
     def forward(self, batch: Batch) -> Encoded:
-        if self._cache is not None:
+        if self.tuned is None:
             return batch.on_items(batch.tensor(self._cache.load(batch.words)).float())
-        assert self.tuned is not None
         return batch.on_items(self.tuned(batch.words))
 
+    def _encoder(self) -> WordVectors:
+        self._frozen = self._frozen or [self._load().eval()]
+        return self._frozen[0]
+
     def _load(self) -> WordVectors:
-        depth = {} if self._layer is None else {"num_hidden_layers": self._layer}
+        load, layer = partial(self._model.model, "AutoModel"), self._layer
         with self._model.explaining():
-            return WordVectors(*self._model.load("AutoModel", **depth))
+            tokenizer = self._model.tokenizer()
+            if _HIDDEN_STATES in self._model.origin:
+                model, read = reader_of_layer(load, layer, tokenizer("a b c d e f")["input_ids"])
+                return WordVectors(model, tokenizer, read)
+            depth = {} if layer is None else {"num_hidden_layers": layer}
+            return WordVectors(load(complete=self._is_frozen, **depth), tokenizer)  # a tuned one's weights are saved
 
 
 def encoder_origin(name: str, layer: int | None, config: Any) -> dict[str, Any]:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
@@ -28,6 +30,11 @@ class CachedModel:
         """Some of the calls at a time, with their rows laid end to end."""
         raise NotImplementedError
 
+    @cached_property
+    def _loaded(self) -> Any:
+        """What a subclass runs on this machine. Loading it refuses a model whose weights are not all there."""
+        return None
+
     def missing(self, calls: Sequence[Call]) -> list[Call]:
         return list(map(tuple, self._cache.missing(calls)))
 
@@ -41,6 +48,8 @@ class CachedModel:
 
     def results(self, calls: Sequence[Call]) -> list[np.ndarray]:
         """Always as the cache rounds them, so that a second run equals the first."""
+        if calls:
+            self._cache.checked(lambda: self._loaded is not None)
         self.make(calls)
         ends = np.cumsum([len(call) for call in calls])
         return np.split(self._cache.load(calls).astype(np.float32), ends[:-1]) if calls else []

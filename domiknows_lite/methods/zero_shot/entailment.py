@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from domiknows_lite.learning.base import Setup, Task
-from domiknows_lite.learning.pretrained import Pretrained
+from domiknows_lite.learning.pretrained import Pretrained, positions_of
 from domiknows_lite.methods.zero_shot.calibration import adapt
 from domiknows_lite.methods.zero_shot.calls import CachedModel, Call, by_length
 from domiknows_lite.methods.zero_shot.learner import ZeroShotLearner
@@ -42,7 +42,7 @@ class _Classifier(CachedModel):
 
     def _results(self, calls: Sequence[Call]) -> Iterator[tuple[Sequence[Call], np.ndarray]]:
         (model, tokenizer), place = self._loaded, self._pretrained.origin["entailment"]
-        longest = min(tokenizer.model_max_length, _LONGEST)
+        longest = min(tokenizer.model_max_length, positions_of(model) or _LONGEST, _LONGEST)
         for batch in by_length(calls):
             options = {"padding": True, "truncation": True, "max_length": longest, "split_special_tokens": True}
             inputs = tokenizer(*map(list, zip(*batch, strict=True)), return_tensors="pt", **options)

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from domiknows_lite.learning.base import Setup
-from domiknows_lite.learning.pretrained import Pretrained
+from domiknows_lite.learning.pretrained import Pretrained, positions_of
 from domiknows_lite.methods.zero_shot.answers import Reply
 from domiknows_lite.methods.zero_shot.calls import CachedModel, Call, by_length
 from domiknows_lite.util.errors import InputError
@@ -61,7 +61,7 @@ class LocalModel(CachedModel):
         text = prompt if self._has_encoder or self._chat_markup else f"{prompt}\nAnswer:"
         options = {"add_special_tokens": not self._chat_markup, "split_special_tokens": True, "verbose": False}
         pieces = [*before, *tokenizer(text, **options)["input_ids"], *after]
-        if len(pieces) > (most := getattr(model.config, "max_position_embeddings", None) or 4096):
+        if len(pieces) > (most := positions_of(model) or 4096):
             message = f"a prompt has {len(pieces):,} tokens, and {self.name} reads {most:,}: {clipped(prompt, 80)!r}"
             raise InputError(message, hint="Split the text, or shorten the descriptions.")
         return pieces

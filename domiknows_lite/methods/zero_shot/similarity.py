@@ -31,14 +31,14 @@ class _Embedder(CachedModel):
         super().__init__(name, [self._pretrained.origin, None], self._pretrained.origin["width"])
 
     @cached_property
-    def _encoder(self) -> WordVectors:
+    def _loaded(self) -> WordVectors:
         with self._pretrained.explaining():
             return WordVectors(*self._pretrained.load("AutoModel")).eval()
 
     def _results(self, calls: Sequence[Call]) -> Iterator[tuple[Sequence[Call], np.ndarray]]:
         for batch in by_length(calls):
             with torch.inference_mode():
-                vectors = self._encoder.to(self.device)(batch).cpu().numpy()
+                vectors = self._loaded.to(self.device)(batch).cpu().numpy()
             yield batch, vectors
 
 
