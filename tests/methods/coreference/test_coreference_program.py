@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import networkx as nx
@@ -182,7 +183,8 @@ def test_lambdamart_is_saved_and_a_missing_extra_is_named(cli, trained, monkeypa
         patch.setitem(sys.modules, "lightgbm", None)
         done = cli(*arguments, "none")
     assert done.status == 2 and "pip install" in done.err
-    pytest.importorskip("lightgbm")
+    if not find_spec("lightgbm"):
+        pytest.skip("LightGBM is not installed")
     assert cli(*arguments, "trees").status == 0
     assert any(map(chains, read_jsonl(cli("predict", "trees", SAMPLES / "entities_test.conllu").out)))
 

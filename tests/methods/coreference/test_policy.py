@@ -1,5 +1,7 @@
 """The actions, the greedy policy and the rankers, against plain loops."""
 
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 import torch
@@ -89,8 +91,8 @@ def test_the_hand_written_gradient():
 
 @pytest.mark.parametrize("sort", [NeuralRanker, LambdaMart])
 def test_a_ranker_learns_which_row_is_good(sort):
-    if sort is LambdaMart:
-        pytest.importorskip("lightgbm")
+    if sort is LambdaMart and not find_spec("lightgbm"):
+        pytest.skip("LightGBM is not installed")
     np.random.seed(0)
     torch.manual_seed(0)
     features = np.random.randint(0, 3, (600, 10, 4), np.uint8)

@@ -1,6 +1,7 @@
 """Runs of coreference and entity analysis, as commit 073e8af wrote them, still open. They are never made again."""
 
 import platform
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -15,8 +16,8 @@ ANALYSES = ["single", "pipeline", "cyclic", "joint_pruning", "joint_alias_file"]
 @pytest.mark.slow
 @pytest.mark.parametrize("case", CHAINS + ANALYSES)
 def test_a_finished_run_predicts_as_it_did(cli, case):
-    if case == "lambdamart":
-        pytest.importorskip("lightgbm")
+    if case == "lambdamart" and not find_spec("lightgbm"):
+        pytest.skip("LightGBM is not installed")
     unpack(ARCHIVE, case)
     assert_predicts_as_it_did(cli)
 

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 import torch
 
 from domiknows_lite.methods.coreference.ranking.base import Lists, Rank, Ranker, RankerSettings
-from domiknows_lite.util.errors import InputError
+from domiknows_lite.methods.coreference.ranking.boosting import Boosting
 
 _SAMPLED = 0.05
 """The share of the implausible rows that is trained on."""
@@ -33,10 +31,9 @@ _SETTINGS = {
 class LambdaMart(Ranker):
     def __init__(self) -> None:
         super().__init__()
-        _lightgbm()  # so that a run without it ends before its data is described
+        self._boosting = Boosting()  # now, so that a run without LightGBM ends before its data is described
 
     def _fitted(self, lists: Lists, settings: RankerSettings) -> tuple[bytes, float]:
-        lightgbm = _lightgbm()
         lists = lists.take(np.flatnonzero(lists.good | lists.plausible | (np.random.rand(len(lists.good)) < _SAMPLED)))
         parameters = _SETTINGS | {
             "learning_rate": min(_TOTAL_RATE / settings.trees, 0.2),
@@ -44,24 +41,9 @@ class LambdaMart(Ranker):
             "seed": np.random.randint(2**31),
             "num_threads": torch.get_num_threads(),
         }
-        rows = lightgbm.Dataset(lists.features, lists.good.astype(int), group=lists.counts, params=parameters)
-        booster = lightgbm.train(parameters, rows, settings.trees, keep_training_booster=True)
-        first_is_good = booster.eval_train()[0][2]
-        return booster.model_to_string().encode(), (1 - first_is_good) * len(lists.counts)
+        rows = {"features": lists.features, "labels": lists.good.astype(int), "counts": lists.counts}
+        model, first_is_good = self._boosting.train(parameters=parameters, trees=settings.trees, **rows)
+        return model, (1 - first_is_good) * len(lists.counts)
 
     def _load(self, model: bytes) -> Rank:
-        lightgbm = _lightgbm()
-        try:
-            booster = lightgbm.Booster(model_str=model.decode())
-        except (UnicodeError, lightgbm.basic.LightGBMError) as error:
-            raise InputError(f"the saved ranker is damaged, or is of another sort ({error})") from None
-        return lambda features: booster.predict(features.astype(np.float32), num_threads=torch.get_num_threads())
-
-
-def _lightgbm() -> Any:
-    try:
-        import lightgbm
-    except (ImportError, OSError) as error:
-        hint = 'Install it with `pip install "lightgbm>=4"`, which is the extra `lightgbm`, or use `ranker = neural`.'
-        raise InputError(f"`lambdamart` needs LightGBM, which cannot be loaded: {error}", hint=hint) from None
-    return lightgbm
+        return self._boosting.predictor(model, torch.get_num_threads)
