@@ -15,14 +15,16 @@ from domiknows_lite.learning.metrics.outputs import OutputScores
 from domiknows_lite.learning.metrics.ranking import PrecisionRecall
 from domiknows_lite.learning.network import Network, Scored
 
+RANKING_METRICS = ("auprc", "auprc_coherent")
+
 
 class Summary(Measure):
     """All of the measures, or those that `dev` needs to be scored by one `metric`."""
 
     def __init__(self, network: Network, metric: str | None = None) -> None:
-        self._measures: list[Measure] = [WholeOutputs()] if metric else [_Ranking(network), WholeOutputs()]
+        self._measures: list[Measure] = [_Ranking(network)] if metric in (None, *RANKING_METRICS) else []
         self.choices = ChoiceAccuracies()
-        self._measures.append(self.choices)
+        self._measures += [WholeOutputs(), self.choices]
         for module in network.modules():
             if isinstance(module, Measuring):
                 self._measures += module.measures(final=not metric)

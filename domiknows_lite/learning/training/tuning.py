@@ -17,7 +17,7 @@ from domiknows_lite.inference.results import decode
 from domiknows_lite.learning.metrics.accuracies import ValueAccuracies
 from domiknows_lite.learning.metrics.evaluation import Evaluation, in_chunks, score
 from domiknows_lite.learning.metrics.measure import Measure
-from domiknows_lite.learning.metrics.summary import WholeOutputs
+from domiknows_lite.learning.metrics.summary import RANKING_METRICS, WholeOutputs
 from domiknows_lite.learning.metrics.thresholds import LOWEST_LOGIT, best_on_grid, best_threshold
 from domiknows_lite.learning.network import Network
 
@@ -48,6 +48,8 @@ def tune_thresholds(network: Network, examples: Sequence[Example]) -> None:
 
 def tune_shared_threshold(network: Network, ilp: Ilp, examples: Sequence[Example], metric: str) -> None:
     """One shift for all the concepts about items, judged by the ILP's answers."""
+    if metric in RANKING_METRICS:  # no threshold changes it
+        metric = "macro_f1"
 
     def measure() -> Evaluation | Measure:
         if metric == "macro_f1":

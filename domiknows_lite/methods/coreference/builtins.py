@@ -83,7 +83,7 @@ EXTENSION = Extension(
              "dropout": (DROPOUT, 0.2), "width": (whole(1, 100), 1)},
             trains=checks.LINEAR_TASK, phases=_phases_of_svm),
     },
-    metrics={"conll_f1": checks.CHAINS, "all_tasks": checks.ARCHITECTURE},
-    checks=[checks.policy_fits, checks.task_learners_fit, checks.architectures_fit, checks.all_tasks_is_measured],
+    metrics=checks.METRICS,
+    checks=[checks.policy_fits, checks.task_learners_fit, checks.architectures_fit, checks.metrics_are_measured],
 )
 # fmt: on

@@ -23,12 +23,21 @@ LINEAR_TASK = Capability("a learner of one task of entity analysis")
 ANTECEDENTS = Capability(
     "a relation that is learned with `antecedents`", "Add a line such as: learn corefers with antecedents"
 )
-TYPES = Capability("a learner of mentions' types")
-LINKS = Capability("a learner of links to pages")
+TYPES = Capability("a learner of mentions' types", "Add a line such as: learn mention.* with mention_types")
+LINKS = Capability("a learner of links to pages", "Add a line such as: learn links_to with alias_table")
 ARCHITECTURE = Capability(
     "an architecture, since it is a metric of entity analysis", "For coreference alone, write: metric = conll_f1"
 )
 ONE_TASK_AT_A_TIME = Capability("an architecture whose tasks are trained one after another")
+
+_OF_CHAINS = "conll_f1", "conll_f1_without_singletons", "muc_f1", "b_cubed_f1", "ceaf_m_f1", "ceaf_e_f1"
+METRICS = {
+    **dict.fromkeys(_OF_CHAINS, CHAINS),
+    "all_tasks": ARCHITECTURE,
+    "type_accuracy": TYPES,
+    "link_accuracy": LINKS,
+    "linkable_accuracy": LINKS,
+}
 
 
 def policy_fits(plan: Plan) -> None:
@@ -87,11 +96,13 @@ def architectures_fit(plan: Plan) -> None:
             raise InputError(message, architecture.source, hint)
 
 
-def all_tasks_is_measured(plan: Plan) -> None:
-    """A stage's objective chooses what answers `dev`, and only an architecture answers all the tasks."""
+def metrics_are_measured(plan: Plan) -> None:
+    """A stage's objective chooses what answers `dev`. A policy scores any answer's chains, an architecture its own."""
     for stage in plan.stages if "dev" in plan.data and plan.has(ARCHITECTURE) else ():
-        if stage["metric"] == "all_tasks" and stage["objective"].builtin.trains is not LINEAR_TASK:
-            message = f"`all_tasks` cannot score `dev` while `{stage['objective'].name}` trains"
+        metric, objective = stage["metric"], stage["objective"]
+        by_policy = metric in _OF_CHAINS and plan.has(POLICY)
+        if metric in METRICS and not by_policy and objective.builtin.trains is not LINEAR_TASK:
+            message = f"`{metric}` cannot score `dev` while `{objective.name}` trains"
             raise InputError(message, stage.source, "Give this `metric` only to a stage of `structured_svm`.")
 
 

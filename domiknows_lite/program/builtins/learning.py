@@ -116,7 +116,8 @@ LEARNING = Extension(
             "train_time_limit": (POSITIVE, 0.5), "presolve": (SWITCH, True)}),
     },
     metrics={"macro_f1": None, "example_f1": can.ITEM_SCORES, "item_accuracy": can.ITEM_SCORES, "iou": can.ITEM_SCORES,
-             "accuracy": can.CHOICES, "exact_match": None, "value_accuracy": can.VALUES},
+             "accuracy": can.CHOICES, "exact_match": None, "value_accuracy": can.VALUES,
+             "auprc": can.ITEM_SCORES, "auprc_coherent": can.ITEM_SCORES},
     python=[
         _encoder("custom:CustomEncoder", can.USER_CODE, code=CODE, encoder=(Role.ENCODER, None)),
         _learner("custom:CustomLearner", can.USER_CODE, code=CODE, encoder=FEATURES, **_OF_RELATIONS),
