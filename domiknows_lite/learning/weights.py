@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from domiknows_lite.util.errors import InputError, Source
-from domiknows_lite.util.files import replacing
+from domiknows_lite.util.files import remove, replacing, scratch_beside
 
 Tensors = dict[str, Tensor]
 
@@ -44,15 +46,25 @@ def restore(module: nn.Module, saved: Mapping[str, Tensor]) -> None:
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], notes: Any = None) -> None:
     ready = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
     with replacing(path) as scratch:
+        # safetensors writes through a file of its own, which has any name and which only its owner may read.
+        (folder := scratch_beside(path)).mkdir()
         try:
-            save_file(ready, scratch, {"notes": json.dumps(notes)})
+            save_file(ready, folder / path.name, {"notes": json.dumps(notes)})
+            scratch.touch()
+            with suppress(OSError):  # some file systems have no permissions
+                shutil.copymode(scratch, folder / path.name)
+            (folder / path.name).replace(scratch)
         except SafetensorError as error:
             raise OSError(str(error)) from None
+        finally:
+            remove(folder)
 
 
 def read_tensors(path: Path) -> tuple[Tensors, Any]:
+    """The tensors are copies. The library's own keep the file mapped, and Windows cannot replace or delete it then."""
     try:
         with safe_open(path, "pt") as file:
-            return {name: file.get_tensor(name) for name in file.keys()}, json.loads(file.metadata()["notes"])  # noqa: SIM118
+            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+            return tensors, json.loads(file.metadata()["notes"])
     except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"cannot read the weights: {error}", Source(str(path))) from None

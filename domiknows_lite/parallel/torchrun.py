@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import TypeVar
 
 import torch
@@ -13,6 +14,9 @@ from domiknows_lite.util.errors import InputError
 
 T = TypeVar("T")
 
+_LONGEST_WAIT = timedelta(days=7)
+"""The others wait while the first process scores the test data, and NCCL would end them after ten minutes."""
+
 
 class TorchrunGroup(ProcessGroup):
     def __init__(self, device: str = "auto") -> None:
@@ -22,7 +26,7 @@ class TorchrunGroup(ProcessGroup):
         except ImportError:
             hint = "Install it with `pip install accelerate`, which is the extra `distributed`."
             raise InputError("training under torchrun needs Accelerate", hint=hint) from None
-        self._state, self._utils = PartialState(cpu=self.device.type == "cpu"), utils
+        self._state, self._utils = PartialState(cpu=self.device.type == "cpu", timeout=_LONGEST_WAIT), utils
         self.rank, self.world_size = self._state.process_index, self._state.num_processes
         self.device = self.device if self.device.type == "cpu" else self._state.device
 

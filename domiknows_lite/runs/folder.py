@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -13,7 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from domiknows_lite.util.errors import InputError, Source, listing, placed
-from domiknows_lite.util.files import read_text, write_file
+from domiknows_lite.util.files import read_text, remove, remove_scratch, write_file
 from domiknows_lite.util.versions import require_format
 
 FORMAT_VERSION = 1
@@ -89,8 +88,8 @@ class RunFolder:
         try:
             self._refuse_if_taken()
             self._fingerprint = fingerprint
-            for scratch in (path for name in _RUN_FILES for path in self.path.glob(f".{name}.*.partial")):
-                scratch.unlink()
+            for name in _RUN_FILES:
+                remove_scratch(self.path / name)
             if self.has_run_to_resume():
                 self._load_state()
             else:
@@ -108,8 +107,8 @@ class RunFolder:
         self.folds, self.finished = saved["folds"], saved["finished"]
 
     def _clear(self) -> None:
-        for path in (self.path / name for name in _RUN_FILES):
-            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
+        for name in _RUN_FILES:
+            remove(self.path / name)
         self._save()
 
     def add_fold(self, result: dict[str, Any]) -> None:

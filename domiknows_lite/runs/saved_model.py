@@ -80,11 +80,15 @@ def save_model(
 
 
 def _copy(source: Path, target: Path) -> None:
+    """Only contents are copied, so that the copies have the permissions of the run's other files."""
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
         if source.is_dir():
-            shutil.copytree(source, target, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*", "*.bin", FILES))
+            target.mkdir(parents=True, exist_ok=True)
+            for path in sorted(source.iterdir()):
+                if not (path.name.startswith(".") or path.suffix == ".bin" or path.name == FILES):
+                    _copy(path, target / path.name)
         else:
+            target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, target)
     except OSError as error:
         raise InputError(f"cannot copy {source} into the run folder: {error}", Source(str(target))) from None

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import codecs
+import glob
 import gzip
 import io
 import os
 import re
 import select
+import shutil
 import stat
 import sys
 import uuid
@@ -144,10 +146,26 @@ def read_text(path: Path | str, limit: int = MAX_TEXT_CHARACTERS) -> str:
     return "\n".join(lines) + "\n"
 
 
+def scratch_beside(path: Path) -> Path:
+    """A new name for a file or folder in which `path` is made, and by which `remove_scratch` finds it after a kill."""
+    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+
+
+def remove_scratch(path: Path) -> None:
+    """Remove what killed writers of `path` left. No other writer may be at work."""
+    for scratch in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
+        remove(scratch)
+
+
+def remove(path: Path) -> None:
+    """Remove a file, a link or a whole folder, if it is there."""
+    shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once it is written whole."""
-    scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    scratch = scratch_beside(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

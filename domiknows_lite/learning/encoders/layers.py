@@ -61,6 +61,8 @@ class BiLstm(Encoder):
         for lstm, order in zip(self.directions, (steps, lengths[owners] - 1 - steps), strict=True):
             places = batch.tensor(order * len(lengths) + owners)
             padded = inputs.new_zeros(longest * len(lengths), self.width).index_copy(0, places, inputs)
+            # cuDNN has no backward pass in eval mode. These LSTMs have no dropout, so their mode changes nothing else.
+            lstm.train(torch.is_grad_enabled())
             with torch.autocast(batch.device.type, enabled=False):  # cuDNN would use float16, whose gradients underflow
                 states = lstm(padded.float().view(longest, len(lengths), -1))[0]
             outputs.append(states.flatten(0, 1).index_select(0, places))

@@ -6,7 +6,7 @@ from torch import Tensor
 
 from domiknows_lite.learning.base import Encoder, Setup
 from domiknows_lite.learning.user_code import UserDefinition
-from domiknows_lite.learning.user_modules import make_module, wrong_shape
+from domiknows_lite.learning.user_modules import differentiable, make_module, wrong_shape
 from domiknows_lite.methods.search.networks.base import Energy, OutputScorer
 from domiknows_lite.methods.search.networks.outputs import Outputs
 
@@ -28,7 +28,8 @@ class CustomScorer(OutputScorer):
         return Energy(outputs, total, 4 * (vectors[0].numel() + outputs.layout.places))
 
     def _scores(self, vectors: Tensor, labels: Tensor) -> Tensor:
-        result = self.module(vectors, labels)
+        with differentiable(self.module, twice=labels.requires_grad):  # a loss may go through gradient ascent
+            result = self.module(vectors, labels)
         if not isinstance(result, Tensor) or result.shape not in ((len(labels),), (len(labels), 1)):
             raise wrong_shape(result, str(len(labels)))
         return result.flatten()
