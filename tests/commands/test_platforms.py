@@ -101,9 +101,9 @@ let c = label_set(shared)
 let own = python("own.py:Energy", shared)
 let method = none
 data train = jsonl("train.jsonl")
-learn * with mlp(shared, hidden = 4)
+learn * with mlp(hidden = 4)
 train with nll, epochs = 1
-train with method, epochs = 1
+train with method, epochs = 1, batch = 2
 """
 
 

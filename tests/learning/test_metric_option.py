@@ -69,7 +69,7 @@ def test_each_metric_of_entity_analysis_scores_dev_as_the_summary_does(cli):
 
     learners = "learn mention.* with mention_types\nlearn links_to with alias_table\n"
     Path("a.kb").write_text(
-        ENTITIES + learners + "train with structured_svm(single), epochs = 1, metric = type_accuracy"
+        ENTITIES + learners + "train with structured_svm(single), epochs = 1, patience = 1, metric = type_accuracy"
     )
     done = cli("run", "a.kb", "--out", "out")
     assert done.status == 0, done.err
