@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -161,7 +162,7 @@ def _gains(padded: Padded, logits: Sequence[Any]) -> np.ndarray:
     flat = np.zeros(padded.frame.size)
     for axis, given, what in zip(padded.axes, logits, ("`logits`", "`relation_logits`"), strict=False):
         table, array = padded.frame.tables[axis.arity], as_floats(given, what)
-        by_place = array.reshape(int(np.prod(array.shape[:-1])), array.shape[-1])
+        by_place = array.reshape(math.prod(array.shape[:-1]), array.shape[-1])
         for block in row_blocks(table):
             scores = by_place[padded.rows[axis.arity][block]].astype(float, copy=False)
             if (broken := np.isnan(scores).any(axis=1)).any():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypedDict
@@ -101,7 +102,7 @@ class Padded:
     def spread(self, by_row: np.ndarray, arity: int, padding: int) -> np.ndarray:
         """From an entry for each of the frame's rows to a padded array."""
         shape = self.shapes[arity]
-        array = np.full((int(np.prod(shape)), *by_row.shape[1:]), padding, by_row.dtype)
+        array = np.full((math.prod(shape), *by_row.shape[1:]), padding, by_row.dtype)
         array[self.rows[arity]] = by_row
         return array.reshape(*shape, *by_row.shape[1:])
 

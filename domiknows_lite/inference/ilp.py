@@ -62,7 +62,7 @@ class Assignment:
 
     def true_atoms(self, frame: Frame) -> np.ndarray:
         """`labels`, with none in an example that has no answer."""
-        return self.labels & frame.spread(self.answered)
+        return self.labels & frame.spread(self.answered) if self.status.any() else self.labels.copy()
 
 
 class Ilp:

@@ -42,10 +42,10 @@ class SolverProcess:
             child.is_ready(time.monotonic() + _LONGEST_START)
 
     def solve(self, problem: Problem, deadline: float, start: np.ndarray | None) -> SolverResult:
-        return self._call("solve", problem, deadline, start) or UNKNOWN
+        return self.call("solve", problem, deadline, start) or UNKNOWN
 
     def solve_relaxation(self, problem: Problem, deadline: float) -> LpResult | None:
-        return self._call("solve_relaxation", problem, deadline)
+        return self.call("solve_relaxation", problem, deadline)
 
     def _borrowed(self) -> _Child:
         with suppress(IndexError):
@@ -54,7 +54,8 @@ class SolverProcess:
                     return child
         return _Child(self._target)
 
-    def _call(self, method: str, problem: Problem, deadline: float, *more: Any) -> Any:
+    def call(self, method: str, problem: object, deadline: float, *more: Any) -> Any:
+        """What that method of the backend returns, or None if it is not in time."""
         child = self._borrowed()
         try:
             if not child.is_ready(deadline) or time.monotonic() >= deadline:

@@ -54,7 +54,7 @@ class Structures:
 
         With `only_seen`, and if most shapes are new, it leaves those: they may be valid already, and never come again.
         """
-        if not len(eligible := examples[~self._has_open_parts(frame, gains)[examples]]):
+        if not len(eligible := examples[~self._has_open_parts(frame, gains)[examples]] if self._has_a else examples):
             return examples
         folded = self._folding.fold(frame, _without_ties(frame, gains))
         if (conflicting := np.isnan(folded.gains)).any():

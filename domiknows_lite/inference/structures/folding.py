@@ -73,8 +73,7 @@ class Folding:
             for step in reversed(self._steps):
                 table = frame.tables[step.arity].view(folded.gains)
                 members = table[:, step.folded]
-                winner = members.argmax(axis=2)
-                best = np.take_along_axis(members, winner[..., None], 2)[..., 0]
+                winner, best = members.argmax(axis=2), members.max(axis=2)
                 if (given := best == np.inf).any():
                     best[given & ((members == np.inf).sum(axis=2) > 1)] = np.nan
                 folded.winners.insert(0, (winner, (best > 0) | step.covers))

@@ -95,5 +95,5 @@ class Forest:
             totals_below += score[below, : totals_below.shape[1]]
             state[below] = totals_below.argmax(1)
         for kind, (nodes, columns) in self.kinds.items():
-            values[columns] = (kind.values.T > 0)[state[place[nodes]]]
+            values[columns] = kind.values.T[state[place[nodes]]]
         return values, totals

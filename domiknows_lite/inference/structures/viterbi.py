@@ -68,14 +68,17 @@ class Viterbi(Algorithm):
         return cls(Forest(kinds, parent, depth, numbers, list(tables)))
 
     def solve(self, gain: np.ndarray) -> SolverResult:
-        return self.solve_batch([(self, gain)])[0]
+        values, best = self._forest.best(gain)
+        return SolverResult(values, proven=True) if best.min() > -np.inf else INFEASIBLE
 
     @classmethod
     def solve_batch(cls, jobs: Sequence[tuple[Self, np.ndarray]]) -> list[SolverResult]:
+        if len(jobs) == 1:
+            return super().solve_batch(jobs)
         order = sorted(range(len(jobs)), key=lambda place: -jobs[place][0]._forest.size)  # so that parents lie together
         starts = offsets([len(jobs[place][1]) for place in order]).tolist()
         forests = [jobs[place][0]._forest for place in order]
-        whole = forests[0] if len(jobs) == 1 else Forest.joined(forests, starts)
+        whole = Forest.joined(forests, starts)
         values, best = whole.best(np.concatenate([jobs[place][1] for place in order]))
         totals = np.add.reduceat(best, offsets([forest.size for forest in forests])[:-1]).tolist()
         answers = [INFEASIBLE] * len(jobs)

@@ -49,7 +49,7 @@ class Boosting(SolverProcess):
 
     def _ask(self, method: str, arguments: Any) -> Any:
         try:
-            return self._call(method, arguments, math.inf)
+            return self.call(method, arguments, math.inf)
         except (SolverUnavailable, SolverCrashed) as error:
             raise InputError(f"`lambdamart` cannot {method}: {error}") from None
 
