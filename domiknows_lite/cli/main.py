@@ -79,6 +79,10 @@ def _parser() -> argparse.ArgumentParser:
     form = predict.add_mutually_exclusive_group()
     form.add_argument("--brief", action="store_true", help="print only what is true, as text")
     form.add_argument("--conll", action="store_true", help="print chains of mentions in the columns of CoNLL-2012")
+    form.add_argument(
+        "--to", metavar="FORMAT", type=str.lower, help="write a corpus, such as brat or conll; `same` is INPUT's format"
+    )
+    predict.add_argument("-o", dest="out", type=Path, metavar="OUT", help="default: standard output")
 
     check = verb("check", "compile a file, and report what is wrong or skipped")
     check.add_argument("file", metavar="FILE")

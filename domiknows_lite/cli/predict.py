@@ -6,13 +6,17 @@ import os
 import re
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
+from itertools import chain
+from pathlib import Path
 
 from domiknows_lite.cli.common import report_statuses, write_out
-from domiknows_lite.data.example import Record
+from domiknows_lite.data.example import Example, Record
 from domiknows_lite.data.readers.jsonl import json_line
+from domiknows_lite.data.writers.formats import FORMATS, write_pieces
 from domiknows_lite.inference.asked import Asked
+from domiknows_lite.runs.outputs import RECORDS, SAME, answered_documents, check_format, format_of
 from domiknows_lite.runs.prediction import Predictor
 from domiknows_lite.util.errors import InputError, Source
 from domiknows_lite.util.files import STANDARD_INPUT, waiting
@@ -25,6 +29,10 @@ def command(arguments: Namespace) -> int:
     is_sentence = arguments.sentence or not (text == STANDARD_INPUT or os.path.exists(text))
     if is_sentence and not arguments.sentence and _LIKE_A_PATH.fullmatch(text):
         raise InputError("there is no such file", Source(text), "If it is a sentence to label, add --sentence.")
+    name, out = arguments.to or RECORDS, arguments.out
+    check_format(name, out)
+    if out and not is_sentence and Path(text).exists() and out.resolve().is_relative_to(Path(text).resolve()):
+        raise InputError("-o names the input, or a place inside it", Source(str(out)))
     predictor = Predictor(arguments.folder, arguments.solver, arguments.time_limit, arguments.device)
     examples = predictor.inputs.sentence(text) if is_sentence else predictor.inputs.file(text, arguments.reader)
     asked = Asked(arguments.explain, arguments.marginals, arguments.top)
@@ -34,11 +42,36 @@ def command(arguments: Namespace) -> int:
         raise InputError("--conll prints chains of mentions, and this run's program predicts none")
     if arguments.conll and asked.counts:
         raise InputError("--conll has no columns for --marginals or --top")
+    if name == SAME:
+        first = next(examples, None)
+        name, examples = format_of(first, predictor.inputs.last_reader), chain([first] if first else [], examples)
+        check_format(name, out)
+    if name in FORMATS and (asked.counts or asked.explanations):
+        raise InputError(f"`{name}` has no place for --marginals, --top or --explain")
     statuses: Counter[str] = Counter()
-    for result in predictor.predict(examples, asked, waiting(text)):
-        statuses[result["status"]] += 1
-        write_out(write(result, statuses.total()) if write else json_line(result))
+
+    def results(given: Iterable[Example]) -> Iterator[Record]:
+        for result in predictor.predict(given, asked, waiting(text)):
+            statuses[result["status"]] += 1
+            yield result
+
+    if format := FORMATS.get(name):
+        reader = predictor.inputs.reader_of(format.reader)
+        documents = answered_documents(examples, results, name, reader, predictor.network.schema)
+        _put(format.pieces(documents), out) if format.pieces else format.write(documents, out)
+    elif write:
+        _put((write(result, statuses.total()).encode(errors="replace") for result in results(examples)), out)
+    else:
+        _put(map(json_line, results(examples)), out)
     return report_statuses(statuses, predictor.is_exact)
+
+
+def _put(pieces: Iterable[bytes], out: Path | None) -> None:
+    if out:
+        write_pieces(pieces, out)
+    else:
+        for piece in pieces:
+            write_out(piece)
 
 
 def _brief(result: Record, number: int, values: Collection[str], asked: Asked) -> str:

@@ -7,12 +7,13 @@ from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
+from domiknows_lite.data.corpus_detection import SPACY_PAIR, corpus_json_reader, reader_by_kind
 from domiknows_lite.data.parsing import conllu_lines, mentions
 from domiknows_lite.data.parsing.decimals import MARKS, is_number
 from domiknows_lite.data.parsing.delimited import SEPARATOR_LINE, SEPARATORS, DelimitedLayout, best_layout
 from domiknows_lite.data.parsing.idx_arrays import is_idx
 from domiknows_lite.data.parsing.image_files import holds_images
-from domiknows_lite.data.readers import conll, grid, letters
+from domiknows_lite.data.readers import brat, conll, grid, letters
 from domiknows_lite.data.readers.csv import USUAL_COLUMNS
 from domiknows_lite.util.archives import is_archive
 from domiknows_lite.util.files import STANDARD_INPUT, read_lines
@@ -27,6 +28,7 @@ _BY_SUFFIX = {
     ".bio": "conll",
     ".iob": "conll",
     ".conllu": "conllu",
+    ".conllup": "conllu",
     ".csv": "csv",
     ".tsv": "csv",
     ".arff": "arff",
@@ -43,8 +45,8 @@ _ONTOLOGY = re.compile(
 _SPRL = re.compile(r"(?:<[?!][^>]*>\s*)*<SpRL[\s>]", re.IGNORECASE)
 _JSON_START = re.compile(r'\[\s*[{\]]|\{\s*["}]')
 _JSON_KEY = re.compile(r'"(items|tokens|@context|@id|@graph)"\s*:', re.IGNORECASE)
-_CHUNK_TAG = re.compile(r"O|[BIESLUM][-_]\S+", re.IGNORECASE)
-_SURE_CHUNK_TAG = re.compile(r"[Oo]|[BIS][-_][A-Za-z]\S+")
+_CHUNK_TAG = re.compile(r"O|[BIESLUM][-_]\S+|\S+[-_][BIESLUM]", re.IGNORECASE)
+_SURE_CHUNK_TAG = re.compile(r"[Oo]|[BIS][-_][A-Za-z]\S+|[A-Z]{3,}[-_][BI]")
 """Unlike `e-mail` and `B-12`, which have the shape of a tag too."""
 _CELL_BREAK = re.compile(r"\t|[;|](?! )|(?<!\d),(?! )|,(?! |\d{3}\b)")
 _TITLE = re.compile(r"[A-Z]\S*(?: \S+){0,2}(?<![.!?])")
@@ -71,6 +73,8 @@ def _detected(path: Path | str, expected: Collection[str], labels: Collection[st
     suffix = Path(file.name.lower().removesuffix(".gz")).suffix
     if file.is_fifo() or file.is_char_device():
         return _BY_SUFFIX.get(suffix)
+    if reader := reader_by_kind(file, expected):
+        return reader
     if is_idx(path):
         return "idx"
     if holds_images(path):
@@ -80,13 +84,17 @@ def _detected(path: Path | str, expected: Collection[str], labels: Collection[st
     lines = _sample(path)
     if suffix != ".kb" and any(map(_BEGIN_DOCUMENT.match, lines)):
         return "conll2012"
+    if suffix != ".kb" and any(line.startswith("# global.columns") for line in lines):
+        return "conll" if "conll" in expected and "conllu" not in expected else "conllu"
     content = [line.strip() for line in lines if line.strip() and not line.lstrip().startswith(("#", "%"))]
     if not content:
         return _BY_SUFFIX.get(suffix)
     if content[0].lower().startswith(("@relation", "@attribute")):
         return "arff"
-    if _JSON_START.match(joined := "\n".join(content)):
-        return _json_reader(joined, suffix)
+    if suffix == ".ann" and any(brat.ENTITY_LINE.fullmatch(line[:1000]) for line in content):
+        return "brat"  # which says that the text is missing
+    if _JSON_START.match(joined := "\n".join(content)) or SPACY_PAIR.match(joined):
+        return _json_reader(joined, path, suffix, expected)
     if _SPRL.match(joined):
         return "sprl"
     if "grid" in expected and grid.is_row(content[0]):  # it has no header, so anywhere else it may be any table
@@ -119,13 +127,13 @@ def _detected(path: Path | str, expected: Collection[str], labels: Collection[st
     return "csv" if layout and _is_table(layout) else "text"
 
 
-def _sample(path: Path | str) -> list[str]:
+def _sample(path: Path | str, most_lines: int = _SAMPLE_LINES) -> list[str]:
     """The top of the file. Comments may run long, so they do not count towards its lines."""
     lines, size, content = [], 0, 0
     for _, line in read_lines(path):
         lines.append(line[:_SAMPLE_CHARACTERS])
         size, content = size + len(line) + 1, content + (not line.startswith(("#", "%")))
-        if size > _SAMPLE_CHARACTERS or content > _SAMPLE_LINES:
+        if size > _SAMPLE_CHARACTERS or content > most_lines:
             break
     return lines
 
@@ -157,10 +165,13 @@ def _may_start_a_format(line: str, expected: Collection[str], labels: Collection
     return "conll" in expected and (words == 0 or (words == 1 < len(columns) and not line.endswith((".", "!", "?"))))
 
 
-def _json_reader(text: str, suffix: str) -> str | None:
+def _json_reader(text: str, path: Path | str, suffix: str, expected: Collection[str]) -> str | None:
     keys = {key.lower() for key in _JSON_KEY.findall(text)}
     if "items" in keys:
         return "jsonl"
+    # One indented record may have more lines than the usual sample.
+    if keys <= {"tokens"} and (reader := corpus_json_reader("\n".join(_sample(path, _SAMPLE_CHARACTERS)), expected)):
+        return reader
     if "tokens" in keys:
         return "spert"
     return "jsonl" if not keys and _BY_SUFFIX.get(suffix) == "jsonl" else None

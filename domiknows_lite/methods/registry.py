@@ -2,6 +2,7 @@
 
 from importlib import import_module
 
+from domiknows_lite.program.builtins.corpora import CORPORA
 from domiknows_lite.program.builtins.data import DATA
 from domiknows_lite.program.builtins.learning import LEARNING
 from domiknows_lite.program.registry import Registry
@@ -12,4 +13,6 @@ METHODS = [
     "zero_shot",
 ]
 
-REGISTRY = Registry([DATA, LEARNING, *(import_module(f"{__package__}.{name}.builtins").EXTENSION for name in METHODS)])
+REGISTRY = Registry(
+    [DATA, CORPORA, LEARNING, *(import_module(f"{__package__}.{name}.builtins").EXTENSION for name in METHODS)]
+)

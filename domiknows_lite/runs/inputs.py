@@ -15,16 +15,19 @@ import numpy as np
 
 from domiknows_lite.data.declared import DeclaredExample
 from domiknows_lite.data.detection import detect_reader, reader_of_start
+from domiknows_lite.data.documents import ItemShape
 from domiknows_lite.data.example import Example
 from domiknows_lite.data.options import folded
 from domiknows_lite.data.readers.text import example_of_sentence
 from domiknows_lite.data.records import read_records
 from domiknows_lite.data.rows import RowReader
 from domiknows_lite.data.sums import lone_digits_placed
+from domiknows_lite.data.tagged import TaggedRowReader, TaggedRows
 from domiknows_lite.learning.user_code import UserCode
 from domiknows_lite.methods.registry import REGISTRY
 from domiknows_lite.program import capabilities as can
 from domiknows_lite.program.builtin import Builtin, Capability, Spec
+from domiknows_lite.program.builtins.corpora import ANY_ITEMS, ROWS
 from domiknows_lite.program.builtins.data import READER_OPTIONS, SELECTING_OPTIONS
 from domiknows_lite.program.plan import Plan
 from domiknows_lite.runs.datasets import read, renamer
@@ -35,6 +38,7 @@ log = logging.getLogger(__name__)
 
 _STDIN = display_name(STANDARD_INPUT)
 _LINES_TO_GUESS_FROM, _MOST_BYTES_TO_GUESS_FROM = 200, 2**21
+_COLUMN_OPTIONS = ("text", "labels", "features", "id")
 GIVEN = "given"
 
 
@@ -71,15 +75,17 @@ class Inputs:
         self._plan, self._code, self._one_item, self._features = plan, code, one_item, tuple(features)
         self._readers, self._spans = plan.giving(can.FILE), spans
         self._formats = {REGISTRY.first_name(spec.builtin) for spec in self._readers}
+        self._expected = self._formats | ({"jsonl"} if plan.has(can.IN_MEMORY) else set())
         self._labels = [*plan.schema.ontology.names, *(label for spec in self._readers for label in spec["rename"])]
-        self._records, self._text = (self._reader(REGISTRY.reader(name)) for name in ("jsonl", "text"))
+        self._records, self._text = (self.reader_of(name) for name in ("jsonl", "text"))
         users = (spec for spec in self._readers if code and spec.gives(can.USER_CODE) and spec["path"])
         self._user_reader = next(users, None)
+        self.last_reader: Spec | None = None
+        """The call that is reading a file, once its first example has been asked for."""
 
     def records(self, records: Any) -> Iterator[Example]:
         """As a file of them would be read. Text is a sentence, and so is a row's if examples have several items."""
-        of_text = None if self._one_item or self._features else self._sentence
-        rows = self._row_reader(trained_features=self._features, of_text=of_text)
+        rows = self._row_reader(**self._for_rows())
         examples = read_records(records, of_sentence=self._sentence, rows=rows)
         return self._as_in_training(renamer(self._records, self._plan)(examples))
 
@@ -87,10 +93,17 @@ class Inputs:
         """The records that a run is given as the data of this name."""
         return renamer(self._records, self._plan)(read_records(records, f"{name} record", rows=self._row_reader()))
 
+    def _for_rows(self) -> dict[str, Any]:
+        of_text = None if self._one_item or self._features else self._sentence
+        return {"trained_features": self._features, "of_text": of_text}
+
     def _row_reader(self, **of_model: Any) -> RowReader:
         table = next((spec.arguments for spec in self._readers if spec.gives(can.NAMED_COLUMNS)), {})
-        options: dict[str, Any] = {key: table.get(key) for key in ("text", "labels", "features", "id", "group")}
-        return RowReader(**options, **of_model)
+        options: dict[str, Any] = {key: table.get(key) for key in (*_COLUMN_OPTIONS, "group")}
+        rows = self.reader_of("huggingface").arguments
+        shape = ItemShape(rows["spans"], rows["tags"], rows["mentions"] and not (rows["spans"] or rows["tags"]))
+        tagged = TaggedRows(shape, rows["word"], rows["tag"], rows["names"], rows["scheme"])
+        return TaggedRowReader(**options, **of_model, tagged=tagged, is_expected=self._plan.has(ROWS))
 
     def _as_in_training(self, examples: Iterable[Example]) -> Iterator[Example]:
         return self._in_training_order(lone_digits_placed(examples) if self._plan.has(can.GROUPED) else examples)
@@ -120,7 +133,7 @@ class Inputs:
 
     def file(self, path: str, reader: str | None = None) -> Iterator[Example]:
         if reader:
-            yield from self._read(path, self._reader(REGISTRY.reader(reader)))
+            yield from self._read(path, self.reader_of(reader))
         elif path != STANDARD_INPUT:
             yield from self._read(path, self._guess(path, display_name(path)))
         else:
@@ -159,17 +172,17 @@ class Inputs:
         copy.write_bytes(start[: start.rfind(b"\n") + 1])
         with suppress(InputError):  # such as the start of a gzipped stream
             if name := reader_of_start(copy, self._formats, self._labels):
-                spec = self._reader(REGISTRY.reader(name))
+                spec = self.reader_of(name)
                 return spec if spec.gives(can.LINE_BY_LINE) else None
         return None
 
     def _guess(self, path: str, shown: str) -> Spec:
         if self._user_reader:
             return self._user_reader
-        if (name := detect_reader(path, self._formats, self._labels)) is None:
+        if (name := detect_reader(path, self._expected, self._labels)) is None:
             raise InputError("this is not data in a format that is known", Source(shown), "Name one with --reader.")
         self._tell_guess(name, shown)
-        return self._reader(REGISTRY.reader(name))
+        return self.reader_of(name)
 
     def _tell_guess(self, name: str, shown: str) -> None:
         if self._formats and name not in self._formats and REGISTRY.reader(name) is not self._records.builtin:
@@ -186,6 +199,12 @@ class Inputs:
             self._check_finds_items(Source(display_name(path)))
         if spec.gives(can.UNMARKED_LABELS):
             spec = replace(spec, arguments=spec.arguments | {"known_features": list(self._features)})
+        if spec.gives(ROWS) and any(reader.arguments.get("group") for reader in self._readers):
+            message = f"the program groups the rows of a CSV file, and `{spec.name}` does not"
+            raise InputError(message, Source(display_name(path)), "Save the table as CSV.")
+        if spec.gives(ROWS) and self._code:
+            spec = replace(spec, arguments=spec.arguments | self._for_rows())
+        self.last_reader = spec
         yield from self._as_in_training(read(spec, path, self._plan, self._code or UserCode(lambda _: None)))
 
     def _reads_only(self, capability: Capability) -> bool:
@@ -197,7 +216,11 @@ class Inputs:
             raise InputError("plain text marks no mentions, and this model has not learned to find them", source, hint)
         if self._reads_only(can.PICTURES):
             raise InputError(f"this is plain text, and the model reads {self._format_names()}", source)
-        if any(spec.arguments.get("mentions") for spec in self._readers):
+        if any(spec.gives(ANY_ITEMS) and _shape_of(spec).mentions for spec in self._readers):
+            hint = "Give a file that marks them, or train with `spans`, as in `brat(..., spans = 8)`."
+            message = "plain text marks no entities, and a model trained on given entities has not learned to find them"
+            raise InputError(message, source, hint)
+        if any(_shape_of(spec).mentions and "mentions" in spec.arguments for spec in self._readers):
             hint = "Give CoNLL columns, or a record with `tokens`, and with `start` and `end` on each of its `items`."
             raise InputError("plain text marks no mentions, and this model has not learned to find them", source, hint)
         if any(spec.gives(can.GIVEN_ENTITIES) and spec["spans"] is None for spec in self._readers):
@@ -210,19 +233,45 @@ class Inputs:
             hint = "Give a record with `tokens`, and with `start` and `end` on each of its `items`."
             raise InputError("plain text marks no spans, and this model has not learned to find them", source, hint)
 
+    def reader_of(self, name: str) -> Spec:
+        """The call by which a file of this format would be read."""
+        return self._reader(REGISTRY.reader(name))
+
     def _reader(self, builtin: Builtin) -> Spec:
         """The program's call of that reader, or else a plain one that makes items of the same shape."""
         if spec := next((spec for spec in self._readers if spec.builtin is builtin), None):
             return replace(spec, arguments=spec.arguments | dict.fromkeys(spec.arguments.keys() & SELECTING_OPTIONS))
         arguments = {key: default for key, (_, default) in builtin.parameters.items()}
-        for key, value in self._readers[0].arguments.items() if self._readers else ():
-            if key in arguments and key in ("spans", *READER_OPTIONS):
-                arguments[key] = value
+        if self._readers:
+            arguments |= {
+                key: value for key, value in _inherited(self._readers[0], builtin).items() if key in arguments
+            }
+        elif ANY_ITEMS in builtin.gives and self._code:
+            arguments["mentions"] = self._spans == GIVEN
         if isinstance(self._spans, int) and "spans" in arguments:
             arguments["spans"] = arguments["spans"] or self._spans
         if can.PLAIN_TEXT in builtin.gives:
             arguments["whole"] = self._one_item
         return Spec(REGISTRY.first_name(builtin), builtin, arguments, Source(""))
+
+
+def _shape_of(reader: Spec) -> ItemShape:
+    """What the items of a reader's examples are. Tokens, if it does not say."""
+    options = reader.arguments
+    spans, tags = options.get("spans"), options.get("tags") is True
+    is_given = options.get("mentions") or reader.gives(can.GIVEN_ENTITIES) or reader.gives(can.GIVEN_MENTIONS)
+    return ItemShape(spans, tags, bool(is_given) and not (spans or tags))
+
+
+def _inherited(first: Spec, builtin: Builtin) -> dict[str, Any]:
+    """The options of a program's first reader that also hold for a file of another format."""
+    keys = ["spans", *READER_OPTIONS]
+    if first.builtin.target == builtin.target:
+        keys = [key for key in first.arguments if key not in ("path", *SELECTING_OPTIONS)]
+    elif first.gives(can.NAMED_COLUMNS) and can.NAMED_COLUMNS in builtin.gives:
+        keys += _COLUMN_OPTIONS
+    shape = _shape_of(first)._asdict() if first.gives(ANY_ITEMS) or ANY_ITEMS in builtin.gives else {}
+    return {key: first[key] for key in keys if key in first.arguments} | shape
 
 
 def _order(names: Sequence[str], wanted: Sequence[str]) -> list[int] | None:

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from domiknows_lite.data.example import Example, Record
+from domiknows_lite.data.offsets import add_offsets
 from domiknows_lite.grounding.batching import batches
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
@@ -55,7 +56,7 @@ class Predictor:
             name, hint = self._inference.name, "Give its results to `infer --explain` to see the ILP's."
             message = f"--explain tells why the ILP changed a label, and this model answers with `{name}`"
             raise InputError(message, Source(str(self._folder)), hint)
-        return predict(self.network, self.ilp, examples, asked, ends_batch)
+        return (add_offsets(result) for result in predict(self.network, self.ilp, examples, asked, ends_batch))
 
     def evaluate(self, examples: Iterable[Example]) -> dict[str, Any]:
         extended = list(map(self.network.extended, examples))

@@ -1,0 +1,1 @@
+"""Writing results in the formats that are read, one format a file."""
