@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from domiknows_lite.data.declared import DeclaredExample, Hierarchy
 from domiknows_lite.data.example import BELOW, Example, Record, brief, describe
+from domiknows_lite.data.parsing.label_cells import PATH_MARK, CellLabels
 from domiknows_lite.ontology.model import MAX_CONCEPTS, THING, Axiom, Concept, Cover, Disjoint, HasA, IsA, Ontology
 from domiknows_lite.util.errors import InputError, Source
 from domiknows_lite.util.graphs import reachable
+
+log = logging.getLogger(__name__)
 
 MIN_EXPECTED_COOCCURRENCES = 5
 """Two labels that chance would put together this often, and that never are, are taken to be disjoint (p < 0.01)."""
@@ -18,6 +22,8 @@ MAX_COMPARED_SIBLINGS = 1000
 MAX_NAME_CHARACTERS = 1000
 
 _LEVEL_MARK = re.compile(r"(?<=\w)[-/:=](?=.)")
+_PATH_STEP = re.compile(rf"(?<=[^\s<>:-])(?:\s*+(?:{PATH_MARK})\s*+|\s++/\s++)(?![=>]|[-+$\d.,]+[%kK]?$)(?=.)")
+"""Unlike a hyphen, these marks are seldom part of a name, unless a number follows, as in `age > 30`."""
 _CHUNK_TAG = re.compile(r"[BI]-")
 
 Labels = frozenset[str]
@@ -34,6 +40,7 @@ def draft_ontology(examples: Iterable[Example], statistical: bool = True) -> Ont
     counts.note_missed()
     if not counts.arity:
         raise InputError("there are no labels to draft an ontology from", counts.file)
+    _warn_of_split_names(counts)
     hierarchy = _hierarchy(counts)
     names = sorted(counts.arity, key=lambda name: (counts.arity[name], name))
     axioms: list[Axiom] = [IsA(name, up, counts.source[name]) for name in names for up in hierarchy.get(name, ())]
@@ -59,6 +66,8 @@ class _LabelCounts:
         """Whether some item is labelled as being nothing."""
         self.fillers: dict[tuple[str, int], set[Labels]] = defaultdict(set)
         """For each part of each relation, what the items in that part were."""
+        self.with_commas: dict[str, tuple[Labels, Source]] = {}
+        """The label cells that nothing but commas made into several labels."""
         self._last_declared: Hierarchy | None = None
         self._missed: dict[str, Source] = {}
 
@@ -88,6 +97,8 @@ class _LabelCounts:
 
     def _true_labels(self, entry: Record, arity: int, example: Example) -> Labels:
         labels = _names(entry, "labels", example)
+        if isinstance(written := entry.get("labels"), CellLabels) and written.cells == (", ".join(labels),):
+            self.with_commas.setdefault(written.cells[0], (frozenset(labels), example.source))
         self.has_empty_labels |= not arity and entry.get("labels") == []
         others = [name.removesuffix(BELOW) for name in _names(entry, "unknown", example)]
         others += [name for key in ("known", "scores") for name in _names(entry, key, example)]
@@ -135,6 +146,17 @@ def _names(entry: Record, key: str, example: Example) -> list[str]:
     raise example.error(f"`{key}` of {owner} must be {wanted}, not {brief(value)}")
 
 
+def _warn_of_split_names(counts: _LabelCounts) -> None:
+    company = Counter(name for labels in counts.label_sets.get(0, ()) for name in labels)
+    for cell, (labels, source) in counts.with_commas.items():
+        if len(labels) > 1 and all(company[name] == 1 for name in labels):
+            log.warning(
+                f"{source}: {brief(cell)} is read as {len(labels)} labels, which never occur apart."
+                " If it is one name, declare it whole in their place, and such cells will be read as that."
+            )
+            return
+
+
 def _hierarchy(counts: _LabelCounts) -> Hierarchy:
     """The hierarchy that the file declares or, where it declares none, the one that the names spell."""
     if counts.declared:
@@ -154,21 +176,28 @@ def _hierarchy(counts: _LabelCounts) -> Hierarchy:
 
 def _prefixes(name: str) -> list[str]:
     """What may be above a name, nearest first. In `person-artist/author`, only the first mark parts the levels."""
+    if steps := list(_PATH_STEP.finditer(name)):
+        return [name[: step.start()] for step in reversed(steps)]
     marks = list(_LEVEL_MARK.finditer(name))
     return [name[: mark.start()] for mark in reversed(marks) if mark[0] == marks[0][0]]
 
 
 def _parents_by_name(names: set[str], label_sets: Iterable[Labels]) -> dict[str, str]:
-    """A prefix is a parent if it is a label itself, or if most names are built on prefixes that they share."""
+    """A prefix is a parent if it is a label, or begins a path, or if most names are built on shared prefixes."""
     prefixes = {name: _prefixes(name) for name in sorted(names)}
     uses = Counter(prefix for candidates in prefixes.values() for prefix in candidates)
     systematic = 2 * sum(bool(candidates) and uses[candidates[-1]] > 1 for candidates in prefixes.values()) > len(names)
     parents: dict[str, str] = {}
-    pending = list(prefixes)
+    pending, steps = list(prefixes), set[str]()
     for name in pending:
         candidates = _prefixes(name)
         fitting = (p for p in candidates if p in names or (systematic and (uses[p] > 1 or p == candidates[-1])))
-        if name not in parents and (parent := next(fitting, None)):
+        if _PATH_STEP.search(name):
+            steps.update(candidates)
+            parent = candidates[0]
+        else:
+            parent = "" if name in steps else next(fitting, "")
+        if parent and name not in parents:
             parents[name] = parent
             pending.append(parent)
     # Where a file lists `web` beside `web-design` only some of the time, they are two labels and no hierarchy.
@@ -176,7 +205,7 @@ def _parents_by_name(names: set[str], label_sets: Iterable[Labels]) -> dict[str,
     for labels in label_sets:
         for name in labels & parents.keys():
             beside[name].add(parents[name] in labels)
-    return {name: parent for name, parent in parents.items() if len(beside[name]) < 2}
+    return {name: parent for name, parent in parents.items() if len(beside[name]) < 2 or _PATH_STEP.search(name)}
 
 
 def _closed(labels: Labels, hierarchy: Hierarchy) -> Labels:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 from domiknows_lite.data.example import BELOW, Example, Record
+from domiknows_lite.data.parsing.label_cells import WrittenLabels, by_spelling_key, spelling_key
 from domiknows_lite.ontology.model import Ontology
 from domiknows_lite.util.errors import InputError, listing, placed
 
@@ -54,6 +56,15 @@ class Renamer:
             return above and above + BELOW
         return self._folded[folded] if (folded := label.casefold()) in self._folded else self._member(label)
 
+    def _find(self, text: str) -> str | None:
+        if text in self._exact or text.casefold() in self._folded:
+            return text
+        return self._spellings.get(spelling_key(text))
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return by_spelling_key(self._exact)
+
     def _member(self, label: str) -> str:
         whole = _WHOLE_NUMBER.fullmatch(label)
         members = self._members.get(int(whole[1]), []) if whole else []
@@ -64,7 +75,9 @@ class Renamer:
 
     def _rename(self, record: Record, keys: tuple[str, ...]) -> None:
         for key in keys:
-            if field := record.get(key):
+            if (field := record.get(key)) is not None:
+                if isinstance(field, WrittenLabels):
+                    field = field.reread(self._find)
                 if isinstance(field, list):
                     record[key] = [self._concept(label) for label in field if self._kept(label)]
                 elif isinstance(field, dict):

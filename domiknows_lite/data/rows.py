@@ -9,21 +9,25 @@ from typing import Any
 from domiknows_lite.data.declared import DeclaredExample
 from domiknows_lite.data.example import Example, Record, brief
 from domiknows_lite.data.options import Names
+from domiknows_lite.data.parsing.categories import Categories, known_values
+from domiknows_lite.data.parsing.label_cells import gold_of_cells
 from domiknows_lite.util.errors import InputError, Source, listing
 
 _LABEL_COLUMNS = ("labels", "label", "class")
+_FLAG_WORDS = ("0", "1", "true", "false", "yes", "no")
 _ITEM_FIELDS = ("id", "text", "features", "labels", "unknown", "known", "scores", "kind")
 
 
 @dataclass(frozen=True)
 class _Columns:
-    """The keys of a row that have each use. `flags` maps the key of a 0/1 column to its label."""
+    """The keys of a row that have each use. `flags` maps each of several label columns to its name."""
 
     id: Any
     text: Any
     labels: Any
     flags: dict[Any, str]
     features: tuple[Any, ...]
+    categories: dict[Any, Categories]
     feature_names: tuple[str, ...]
 
 
@@ -32,7 +36,8 @@ class RowReader:
     """`text`, `labels`, `features`, `id` and `group` are the options of a `csv`. A row without the column that one of
     the first four names is read as if it were not given.
 
-    `trained_features` are features whatever they hold. With `of_text`, a row's text is a sentence of several items.
+    `trained_features` are features whatever they hold, and one such as `colour=red` is a category of its column.
+    With `of_text`, a row's text is a sentence of several items.
     """
 
     text: str | None = None
@@ -61,9 +66,11 @@ class RowReader:
         if self.of_text and isinstance(text, str) and not item.keys() & {"features", "scores", "known"}:
             return Example(item | named | self.of_text(text, source).record, source)
         item.pop(columns.labels, None)
+        if _hold_names(row, columns):
+            item = {key: value for key, value in item.items() if key not in columns.flags}
         item |= {"id": 0} | _gold(row, columns, source)
         if columns.features and "features" not in item:
-            item["features"] = [_feature(row[key], key, source) for key in columns.features]
+            item["features"] = [x for key in columns.features for x in _features(row[key], key, columns, source)]
         elif not item.keys() & {"features", "text", "scores", "known"}:
             fields = listing(f"`{key}`" for key, value in row.items() if value is not None) or "nothing"
             hint = f"A row of one item needs `{self.text or 'text'}`, `features` or numbers, and this has {fields}."
@@ -91,11 +98,14 @@ class RowReader:
         if len(label_keys) > 1 and not as_flags:
             raise InputError(f"the labels could be in {listing(f'`{key}`' for key in label_keys)}", source, "Drop one.")
         taken = {id_key, text_key, "features", *label_keys}
-        wanted = set(matching(self.features) or (*numeric, *matching(self.trained_features)))
+        known = known_values(list(map(str, keys)), self.trained_features)
+        categories = {key: Categories(str(key), values) for key in keys if (values := known.get(str(key)))}
+        wanted = {*(matching(self.features) or (*numeric, *matching(self.trained_features))), *categories}
         features = tuple(key for key in keys if key in wanted and key not in taken)
         flags = {key: str(key) for key in label_keys if as_flags}
         labels = label_keys[0] if label_keys and not as_flags else None
-        return _Columns(id_key, text_key, labels, flags, features, tuple(map(str, features)))
+        names = (name for key in features for name in (categories[key].feature_names if key in categories else [key]))
+        return _Columns(id_key, text_key, labels, flags, features, categories, tuple(map(str, names)))
 
 
 def _cell(value: Any) -> Any:
@@ -105,12 +115,21 @@ def _cell(value: Any) -> Any:
     return value if value is None or isinstance(value, str | int | float | list | dict) else str(value)
 
 
+def _hold_names(row: Record, columns: _Columns) -> bool:
+    """Whether the row's several label columns hold names, and not flags."""
+    given = [row[key] for key in columns.flags if row[key] is not None]
+    return bool(given) and all(isinstance(cell, str) and cell.strip().lower() not in _FLAG_WORDS for cell in given)
+
+
 def _gold(row: Record, columns: _Columns, source: Source) -> Record:
     """The item's `labels` and `unknown`, if it has any."""
-    if (given := row.get(columns.labels)) is not None:
+    if _hold_names(row, columns):
+        return gold_of_cells([(row[key] or "").strip() for key in columns.flags], source)
+    if isinstance(given := row.get(columns.labels), str):
+        return gold_of_cells([given.strip()], source)
+    if given is not None:
         labels = given if isinstance(given, list) else [given]
-        # One missing value turns a whole column of integers into floats.
-        return {"labels": [str(int(x) if isinstance(x, float) and x.is_integer() else x) for x in labels]}
+        return {"labels": list(map(_text, labels))}
     for key in columns.flags:
         if row[key] not in (0, 1, None):
             raise InputError(f"the label column `{key}` holds {brief(row[key])}, not 0 or 1", source)
@@ -122,10 +141,17 @@ def _gold(row: Record, columns: _Columns, source: Source) -> Record:
     )
 
 
-def _feature(value: Any, key: Any, source: Source) -> Any:
+def _features(value: Any, key: Any, columns: _Columns, source: Source) -> list[Any]:
+    if key in columns.categories:
+        return columns.categories[key].features("" if value is None else _text(value).strip(), source)
     if not (value is None or isinstance(value, int | float)):
         raise InputError(f"{brief(value)} in the feature column `{key}` is not a number", source)
-    return value
+    return [value]
+
+
+def _text(value: Any) -> str:
+    """One missing value turns a whole column of integers into floats."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def columns_left_out(examples: Iterable[Example]) -> list[str]:

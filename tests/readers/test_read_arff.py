@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from domiknows_lite.data.readers import arff
+from domiknows_lite.data import declared
 from domiknows_lite.data.readers.arff import read_arff
 from domiknows_lite.util.errors import InputError
 
@@ -133,6 +133,6 @@ def test_a_bad_mulan_file(file_of, xml, message):
 
 
 def test_the_limit_on_dense_values(file_of, monkeypatch):
-    monkeypatch.setattr(arff, "MAX_FEATURE_VALUES", 8)
+    monkeypatch.setattr(declared, "MAX_FEATURE_VALUES", 8)
     with pytest.raises(InputError, match="data:11: 3 rows of 4 features"):
         rows(file_of(HEADER + "{}\n" * 3), labels=-2)

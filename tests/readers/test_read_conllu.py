@@ -70,7 +70,7 @@ def test_spaces_in_place_of_tabs(tree, file_of):
         ("1\tHi\tX\n", {}, "data:1: a word has 10 columns"),
         ("1 a _ X _ _ 0 root _ _\n" * 2, {}, "data:2: expected word 2, not `1`"),
         ("1 a _ X _ _ 7 dep _ _\n", {"arcs": True}, "data:1: the head `7`"),
-        ("", {"labels": "misc"}, "`labels` must be"),
+        ("", {"labels": "lemma"}, "`labels` must be"),
         ("", {"labels": "deprel", "arcs": True}, "labels the arcs"),
     ],
 )

@@ -98,7 +98,7 @@ def test_a_doubtful_number_needs_the_option(items):
         ("x,y,label\n1,2,a\n1,cat\n", {}, "data:3: this row has 2 cells"),
         ('text,label\n"a,x\nb,y\n', {}, "data:2: .*never closed"),
         ("x,X,label\n1,2,a\n", {}, "2 columns are named `x`"),
-        ("x,label\nred,a\n", {}, 'data:2: "red" in the feature column `x` is not a number'),
+        ("x,label\nred,a\n1,b\n", {}, 'data:2: "red" in the feature column `x` is not a number'),
         ("x,label\n1e39,a\n", {}, "too large"),
         ("x,label\ninf,a\n", {}, "is not a number"),
         ("x;label\n1,5;a\n2.5;b\n", {}, "data:3: .*decimal mark"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from domiknows_lite.data.declared import Hierarchy
@@ -26,6 +26,8 @@ _IN_QUOTES = re.compile(_QUOTED)
 _FIELD = re.compile(rf"""((?:{_QUOTED}|\\.|[^,'"\\%])*+)(,|%.*|$)""")
 _UNCOMMENTED = re.compile(rf"""(?:{_QUOTED}|\\.|[^%])*+""")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
+_WORD = re.compile(rf"(?:{_QUOTED}|\S)++")
+_UP_TO_A_TAB = re.compile(rf"(?:{_QUOTED}|[^\t])++")
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r"}
 GRAPH_ROOT = "root"
@@ -42,6 +44,8 @@ class ArffAttribute:
     values: dict[str, int] = field(default_factory=dict)
     """The values of a nominal attribute, each with its place."""
     hierarchy: Hierarchy = field(default_factory=dict)
+    words: tuple[str, ...] = ()
+    """Where its list of values has no comma, the values that spaces would part it into."""
 
     @property
     def is_binary(self) -> bool:
@@ -106,6 +110,29 @@ def split_fields(text: str, here: Source) -> list[str]:
     )
 
 
+def split_words(text: str, spaces: bool) -> list[str]:
+    """What stands between tabs, or `spaces` too, outside quotes."""
+    return [word for match in (_WORD if spaces else _UP_TO_A_TAB).findall(text) if (word := match.strip())]
+
+
+def with_spaced_values(header: Header, first_rows: list[Source]) -> Header:
+    """`{apple plum}` is two values, as in Weka. `{New York}` is one if the first row gives it whole."""
+    given = {unquoted(value) for row in first_rows for value in map(str.strip, re.split(r"[,\t]", row.text))}
+
+    def settled(attribute: ArffAttribute) -> ArffAttribute:
+        if len(attribute.words) < 2 or not given.isdisjoint(attribute.values):
+            return attribute
+        return replace(attribute, values=_places(list(attribute.words), attribute.source))
+
+    return Header(header.relation, list(map(settled, header.attributes)))
+
+
+def _places(values: list[str], here: Source) -> dict[str, int]:
+    if not values or len(set(values)) < len(values):
+        raise InputError("a nominal attribute needs its values, each listed once", here)
+    return {value: place for place, value in enumerate(values)}
+
+
 def unquoted(text: str) -> str:
     if text[:1] in ("'", '"') and _IN_QUOTES.fullmatch(text):
         return _ESCAPE.sub(lambda match: _ESCAPED.get(match[1], match[1]), text[1:-1])
@@ -116,14 +143,13 @@ def _attribute(here: Source) -> ArffAttribute:
     match = _ATTRIBUTE.fullmatch(here.text)
     if not match or not match[2]:
         raise InputError("an attribute needs a name and a type", here)
-    name, type_text, source = unquoted(match[1]), match[2], Source(here.file, here.line)
+    name, type_text, source = unquoted(match[1]), match[2].rstrip(", \t"), Source(here.file, here.line)
     if type_text.startswith("{"):
         if not type_text.endswith("}"):
             raise InputError("the list of values has no closing `}`", here)
-        values = [unquoted(value) for value in split_fields(type_text[1:-1], here) if value]
-        if not values or len(set(values)) < len(values):
-            raise InputError("a nominal attribute needs its values, each listed once", here)
-        return ArffAttribute(name, "nominal", source, {value: place for place, value in enumerate(values)})
+        fields = [word for field in split_fields(type_text[1:-1], here) for word in split_words(field, spaces=False)]
+        words = tuple(map(unquoted, split_words(fields[0], spaces=True))) if len(fields) == 1 else ()
+        return ArffAttribute(name, "nominal", source, _places(list(map(unquoted, fields)), here), words=words)
     word = re.split(r"[\s\[]", type_text, maxsplit=1)[0]
     if word.lower() not in _KINDS:
         hint = "The types are numeric, string, date, hierarchical and `{a, b}`. A name with a space needs quotes."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,8 +11,10 @@ from xml.etree import ElementTree
 from domiknows_lite.data.declared import Hierarchy
 from domiknows_lite.data.options import Names, folded, name_list
 from domiknows_lite.data.parsing.arff_header import Header, unquoted
-from domiknows_lite.util.errors import InputError, Source, counted
+from domiknows_lite.util.errors import InputError, Source, counted, listing
 from domiknows_lite.util.files import STANDARD_INPUT, read_text
+
+log = logging.getLogger(__name__)
 
 MAX_XML_CHARACTERS = 16 * 2**20
 
@@ -24,8 +27,8 @@ def label_attributes(
     """The places of the label attributes in the header's order, and the hierarchy that a Mulan file gives them."""
     if labels is None:
         if meka := _MEKA_COUNT.search(header.relation):
-            labels = int(meka[1])
-        elif beside := _mulan_file_beside(path):
+            return _counted_or_named(int(meka[1]), header, names, path)
+        if beside := _mulan_file_beside(path):
             labels = beside
         else:
             return _class_attributes(header, names), {}
@@ -41,6 +44,25 @@ def label_attributes(
         spelt = {label: names.names[place] for label in nesting if (place := names.find(label)) is not None}
         return places, {name: [spelt[p] for p in nesting[label] if p in spelt] for label, name in spelt.items()}
     return sorted(names.labels(name_list("labels", labels, names.source), "`labels`")), {}
+
+
+def _counted_or_named(count: int, header: Header, names: Names, path: Path) -> tuple[list[int], Hierarchy]:
+    """MEKA's count outlives a conversion that moves the labels, so a Mulan file that names other ones is believed."""
+    named: tuple[list[int], Hierarchy] = [], {}
+    if beside := _mulan_file_beside(path):
+        try:
+            named = label_attributes(beside, header, names, path)
+        except InputError as error:
+            log.warning(f"{names.source}: the labels are those of `-C {count}`, and not of {beside}: {error.message}")
+    every = list(range(len(header.attributes)))
+    if named[0] and named[0] != (every[:count] if count >= 0 else every[count:]):
+        labels = listing(f"`{names.names[place]}`" for place in named[0])
+        log.warning(
+            f"{names.source}: `-C {count}` and {beside} disagree. The labels are {labels}, which {beside} names."
+            f" To go by the count, give the reader `labels = {count}`."
+        )
+        return named
+    return label_attributes(count, header, names, path)
 
 
 def holds_only_features(header: Header, known_features: Iterable[str], text: int | None) -> bool:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 
-from domiknows_lite.data.declared import DeclaredExample, Hierarchy
+from domiknows_lite.data.declared import DeclaredExample, Hierarchy, check_feature_values
 from domiknows_lite.data.example import Example, Record, brief
 from domiknows_lite.data.options import Names, attribute_name, check_name
 from domiknows_lite.data.parsing.arff_header import (
@@ -18,7 +19,9 @@ from domiknows_lite.data.parsing.arff_header import (
     content_lines,
     read_header,
     split_fields,
+    split_words,
     unquoted,
+    with_spaced_values,
 )
 from domiknows_lite.data.parsing.arff_labels import holds_only_features, label_attributes
 from domiknows_lite.data.parsing.decimals import FLOAT32_MAX
@@ -26,11 +29,8 @@ from domiknows_lite.util.errors import InputError, Source, counted, did_you_mean
 from domiknows_lite.util.files import display_name, read_lines
 from domiknows_lite.util.graphs import reachable
 
-MAX_FEATURE_VALUES = 500_000_000
-"""Rows times features. Vectors are dense, so a small sparse file can ask for any amount of memory."""
-
 _MISSING = "?"
-_WEIGHT = re.compile(r",\s*\{\s*(\d{1,30}(?:\.\d*)?)\s*\}$")
+_WEIGHT = re.compile(r"[,\s]\{\s*(\d{1,30}(?:\.\d*)?)\s*\}$")
 _TRUE, _FALSE = frozenset({"1", "true", "yes"}), frozenset({"0", "false", "no"})
 
 
@@ -48,7 +48,8 @@ def read_arff(
     file = Source(display_name(path))
     check_name("text", text, file)
     lines = content_lines(read_lines(path), file.file)
-    header = read_header(lines, file)
+    header, first = read_header(lines, file), list(islice(lines, 1))
+    header = with_spaced_values(header, first)
     names = Names([attribute.name for attribute in header.attributes], file, "attribute")
     strings = [attribute.name for attribute in header.attributes if attribute.kind == "string"]
     text_at = names.find(text or next((name for name in strings if name.lower() == "text"), ""))
@@ -57,11 +58,9 @@ def read_arff(
     if holds_only_features(header, known_features, text_at):
         labels = []
     rows = _Rows(header.attributes, *label_attributes(labels, header, names, Path(path)), text_at)
-    for count, here in enumerate(lines, 1):
-        if count * rows.width > MAX_FEATURE_VALUES:
-            message = f"{count:,} rows of {rows.width:,} features are over the limit of {MAX_FEATURE_VALUES:,} values"
-            raise InputError(message, Source(file.file, here.line))
+    for count, here in enumerate(chain(first, lines), 1):
         source = Source(file.file, here.line)
+        check_feature_values(count, rows.width, source)
         yield DeclaredExample({"items": [rows.item(here)]}, source, rows.feature_names, rows.declared)
 
 
@@ -116,8 +115,10 @@ class _Rows:
     def item(self, here: Source) -> Record:
         item: Record = {"id": 0}
         row = here.text
+        if row.endswith(",") and row.rstrip(", \t").endswith("}"):
+            row = row.rstrip(", \t")
         if row.endswith("}") and (weight := _WEIGHT.search(row)):
-            item["weight"], row = float(weight[1]), row[: weight.start()].rstrip()
+            item["weight"], row = float(weight[1]), row[: weight.start() + 1].rstrip().removesuffix(",").rstrip()
         features = np.zeros(self.width, np.float32)
         labels: list[str] = []
         unknown: list[int] = []
@@ -142,18 +143,40 @@ class _Rows:
 
     def _dense(self, row: str, here: Source) -> Iterable[tuple[int, str]]:
         values, total = split_fields(row, here), len(self._attributes)
-        if len(values) == 1 and total > 1:
-            values = row.split("\t") if "\t" in row else row.split()
+        if len(values) > total and not any(values[total:]):
+            del values[total:]
+        elif len(values) != total or not (values[-1] or self._attributes[-1].kind == "string"):
+            values = self._parted_otherwise(values)
         if len(values) != total:
             message = f"this row has {counted(len(values), 'value')}, and the header {counted(total, 'attribute')}"
             raise InputError(message, here, "Commas part the values, and a number has a decimal point.")
         return enumerate(values)
 
+    def _parted_otherwise(self, fields: list[str]) -> list[str]:
+        """As in Weka, tabs and spaces part values too. Tabs come first, which keeps an unquoted `New York` whole."""
+        given = fields if fields[-1] else fields[:-1]
+        for spaces in (False, True) if all(given) else ():
+            if len(words := [word for field in given for word in split_words(field, spaces)]) == len(self._attributes):
+                return words
+        return fields if len(given) > 1 else split_words(fields[0], spaces=True)
+
+    def _entries(self, row: str, here: Source) -> Iterator[str]:
+        """A sparse row's pairs of an index and a value. A value of several words is several pairs if it can be."""
+        for entry in filter(None, split_fields(row[1:-1], here)):
+            words = split_words(entry, spaces=True) if len(entry.split(maxsplit=2)) > 2 else []
+            if words and not len(words) % 2 and all(w.isdecimal() and len(w) < 19 for w in words[::2]):
+                first = self._attributes[min(int(words[0]), len(self._attributes) - 1)]
+                is_text = first.kind == "string" and unquoted(words[1]) == words[1]
+                if not is_text and entry.split(maxsplit=1)[1] not in first.values:
+                    yield from (f"{index} {value}" for index, value in zip(words[::2], words[1::2], strict=True))
+                    continue
+            yield entry
+
     def _sparse(self, row: str, here: Source) -> Iterable[tuple[int, str]]:
         if not row.endswith("}"):
             raise InputError("the sparse row has no closing `}`", here)
         values: dict[int, str] = {}
-        for entry in filter(None, split_fields(row[1:-1], here)):
+        for entry in self._entries(row, here):
             pair = entry.split(maxsplit=1)
             if len(pair) != 2 or not pair[0].isdecimal() or len(pair[0]) > 18:
                 raise InputError(f"a sparse row holds an index and a value between commas, not {brief(entry)}", here)

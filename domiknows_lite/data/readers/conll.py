@@ -2,26 +2,51 @@
 
 from __future__ import annotations
 
+import logging
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from domiknows_lite.data.example import Example, Record
-from domiknows_lite.data.options import bad_option, check_switch
-from domiknows_lite.data.spans import Entity, check_size, check_width, span_item, span_record, token_items
+from domiknows_lite.data.example import Example
+from domiknows_lite.data.options import bad_option
+from domiknows_lite.data.parsing.chunk_tags import (
+    OUTSIDE,
+    check_chunk_options,
+    chunk_record,
+    decode_tags,
+    detect_scheme,
+    label_tokens,
+    rereadable,
+    split_tag,
+)
+from domiknows_lite.data.parsing.label_cells import WrittenLabels
+from domiknows_lite.data.spans import Entity, check_size
 from domiknows_lite.util.errors import InputError, Source, counted
 from domiknows_lite.util.files import display_name, read_lines
+
+log = logging.getLogger(__name__)
 
 DOCUMENT_START = "-DOCSTART-"
 # `#` and hashtags are tokens too, so only the shapes that corpora use for metadata count as comments.
 COMMENT = re.compile(r"# ?[\w:.-]+(?: [\w:.-]+)? = |# (?:id \S|newdoc\b|newpar\b)|#(?:begin|end) document")
 
-_HEADING = re.compile(r"(?:word|token|form|text)s? (?:.* )?(?:\w+_)?(?:tag|label|ner|ne|entity)s?", re.IGNORECASE)
-_PREFIXED = re.compile(r"([BIESLUM])[-_](.*)", re.IGNORECASE)
-_UNTYPED_TAGS, _UNTYPED_LABEL = frozenset("BIES"), "entity"
-_NO_TAG = "_"
+_HEADING = re.compile(
+    r"(?:(?:id|index) )?(?:word|token|form|text)s? (?:.* )?(?:\w+_)?(?:tag|label|ner|ne|entity)s?", re.IGNORECASE
+)
+_BLANK_TOKEN = " "
+_SAMPLE_SENTENCES = 20
+
+_label_tokens = label_tokens
+
+
+class _Block(NamedTuple):
+    """The numbered lines between two blank ones."""
+
+    lines: list[tuple[int, str]]
+    document: int
 
 
 class _Sentence(NamedTuple):
@@ -38,43 +63,38 @@ def read_conll(
     tags: bool = False,
     spans: int | None = None,
     mentions: bool = False,
+    scheme: str | None = None,
 ) -> Iterator[Example]:
     """A sentence is an example. Columns count from 1, or back from -1; a file without the tag column is unlabelled."""
     file = Source(display_name(path))
     for option, column in (("word", word), ("tag", -1 if tag is None else tag)):
         if type(column) is not int or not column:
             raise bad_option(option, "a column number, counted from 1 or back from -1", column, file)
-    check_switch("tags", tags, file)
-    check_width(spans, file)
-    if tags and spans:
-        raise InputError("`tags` labels tokens, so it cannot go with `spans`", file)
-    check_switch("mentions", mentions, file)
-    if mentions and (tags or spans):
-        raise InputError("`mentions` makes the tagged chunks the items, so it cannot go with `tags` or `spans`", file)
+    check_chunk_options(tags, spans, mentions, scheme, file)
     if word == tag:
         raise InputError(f"`word` and `tag` are both column {word}", file)
-    for sentence in _sentences(path):
+    blocks = rereadable(path, lambda: _blocks(path))
+    numbered = _is_numbered(islice(blocks(), _SAMPLE_SENTENCES), 3 if word == 1 else 2)
+    if numbered and word == 1 and tag != 2:
+        log.info(f"{file}: column 1 numbers the tokens, so the words are taken from column 2")
+        word = 2
+    scheme = scheme or _scheme(_sentences(blocks(), numbered, word, file.file), word, tag, file)
+    for sentence in _sentences(blocks(), numbered, word, file.file):
         source, width = Source(file.file, sentence.lines[0]), len(sentence.rows[0])
         word_at, tag_at = _place(word, width), _place(tag, width)
         if word_at is None:
             raise InputError(f"`word` is column {word}, and the file has {counted(width, 'column')}", source)
-        tokens = [row[word_at] for row in sentence.rows]
-        entities = None if tag_at is None or tag_at == word_at else _entities(sentence, tag_at, file.file)
-        if mentions:
-            if entities is None:
-                raise InputError("`mentions` needs tags that mark them, and this sentence has none", source)
-            items = [span_item(tokens, *span) | {"labels": [label]} for span, label in entities]
-            record: Record = {"tokens": tokens, "items": items}
-        elif spans:
-            record = span_record(tokens, spans, source, entities)
-        else:
-            record = {"items": token_items(tokens)}
+        entities = None if tag_at is None or tag_at == word_at else _entities(sentence, tag_at, file.file, scheme)
+        record = chunk_record([row[word_at] for row in sentence.rows], entities, source, tags, spans, mentions)
+        if not (spans or mentions):
             for place in sorted(set(range(width)) - {word_at, tag_at}):
                 attribute = f"column{place + 1}"
                 for item, row in zip(record["items"], sentence.rows, strict=True):
                     item[attribute] = row[place]
-            if entities is not None:
-                _label_tokens(record["items"], entities, tags)
+            if scheme == "suffix" and entities and not tags and tag_at is not None:
+                # A program may declare or rename `PER-B` itself.
+                for item, row in zip(record["items"], sentence.rows, strict=True):
+                    item["labels"] = item["labels"] and WrittenLabels(item["labels"], (row[tag_at],))
         if sentence.document:
             record["document"] = sentence.document
         yield Example(record, source)
@@ -93,69 +113,109 @@ def _place(column: int | None, width: int) -> int | None:
     return column - 1 if column > 0 else width + column
 
 
-def _sentences(path: Path | str) -> Iterator[_Sentence]:
-    name, width, first_line = display_name(path), 0, 0
-    sentence = _Sentence([], [], 0)
+def _blocks(path: Path | str) -> Iterator[_Block]:
+    block = _Block([], 0)
     for number, line in read_lines(path):
-        cells = split_columns(line)
-        if not cells or cells[0].upper() == DOCUMENT_START:
-            if sentence.rows:
-                yield sentence
-            sentence = _Sentence([], [], sentence.document + bool(cells))
-            continue
-        if not sentence.rows and COMMENT.match(line):
-            continue
-        if not width:
-            width, first_line = len(cells), number
-            if _HEADING.fullmatch(" ".join(cells)):
+        starts_document = line.lstrip().startswith("-") and split_columns(line)[0].upper() == DOCUMENT_START
+        if starts_document or not line.strip():
+            if block.lines:
+                yield block
+            block = _Block([], block.document + starts_document)
+        elif block.lines or not COMMENT.match(line):
+            block.lines.append((number, line))
+            if not len(block.lines) % 1024:
+                start = Source(display_name(path), block.lines[0][0])
+                check_size(len(block.lines), start, "Put a blank line between sentences.")
+    if block.lines:
+        yield block
+
+
+def _below_comments(block: _Block) -> list[tuple[int, str]]:
+    """Where tokens are numbered, none starts its line with `#`."""
+    return list(dropwhile(lambda line: line[1].startswith("#"), block.lines))
+
+
+def _is_numbered(blocks: Iterable[_Block], least_columns: int) -> bool:
+    """Whether the first column counts the tokens of most sentences."""
+    counted_lengths, sentences = [], 0
+    for block in blocks:
+        lines = (line for _, line in _below_comments(block) if not (_is_heading(line) or COMMENT.match(line)))
+        if rows := list(map(split_columns, lines)):
+            sentences += 1
+            if len(rows[0]) >= least_columns and re.fullmatch(r"[0-9]{1,9}", first := rows[0][0]):
+                counts = all(row[0] == str(number) for number, row in enumerate(rows, int(first)))
+                counted_lengths += [len(rows)] * counts
+    return 2 * len(counted_lengths) > sentences and max(counted_lengths) > 1
+
+
+def _is_heading(line: str) -> bool:
+    return bool(_HEADING.fullmatch(" ".join(split_columns(line))))
+
+
+def _sentences(blocks: Iterable[_Block], numbered: bool, word: int, name: str) -> Iterator[_Sentence]:
+    width, first_line = 0, 0
+    for block in blocks:
+        sentence = _Sentence([], [], block.document)
+        for number, line in _below_comments(block) if numbered else block.lines:
+            if not sentence.rows and (COMMENT.match(line) or (numbered and line.startswith("#"))):
                 continue
-        if len(cells) != width:
-            raise InputError(
-                f"this line has {counted(len(cells), 'column')}, and line {first_line} has {width}",
-                Source(name, number, text=line),
-                "Every token needs the same columns, and a title must go. Use tabs where a token holds a space.",
-            )
-        sentence.rows.append(cells)
-        sentence.lines.append(number)
-        if not len(sentence.rows) % 1024:
-            check_size(len(sentence.rows), Source(name, sentence.lines[0]), "Put a blank line between sentences.")
-    if sentence.rows:
-        yield sentence
+            cells = split_columns(line)
+            if not width:
+                width, first_line = len(cells), number
+                if _is_heading(line):
+                    continue
+                if word > 0 and len(block.lines) > 1 and number == block.lines[0][0]:
+                    below = len(split_columns(block.lines[1][1]))
+                    width += bool(_with_blank_token(line, cells, word, below))
+            if len(cells) != width and not (cells := _with_blank_token(line, cells, word, width)):
+                raise InputError(
+                    f"this line has {counted(len(split_columns(line)), 'column')}, and line {first_line} has {width}",
+                    Source(name, number, text=line),
+                    "Every token needs the same columns, and a title must go. Write `_` in a column that is empty."
+                    + " Use tabs where a token holds a space." * ("\t" not in line),
+                )
+            sentence.rows.append(cells)
+            sentence.lines.append(number)
+        if sentence.rows:
+            yield sentence
 
 
-def _entities(sentence: _Sentence, column: int, name: str) -> list[Entity] | None:
-    """The chunks that the tags mark, or None if there are no tags.
-
-    One rule reads every scheme: a tag continues the previous entity of its type, unless either marks a boundary.
-    """
-    if all(row[column] == _NO_TAG for row in sentence.rows):
-        return None
-    entities: list[Entity] = []
-    open_label = None
-    for index, row in enumerate(sentence.rows):
-        tag = row[column]
-        if tag in ("O", "o"):
-            open_label = None
-            continue
-        if match := _PREFIXED.fullmatch(tag):
-            prefix, label = match[1].upper(), match[2]
-        else:
-            prefix, label = (tag, _UNTYPED_LABEL) if tag in _UNTYPED_TAGS else ("I", tag)
-        if not label or tag == _NO_TAG:
-            cause = "a tag is `_` in a sentence that has other tags" if label else f"the tag `{tag}` names no type"
-            here = Source(name, sentence.lines[index], text=" ".join(row))
-            raise InputError(cause, here, "Write `O` for a token outside every entity, and a tag like `B-PER` inside.")
-        if label.casefold() == open_label and prefix not in "BSU":
-            entities[-1] = Entity((entities[-1].span[0], index + 1), entities[-1].label)
-        else:
-            entities.append(Entity((index, index + 1), sys.intern(label)))
-        open_label = None if prefix in "ESLU" else label.casefold()
-    return entities
+def _with_blank_token(line: str, cells: list[str], word: int, width: int) -> list[str]:
+    """The cells of a line that is one short because its token is a space. Empty for any other line."""
+    if len(cells) + 1 != width or (at := _place(word, width)) is None:
+        return []
+    if "\t" in line:
+        is_blank = [cell.strip(" ") for cell in line.split("\t")][: at + 1] == [*cells[:at], ""]
+    else:
+        # An indented token that lacks its tag has the same shape, so the tag must look like one.
+        is_tag = cells[-1] in OUTSIDE or any(split_tag(cells[-1], s)[1] != cells[-1] for s in ("prefix", "suffix"))
+        is_blank = not at and line.startswith(" ") and is_tag
+    return [*cells[:at], _BLANK_TOKEN, *cells[at:]] if is_blank else []
 
 
-def _label_tokens(items: list[Record], entities: list[Entity], tags: bool) -> None:
-    for item in items:
-        item["labels"] = ["O"] if tags else []
-    for (start, end), label in entities:
-        for index in range(start, end):
-            items[index]["labels"] = [sys.intern(f"{'B' if index == start else 'I'}-{label}") if tags else label]
+def _scheme(sentences: Iterable[_Sentence], word: int, tag: int | None, file: Source) -> str:
+    """The scheme of the file's tags, with a warning where they may be read in another way."""
+    tags, before, width = set[str](), set[str](), 0
+    for sentence in sentences:
+        width = len(sentence.rows[0])
+        if (at := _place(tag, width)) is None or at == _place(word, width):
+            break
+        tags.update(row[at] for row in sentence.rows)
+        if tag == -1 and at > 1 and at - 1 != _place(word, width) and len(before) < 1000:
+            before.update(row[at - 1] for row in sentence.rows)
+    scheme = detect_scheme(tags)
+    if scheme == "io" and tags & {*OUTSIDE} and tags & {*"BIES"}:
+        log.warning(f'{file}: the tag `O` is read as no label. If it is one, give the reader `scheme = "literal"`.')
+    outer, inner = ({split_tag(t, "prefix")[1] for t in column if t[:2] == "B-"} for column in (before, tags))
+    if outer & inner or (outer and tags <= {*OUTSIDE}):
+        log.warning(
+            f"{file}: the tags are taken from column {width}, and column {width - 1} has such tags too."
+            f" Choose with `tag = {width - 1}` or `tag = {width}`."
+        )
+    return scheme
+
+
+def _entities(sentence: _Sentence, column: int, name: str, scheme: str = "prefix") -> list[Entity] | None:
+    """The chunks that the tags mark, or None if there are no tags."""
+    rows, lines = sentence.rows, sentence.lines
+    return decode_tags([row[column] for row in rows], scheme, lambda n: Source(name, lines[n], text=" ".join(rows[n])))

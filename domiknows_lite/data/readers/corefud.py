@@ -10,7 +10,15 @@ from urllib.parse import unquote
 
 from domiknows_lite.data.example import Example, Record
 from domiknows_lite.data.options import check_switch
-from domiknows_lite.data.parsing.conllu_lines import EMPTY, WordLine, parse_comment, parse_word_line
+from domiknows_lite.data.parsing.conllu_lines import (
+    COLUMNS_KEY,
+    EMPTY,
+    STANDARD_COLUMNS,
+    WordLine,
+    declared_columns,
+    parse_comment,
+    parse_word_line,
+)
 from domiknows_lite.data.parsing.mentions import DocumentBuilder, Mention, warn_if_no_mentions
 from domiknows_lite.util.errors import InputError, Source, counted
 from domiknows_lite.util.files import display_name, read_lines
@@ -47,6 +55,8 @@ def _documents(path: Path | str, reader: _Reader) -> Iterator[Example]:
                 reader.builder = DocumentBuilder(value or None, Source(name, number))
             elif key == "global.entity":
                 reader.fields = tuple(value.lower().split("-"))
+            elif key == COLUMNS_KEY:
+                reader.columns = declared_columns(value, Source(name, number, text=line))
             elif key == "speaker":
                 reader.speaker = value
     yield from reader.finish()
@@ -57,12 +67,13 @@ class _Reader:
         self._types, self._links = types, links
         self.builder = DocumentBuilder(None, start)
         self.fields: tuple[str, ...] = _USUAL_FIELDS
+        self.columns: tuple[str, ...] = STANDARD_COLUMNS
         self.speaker = ""
         self._farthest_head = 0, start
 
     def read_word(self, here: Source) -> None:
         start = len(self.builder.tokens)
-        if not (word := parse_word_line(here, start - self.builder.sentence_start + 1)):
+        if not (word := parse_word_line(here, start - self.builder.sentence_start + 1, self.columns)):
             return
         if not word.is_empty_node:
             self.builder.add_word(word.form, self._columns(word, here))

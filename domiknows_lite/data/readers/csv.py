@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import logging
 import math
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -12,21 +14,31 @@ from pathlib import Path
 
 import numpy as np
 
-from domiknows_lite.data.declared import DeclaredExample, Hierarchy
+from domiknows_lite.data.declared import DeclaredExample, Hierarchy, check_feature_values
 from domiknows_lite.data.example import Example, Record, brief
 from domiknows_lite.data.options import Names, attribute_name, bad_option, check_name, folded, name_list
+from domiknows_lite.data.parsing.categories import (
+    MAX_CATEGORIES,
+    Categories,
+    are_categories,
+    is_any_number,
+    is_no_category,
+    known_values,
+)
 from domiknows_lite.data.parsing.decimals import FLOAT32_MAX, MARKS, decimal_mark, is_missing, is_number, number
 from domiknows_lite.data.parsing.delimited import DelimitedFile
+from domiknows_lite.data.parsing.label_cells import gold_of_cells, split_names
 from domiknows_lite.util.errors import InputError, Source, listing
 from domiknows_lite.util.files import display_name
+
+log = logging.getLogger(__name__)
 
 _LABEL_COLUMNS = ("label", "labels", "class")
 USUAL_COLUMNS = ("id", "text", *_LABEL_COLUMNS)
 
-_LABEL_SEPARATOR = re.compile(r"[;|,\n]")
-_UNLABELLED, _NO_LABEL = ("", "?"), "-"
 _FLAGS = dict.fromkeys(("1", "true", "yes", "y"), True) | dict.fromkeys(("0", "false", "no", "n"), False)
 _WHOLE_FLAG = re.compile(r"(?<=^[01])[.,]0+$")
+_TICKS = frozenset("xtf✓✔✗")
 _SUMMARY = re.compile(r"(?:(?:grand |sub-?)?totals?|sum|average):?", re.IGNORECASE)
 _CODE = re.compile(r"0\d|\+\d|\d{16}")
 """The start of a postcode, a telephone number or a serial number, which would not survive as a number."""
@@ -39,9 +51,10 @@ class _ColumnRoles:
     id: int | None
     group: int | None
     text: int | None
-    label_names: int | None
+    label_names: list[int]
     label_flags: dict[int, str]
     features: list[int]
+    categorical: list[int]
     values: dict[int, str]
     attributes: dict[int, str]
 
@@ -57,11 +70,14 @@ def read_csv(
     separator: str | None = None,
     decimal: str | None = None,
     values: str | list[str] | None = None,
+    categorical: str | list[str] | None = None,
+    known_features: Sequence[str] = (),
 ) -> Iterator[Example]:
     """An example for each row or, with `group`, for each value of that column.
 
-    `labels` is one column that holds label names or, as a list or a pattern, a 0/1 column for each label.
+    `labels` is one column that holds label names or, as a list or a pattern, several, or a 0/1 column for each label.
     `values` are the columns that hold the example's gold values, each under the name that is given here.
+    `known_features` are those of the training data, which say what the categories of each column are.
     """
     file = Source(display_name(path))
     single_columns = {"id": id, "group": group, "text": text}
@@ -76,18 +92,23 @@ def read_csv(
     value_names = [] if values is None else name_list("values", values, file)
     expected = [*USUAL_COLUMNS, *filter(None, single_columns.values()), *(label_names or ()), *(feature_names or ())]
     delimited = DelimitedFile(path, separator, [*expected, *value_names])
-    as_flags = labels is not None and (not isinstance(labels, str) or "*" in labels)
-    columns = _choose_columns(delimited, single_columns, label_names, as_flags, feature_names, value_names)
-    yield from _examples(delimited, columns, _RowReader(delimited, columns, decimal))
+    several = labels is not None and (not isinstance(labels, str) or "*" in labels)
+    category_names = [] if categorical is None else name_list("categorical", categorical, file)
+    columns = _choose_columns(
+        delimited, single_columns, label_names, several, feature_names, value_names, category_names
+    )
+    reader = _RowReader(delimited, columns, decimal, _categories(delimited, columns, known_features))
+    yield from _examples(delimited, columns, reader)
 
 
 def _choose_columns(
     delimited: DelimitedFile,
     single_columns: dict[str, str | None],
     labels: list[str] | None,
-    as_flags: bool,
+    several: bool,
     features: list[str] | None,
     values: list[str],
+    categorical: list[str],
 ) -> _ColumnRoles:
     header = Names(delimited.header, delimited.source)
     roles: dict[int, str] = {}
@@ -112,7 +133,7 @@ def _choose_columns(
         if (labels if option == "labels" else single_columns[option]) is None:
             places = assign(option, [p for name in usual if (p := header.find(name)) is not None and p not in roles])
             label_places = places if option == "labels" else label_places
-    if len(label_places) > 1 and not as_flags:
+    if len(label_places) > 1 and not several:
         choices = listing(f"`{delimited.header[place]}`" for place in label_places)
         raise InputError(f"each of {choices} may hold the labels", delimited.source, "Name one with `labels`.")
     place_of = {option: place for place, option in roles.items()}
@@ -124,14 +145,20 @@ def _choose_columns(
             raise header.missing(name, "`features`")
         # Sorted by name, so that a file with its columns in another order gives the same vectors.
         feature_places += assign("features", sorted(matches, key=lambda place: _natural_order(delimited.header[place])))
+    for name in categorical:
+        if not (matches := header.matching(name)):
+            raise header.missing(name, "`categorical`")
+        feature_places += assign("features", [p for p in matches if p not in roles or header.find(name) == p])
+    as_flags = several and not _hold_names(delimited, label_places)
     spelt = {header.find(name): name for name in (*(labels or ()), *values)}
     return _ColumnRoles(
         id=place_of.get("id"),
         group=place_of.get("group"),
         text=place_of.get("text"),
-        label_names=None if as_flags else place_of.get("labels"),
+        label_names=[] if as_flags else label_places,
         label_flags={place: spelt.get(place, delimited.header[place]) for place in label_places if as_flags},
         features=list(dict.fromkeys(feature_places)),
+        categorical=[place for name in categorical for place in header.matching(name)],
         values={place: spelt.get(place, delimited.header[place]) for place in value_places},
         attributes={
             p: attribute_name(name or f"column{p + 1}") for p, name in enumerate(delimited.header) if p not in roles
@@ -143,15 +170,79 @@ def _natural_order(name: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), folded(name))
 
 
+def _as_flag(cell: str) -> bool | None:
+    return _FLAGS[cell] if cell in _FLAGS else _FLAGS.get(_WHOLE_FLAG.sub("", cell.lower()))
+
+
+def _hold_names(delimited: DelimitedFile, places: list[int]) -> bool:
+    """Whether the label columns hold names, and not flags. A stray word among flags leaves them flags."""
+    distinct: dict[int, set[str]] = {place: set() for place in places}
+    for _, cells in delimited.rows() if places else ():
+        for place, seen in distinct.items():
+            seen.add(cells[place])
+    verdicts: dict[bool, str] = {}
+    for place, seen in distinct.items():
+        if given := [cell for cell in seen if not is_missing(cell)]:
+            flags = sum(_as_flag(cell) is not None or cell.lower() in _TICKS or is_any_number(cell) for cell in given)
+            verdicts.setdefault(2 * flags < len(given), delimited.header[place])
+    if len(verdicts) > 1:
+        message = f"the label column `{verdicts[True]}` holds names, and `{verdicts[False]}` holds flags or numbers"
+        raise InputError(message, delimited.source, "Give names in every label column, or 0 and 1 in every one.")
+    return True in verdicts
+
+
+def _categories(
+    delimited: DelimitedFile, columns: _ColumnRoles, known_features: Sequence[str]
+) -> dict[int, Categories]:
+    """The feature columns that hold categories: as in training, or else as `categorical` or their cells say."""
+    header = delimited.header
+    known = known_values([header[place] for place in columns.features], known_features)
+    found = {p: Categories(header[p], values) for p in columns.features if (values := known.get(header[p]))}
+    undecided = {place: Counter[str]() for place in columns.features if header[place] not in known}
+    for line, cells in delimited.rows():
+        if not undecided:
+            break
+        for place, uses in list(undecided.items()):
+            if is_no_category(cell := cells[place]):
+                continue
+            uses[cell] += 1
+            if place in columns.categorical:
+                if len(uses) > MAX_CATEGORIES:
+                    message = f"`{header[place]}` has more than the limit of {MAX_CATEGORIES:,} categories"
+                    raise InputError(message, Source(delimited.name, line))
+            elif uses[cell] == 1 and (is_any_number(cell) or len(uses) > MAX_CATEGORIES):
+                del undecided[place]
+    guessed = [place for place, uses in undecided.items() if place not in columns.categorical and are_categories(uses)]
+    if guessed:
+        log.info(f"{delimited.name}: each value of {listing(f'`{header[p]}`' for p in guessed)} is a 0/1 feature")
+    for place in {*guessed, *columns.categorical} & undecided.keys():
+        found[place] = Categories(header[place], sorted(undecided[place], key=lambda value: (value.casefold(), value)))
+    return found
+
+
 class _RowReader:
     """Turns rows into items. It first scans the whole file for its decimal mark and its numeric columns."""
 
-    def __init__(self, delimited: DelimitedFile, columns: _ColumnRoles, decimal: str | None) -> None:
-        self._delimited, self._columns = delimited, columns
-        fitting = self._fitting_marks()
-        evidence = chain(self._column_cells(columns.features), self._column_cells([*columns.values, *fitting]))
+    def __init__(
+        self, delimited: DelimitedFile, columns: _ColumnRoles, decimal: str | None, categories: dict[int, Categories]
+    ) -> None:
+        self._delimited, self._columns, self._categories = delimited, columns, categories
+        self.feature_names = tuple(
+            name
+            for place in columns.features
+            for name in (categories[place].feature_names if place in categories else [delimited.header[place]])
+        )
+        self._names_in = [self._names(place) for place in columns.label_names if len(columns.label_names) > 1]
+        fitting, numbers = self._fitting_marks(), [place for place in columns.features if place not in categories]
+        evidence = chain(self._column_cells(numbers), self._column_cells([*columns.values, *fitting]))
         self._mark = decimal or decimal_mark(evidence, delimited.separator, delimited.name)
         self._numeric = {place for place, marks in fitting.items() if self._mark in marks}
+
+    def _names(self, place: int) -> list[str]:
+        """All the names in a label column."""
+        lines = {cell: line for line, cell in self._column_cells([place]) if not is_missing(cell)}
+        file = self._delimited.name
+        return sorted({name for cell, line in lines.items() for name in split_names(cell, Source(file, line))})
 
     def _fitting_marks(self) -> dict[int, list[str]]:
         """For each attribute column that holds only numbers, the decimal marks under which it does."""
@@ -184,9 +275,10 @@ class _RowReader:
                     item[name] = cells[place]
             elif not is_missing(cells[place]):
                 item[name] = number(cells[place], self._mark)
-        if columns.label_names is not None and (cell := cells[columns.label_names]) not in _UNLABELLED:
-            names = dict.fromkeys(name.strip() for name in _LABEL_SEPARATOR.split(cell))
-            item["labels"] = [name for name in names if name not in ("", _NO_LABEL)]
+        named = [cells[place] for place in columns.label_names]
+        if len(named) > 1:  # where a path stops short, an export writes its mark for a missing value
+            named = ["" if cell not in ("?", "-") and is_no_category(cell) else cell for cell in named]
+        item |= gold_of_cells(named, source, self._names_in)
         flags = {name: self._flag(cells[place], name, source) for place, name in columns.label_flags.items()}
         unknown = [name for name, flag in flags.items() if flag is None]
         if len(unknown) < len(flags):
@@ -206,14 +298,21 @@ class _RowReader:
                 raise InputError(f"`{name}` is {value} here, and {earlier} in an earlier row of the group", source)
 
     def _flag(self, cell: str, column: str, source: Source) -> bool | None:
-        flag = _FLAGS.get(cell)
-        if flag is None and not is_missing(cell) and (flag := _FLAGS.get(_WHOLE_FLAG.sub("", cell.lower()))) is None:
+        if (flag := _as_flag(cell)) is None and not is_missing(cell):
             hint = f'For a column that holds label names, write `labels = "{column}"`, with no list.'
             raise InputError(f"the label column `{column}` holds {brief(cell)}, not 0 or 1", source, hint)
         return flag
 
     def _features(self, cells: list[str], source: Source) -> np.ndarray:
         places = self._columns.features
+        if self._categories:
+            vector: list[float] = []
+            for place in places:
+                if categories := self._categories.get(place):
+                    vector += categories.features(cells[place], source)
+                else:
+                    vector.append(self._feature(cells[place], place, source))
+            return np.array(vector, np.float32)
         if self._mark == ".":
             with suppress(ValueError):
                 values = np.array([cells[place] for place in places], np.float64)
@@ -231,7 +330,8 @@ class _RowReader:
         elif any(is_number(cell, mark) for mark in MARKS):
             cause, hint = f"does not have the file's decimal mark, `{self._mark}`", "Use one mark throughout."
         else:
-            cause, hint = "is not a number", "Say what the columns are for with `features`, `text` and `labels`."
+            cause = "is not a number"
+            hint = "Say what the columns are for with `features`, `categorical`, `text` and `labels`."
         column = self._delimited.header[place]
         raise InputError(f"{brief(cell)} in the feature column `{column}` {cause}", source, hint)
 
@@ -247,10 +347,11 @@ def _check_is_data(cells: list[str], item: Record, source: Source) -> None:
 
 def _examples(delimited: DelimitedFile, columns: _ColumnRoles, reader: _RowReader) -> Iterator[Example]:
     groups: dict[str, tuple[Source, Record]] = {}
-    feature_names = tuple(delimited.header[place] for place in columns.features)
+    feature_names = reader.feature_names
     no_labels: Hierarchy = {}
-    for line, cells in delimited.rows():
+    for count, (line, cells) in enumerate(delimited.rows(), 1):
         source = Source(delimited.name, line)
+        check_feature_values(count, len(feature_names), source)
         item = reader.item(cells, source)
         if columns.features and not item.get("labels"):
             _check_is_data(cells, item, source)

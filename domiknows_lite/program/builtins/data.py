@@ -57,16 +57,18 @@ RECORDS = Builtin(Role.DATA, "", gives=(can.IN_MEMORY,))
 """Stands in for the `data` statement of its name."""
 
 # fmt: off
-_TABLE = _reader("csv:read_csv", can.NAMED_COLUMNS, labels=(NAMES, None), text=_TEXT, features=(NAMES, None), id=_TEXT,
-                 group=_TEXT, decimal=_TEXT, separator=_TEXT, later={"values": (NAMES, None)})
+_TABLE = _reader("csv:read_csv", can.NAMED_COLUMNS, can.UNMARKED_LABELS, labels=(NAMES, None), text=_TEXT,
+                 features=(NAMES, None), id=_TEXT, group=_TEXT, decimal=_TEXT, separator=_TEXT,
+                 later={"values": (NAMES, None), "categorical": (NAMES, None)})
 
 DATA = Extension(
     builtins={
         "jsonl": _reader("jsonl:read_jsonl", can.LINE_BY_LINE),
         "conll04": _reader("conll04:read_conll04"),
         "conll": _reader("conll:read_conll", word=(whole(-1000, 1000), 1), tag=(ANYTHING, -1), tags=_OFF, spans=_SPANS,
-                         later={"mentions": _OFF}),
-        "conllu": _reader("conllu:read_conllu", labels=(ANYTHING, "upos"), arcs=_OFF, later={"subtypes": _ON}),
+                         later={"mentions": _OFF, "scheme": _TEXT}),
+        "conllu": _reader("conllu:read_conllu", labels=(ANYTHING, "upos"), arcs=_OFF,
+                          later={"subtypes": _ON, "tags": _OFF, "spans": _SPANS, "mentions": _OFF, "scheme": _TEXT}),
         "corefud": _reader("corefud:read_corefud", can.GIVEN_MENTIONS, types=_OFF, links=_OFF),
         "conll2012": _reader("conll2012:read_conll2012", can.GIVEN_MENTIONS, split=_TEXT, fold=(whole(0, 1000), 0)),
         "spert": _reader("spert:read_spert", can.GIVEN_ENTITIES, spans=_SPANS),
