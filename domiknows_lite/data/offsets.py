@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise, product
 
@@ -47,9 +48,9 @@ def marked_document(
     check_length(text, source)
     check_size(len(marks or ()), source, "Split the text.")
     check_relations(len(links), source)
-    places = _places(text, marks or (), source)
     words = list(given_tokens) or token_offsets(text, tokenize(text)) or []
     edges = {at for word in (*words, *(chunk.span() for chunk in CHUNK.finditer(text))) for at in word}
+    places = _places(text, marks or (), edges, source, remarks)
     cuts = sorted(edges.union(at for place in places for at in place))
     offsets = [(start, end) for start, end in pairwise(cuts) if CHUNK.match(text, start, start + 1)]
     document = Document([text[start:end] for start, end in offsets], text=text)
@@ -80,19 +81,29 @@ def marked_document(
     return document
 
 
-def _places(text: str, marks: Sequence[Mark], source: Source) -> list[Offsets]:
+def _places(text: str, marks: Sequence[Mark], edges: set[int], source: Source, remarks: Remarks) -> list[Offsets]:
     """Where each mark lies in the text, from the start of its first fragment to the end of its last."""
     covered = sum(
         min(abs(end - start), len(text)) * len(mark.fragments) for mark in marks for start, end in [_hull(mark)]
     )
     if covered > MAX_COVERED_CHARACTERS:
         raise InputError(f"the entities cover more than the limit of {MAX_COVERED_CHARACTERS:,} characters", source)
-    if wrong := next((mark for mark in marks if not _fits(text, mark)), None):
-        recounted = _recounted(text, marks) if wrong.quoted is not None else None
-        if recounted is None:
+
+    def is_sure(mark: Mark) -> bool:
+        """Without a quoted text, the evidence for offsets is that they cut no word."""
+        ends = () if mark.quoted is not None else _hull(mark)
+        return _fits(text, mark) and all(at in edges or text[at : at + 1].isspace() for at in ends)
+
+    if doubtful := next((mark for mark in marks if not is_sure(mark)), None):
+        for moved in _recountings(text, marks):
+            if all(is_sure(replace(mark, fragments=parts)) for mark, parts in zip(marks, moved, strict=True)):
+                for mark, parts in zip(marks, moved, strict=True):
+                    mark.fragments = parts
+                what = "offsets fit the words only if emoji, accents or line ends are counted another way, so they are"
+                remarks.add(what, source, doubtful.quoted is None)
+                break
+        if wrong := next((mark for mark in marks if not _fits(text, mark)), None):
             raise _misfit(text, wrong)
-        for mark, fragments in zip(marks, recounted, strict=True):
-            mark.fragments = fragments
     return list(map(_hull, marks))
 
 
@@ -109,28 +120,34 @@ def _fits(text: str, mark: Mark) -> bool:
         return False
     if mark.quoted is None:
         return True
-    # Label Studio quotes a line break as a backslash and an n.
-    return "".join(_quote(text, mark).replace("\\n", "").split()) == "".join(mark.quoted.replace("\\n", "").split())
+    return _letters(_quote(text, mark)) == _letters(mark.quoted)
 
 
-def _recounted(text: str, marks: Sequence[Mark]) -> list[list[Offsets]] | None:
-    """The fragments under the first other way of counting that finds every quoted text.
+def _letters(text: str) -> str:
+    """Label Studio quotes a line break as a backslash and an n."""
+    return unicodedata.normalize("NFC", "".join(text.replace("\\n", "").split()))
 
-    Tools in a browser count an emoji as two, and Windows and git add byte-order marks and change line ends.
+
+def _recountings(text: str, marks: Sequence[Mark]) -> Iterator[list[list[Offsets]]]:
+    """Each mark's fragments, under each other way of counting the text's characters.
+
+    Tools in a browser count an emoji as two, macOS parts accents from their letters, and Windows and git add
+    byte-order marks and change line ends.
     """
     characters = set(text)
-    wide = dict.fromkeys((c for c in characters if c > "\uffff"), 2)
+    wide = {c: 2 for c in characters if c > "\uffff"}
+    accents = {c: 0 for c in characters if unicodedata.combining(c)}
+    last = max(end for mark in marks for _, end in mark.fragments)
     tried: list[dict[str, int]] = [{}]
-    for choice in product(({}, wide), ({}, {"\r": 0}, {"\r": 0, "\n": 2}), ({}, {"\ufeff": 0})):
+    for choice in product(({}, wide), ({}, accents), ({}, {"\r": 0}, {"\r": 0, "\n": 2}), ({}, {"\ufeff": 0})):
         widths = {c: width for part in choice for c, width in part.items() if c in characters}
-        if widths in tried:
-            continue
-        tried.append(widths)
-        before = list(accumulate((widths.get(c, 1) for c in text), initial=0))
-        moved = [[(bisect_right(before, a) - 1, bisect_left(before, b)) for a, b in m.fragments] for m in marks]
-        if all(_fits(text, replace(mark, fragments=parts)) for mark, parts in zip(marks, moved, strict=True)):
-            return moved
-    return None
+        if widths not in tried:
+            tried.append(widths)
+            before = list(accumulate((widths.get(c, 1) for c in text), initial=0))
+            if last <= before[-1]:
+                yield [
+                    [(bisect_right(before, a) - 1, bisect_right(before, b) - 1) for a, b in m.fragments] for m in marks
+                ]
 
 
 def _misfit(text: str, mark: Mark) -> InputError:

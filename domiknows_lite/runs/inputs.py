@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -85,7 +85,7 @@ class Inputs:
 
     def records(self, records: Any) -> Iterator[Example]:
         """As a file of them would be read. Text is a sentence, and so is a row's if examples have several items."""
-        rows = self._row_reader(**self._for_rows())
+        rows = self._row_reader(trained_features=self._features, of_text=self._of_text())
         examples = read_records(records, of_sentence=self._sentence, rows=rows)
         return self._as_in_training(renamer(self._records, self._plan)(examples))
 
@@ -93,9 +93,8 @@ class Inputs:
         """The records that a run is given as the data of this name."""
         return renamer(self._records, self._plan)(read_records(records, f"{name} record", rows=self._row_reader()))
 
-    def _for_rows(self) -> dict[str, Any]:
-        of_text = None if self._one_item or self._features else self._sentence
-        return {"trained_features": self._features, "of_text": of_text}
+    def _of_text(self) -> Callable[[str, Source], Example] | None:
+        return None if self._one_item or self._features else self._sentence
 
     def _row_reader(self, **of_model: Any) -> RowReader:
         table = next((spec.arguments for spec in self._readers if spec.gives(can.NAMED_COLUMNS)), {})
@@ -203,7 +202,7 @@ class Inputs:
             message = f"the program groups the rows of a CSV file, and `{spec.name}` does not"
             raise InputError(message, Source(display_name(path)), "Save the table as CSV.")
         if spec.gives(ROWS) and self._code:
-            spec = replace(spec, arguments=spec.arguments | self._for_rows())
+            spec = replace(spec, arguments=spec.arguments | {"of_text": self._of_text()})
         self.last_reader = spec
         yield from self._as_in_training(read(spec, path, self._plan, self._code or UserCode(lambda _: None)))
 

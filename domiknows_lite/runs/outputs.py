@@ -50,7 +50,7 @@ def answered_documents(
     """What `predict` says of the examples, for the format `name`, in the style of their file and of `reader`."""
     waiting: deque[tuple[Source, Record]] = deque()
     has_relations = any(len(concept.parts) == 2 for concept in schema.ontology.concepts)
-    usual = {key: reader.arguments.get(key) for key in ("word", "tag")} | {"relations": has_relations}
+    usual = {key: reader.arguments.get(key) for key in ("word", "tag", "scheme")} | {"relations": has_relations}
 
     def remembered(example: Example) -> Example:
         style = example.style if isinstance(example, DocumentExample) and example.format == name else {}
@@ -61,6 +61,4 @@ def answered_documents(
         answers = Answers(schema.graph.ancestors, reader["rename"], remarks)
         for result in predict(map(remembered, examples)):
             source, style = waiting.popleft()
-            document = answers.document(result, source)
-            document.style = style
-            yield FORMATS[name].checked(document, source, remarks)
+            yield FORMATS[name].checked(answers.document(result, source, style), source, remarks)

@@ -52,6 +52,15 @@ def test_an_offset_inside_a_word_splits_it(read, caplog):
     assert "data:1:1: an entity starts or ends inside a word" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("text", "start"), [("😀😀 met Zoë Holt", 9), ("Hi\r\nZoë Holt left", 3), ("Zoe\u0308 Holt left", 0)]
+)
+def test_offsets_that_were_counted_another_way_are_moved_and_told(read, caplog, text, start):
+    (example,) = read({"text": text, "label": [[start, start + 8, "PER"]]})
+    assert example.items[0]["text"] in ("Zoë Holt", "Zoe\u0308 Holt")
+    assert "counted another way" in caplog.text
+
+
 def test_given_tokens_are_kept(read):
     tokens = [{"start": start, "end": end} for start, end in [(0, 3), (4, 8), (9, 14), (14, 15), (15, 20), (21, 26)]]
     (example,) = read({"text": TEXT, "tokens": tokens, "ents": []})

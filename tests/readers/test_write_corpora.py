@@ -22,11 +22,11 @@ NESTED = {
 }
 
 
-def write(results, name, path):
+def write(results, name, path, **style):
     with Remarks() as remarks:
         answers, source = Answers(lambda _: (), {}, remarks), Source("input")
         FORMATS[name].write(
-            (FORMATS[name].checked(answers.document(r, source), source, remarks) for r in results), path
+            (FORMATS[name].checked(answers.document(r, source, style), source, remarks) for r in results), path
         )
     return path
 
@@ -48,6 +48,16 @@ def test_tags_of_tokens_become_entities(tmp_path):
     result = {"items": items, "tuples": [{"of": [2, 3], "labels": ["r"]}]}
     (example,) = read_offset_json(write([result], "prodigy", tmp_path / "out"))
     assert facts(example) == {"a": ["A"], "b c": ["A"], "d": ["thing"], "e": ["B"], ("b c", "d"): ["r"]}
+
+
+@pytest.mark.parametrize(
+    ("scheme", "tags"), [(None, "B-A I-A B-C"), ("suffix", "A-B A-I C-B"), ("io", "A A C"), ("literal", "A A B-C")]
+)
+def test_the_programs_scheme_and_a_column_of_numbers_are_kept(tmp_path, scheme, tags):
+    labelled = zip(token_items("xyz"), ["A", "A", "B-C"], strict=True)
+    items = [item | {"labels": [label], "column1": str(item["id"] + 1)} for item, label in labelled]
+    lines = write([{"items": items}], "conll", tmp_path / "out", scheme=scheme).read_text().splitlines()
+    assert lines[:3] == ["\t".join(row) for row in zip("123", "xyz", tags.split(), strict=True)]
 
 
 def test_an_example_with_no_answer_is_unlabelled_and_ids_stay_in_the_folder(tmp_path):

@@ -39,10 +39,10 @@ def read_huggingface(
     text: str | None = None,
     features: str | list[str] | None = None,
     id: str | None = None,
-    trained_features: Sequence[str] = (),
+    known_features: Sequence[str] = (),
     of_text: Callable[[str, Source], Example] | None = None,
 ) -> Iterator[Example]:
-    """An example for each row. The last two arguments come from a saved model, and are those of `RowReader`."""
+    """An example for each row. The last two arguments come from training, and are passed to `RowReader`."""
     file = Source(display_name(path))
     for option, value in (("word", word), ("tag", tag), ("split", split), ("text", text), ("id", id)):
         check_name(option, value, file)
@@ -50,7 +50,7 @@ def read_huggingface(
         raise bad_option("scheme", f"one of {', '.join(SCHEMES)}", scheme, file)
     names = None if names is None else name_list("names", names, file)
     tagged = TaggedRows(ItemShape.checked(spans, tags, mentions, file), word, tag, names, scheme)
-    table = RowReader(text, labels, features, id, trained_features=trained_features, of_text=of_text)
+    table = RowReader(text, labels, features, id, trained_features=known_features, of_text=of_text)
     with Remarks() as remarks:
         rows = _rows(path, split, remarks)
         for first in rows:

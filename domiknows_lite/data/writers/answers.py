@@ -18,6 +18,7 @@ from domiknows_lite.ontology.model import THING
 from domiknows_lite.util.errors import InputError, Source
 
 _TAG = re.compile(r"([BI])-(.+)")
+_TAG_SHAPES = {"suffix": "{1}-{0}", "untyped": "{0}", "io": "{1}", "literal": "{1}"}
 _RESULT_FIELDS = frozenset(
     {"items", "tuples", "tokens", "missed", "unknown", "known", "status", "objective", "gap", "conflict"}
     | {"explanations", "inference", "alternatives", "probability", "exact", "evidence"}
@@ -43,14 +44,14 @@ class Answers:
         above = {name for label in labels for name in self._above(label)}
         return [self._names.get(label, label) for label in labels if label not in above]
 
-    def document(self, result: Record, source: Source) -> Document:
+    def document(self, result: Record, source: Source, style: Record) -> Document:
         is_row = result.get("tokens") is None and len(result["items"]) == 1 and "index" not in result["items"][0]
         if is_row or (found := tokens_and_spans(result)) is None:
             raise InputError("its items are not words of a text, so only JSON Lines can hold the answer", source)
         (tokens, spans), items = found, result["items"]
         fields = {key: result[key] for key in result if key not in _RESULT_FIELDS}
         own = {f"input_{key}": key for key in ("status", "objective", "gap")}  # which the result has set aside
-        document = Document(tokens, fields={own.get(key, key): value for key, value in fields.items()})
+        document = Document(tokens, fields={own.get(key, key): value for key, value in fields.items()}, style=style)
         if isinstance(text := result.get("text"), str) and token_offsets(text, tokens) is not None:
             document.text = document.fields.pop("text")
         are_tokens = result.get("tokens") is None
@@ -63,9 +64,10 @@ class Answers:
         placed = [(span, names, item) for span, names, item in zip(spans, labels, items, strict=True) if span]
         unplaced = sum(len(names) for span, names in zip(spans, labels, strict=True) if not span)
         self._remarks.add("the label of an item that has no words is left out", source, unplaced)
-        entities = (
-            _chunks(labels) if are_tokens else [Entity(span, name) for span, names, _ in placed for name in names]
-        )
+        if are_tokens and style.get("scheme") != "literal":
+            entities = _chunks(labels)
+        else:
+            entities = [Entity(span, name) for span, names, _ in placed for name in names]
         span_of = {item["id"]: span for span, _, item in placed}
         if are_tokens:  # a relation of a token is one of the entity that it is in
             span_of |= {items[at]["id"]: span for span, _ in entities for at in range(*span)}
@@ -136,12 +138,13 @@ def apart(entities: Iterable[Entity]) -> tuple[list[Entity], list[Entity]]:
     return kept, rest
 
 
-def bio_tags(document: Document) -> list[str] | None:
+def tags_of(document: Document) -> list[str] | None:
+    """BIO tags, unless the style names another `scheme`."""
     if document.entities is None:
         return None
-    tags = ["O"] * len(document.tokens)
+    tags, shape = ["O"] * len(document.tokens), _TAG_SHAPES.get(str(document.style.get("scheme")), "{0}-{1}")
     for (start, end), label in apart(document.entities)[0]:
-        tags[start:end] = [f"B-{label}"] + [f"I-{label}"] * (end - start - 1)
+        tags[start:end] = [shape.format("B", label)] + [shape.format("I", label)] * (end - start - 1)
     return tags
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from domiknows_lite.data.documents import Document
 from domiknows_lite.data.example import Record
 from domiknows_lite.data.parsing.arrow_tables import METADATA, STATE, arrow_module
-from domiknows_lite.data.writers.answers import bio_tags
+from domiknows_lite.data.writers.answers import tags_of
 from domiknows_lite.util.errors import InputError
 
 
@@ -22,7 +22,7 @@ def _column(document: Document, key: str, usual: str) -> str:
 def tagged_row(document: Document) -> Record:
     row = document.fields | ({} if document.text is None else {"text": document.text})
     word, tag = _column(document, "word", "tokens"), _column(document, "tag", "ner_tags")
-    return row | {word: document.tokens, tag: bio_tags(document)}
+    return row | {word: document.tokens, tag: tags_of(document)}
 
 
 def _table(documents: Iterable[Document]) -> Any:

@@ -13,8 +13,8 @@ def _start(document: Document, text: Text) -> Record:
 
 
 def spacy_pair(document: Document) -> list:
-    """Overlapping entities go to the span group that spaCy's span categorizer uses, since `entities` cannot overlap."""
-    text, annotations = Text(document), {key: value for key, value in document.fields.items() if key != "text"}
+    """spaCy refuses other fields, and `entities` that overlap, which go to its span categorizer's group instead."""
+    text, annotations = Text(document), {key: value for key, value in document.fields.items() if key == "cats"}
     if document.entities is not None:
         kept, rest = ([[*text.offsets(span), label] for span, label in part] for part in apart(document.entities))
         annotations |= {"entities": kept} | ({"spans": {"sc": rest}} if rest else {})
