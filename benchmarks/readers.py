@@ -4,10 +4,12 @@ python benchmarks/readers.py [FORMAT ...]
 """
 
 import json
+import logging
 import random
+import re
+import subprocess
 import sys
 import tempfile
-import tracemalloc
 from collections import deque
 from pathlib import Path
 from pkgutil import resolve_name
@@ -45,18 +47,25 @@ def read(path, reader):
     deque(resolve_name(REGISTRY.reader(reader).target)(path), maxlen=0)
 
 
-def cost(name, path, count, length):
-    """Processor seconds, and the most megabytes that Python and Arrow held."""
-    FORMATS[name].write(documents(count, length), path)
-    seconds, _ = cpu_fastest(lambda: read(path, FORMATS[name].reader), 2)
+def peak_megabytes():
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
-    pyarrow.set_memory_pool(pool := pyarrow.proxy_memory_pool(pyarrow.system_memory_pool()))
-    tracemalloc.start()
-    read(path, FORMATS[name].reader)
-    peak = tracemalloc.get_traced_memory()[1] + pool.max_memory()
-    tracemalloc.stop()
-    pyarrow.set_memory_pool(pyarrow.system_memory_pool())
-    return seconds, peak / 2**20
+
+def measure(reader, tiny, path):
+    """What reading adds to a process that has already read a tiny file, and so has imported all that it needs."""
+    logging.disable()
+    read(tiny, reader)
+    before = peak_megabytes()
+    print(cpu_fastest(lambda: read(path, reader), 1)[0], peak_megabytes() - before)
+
+
+def cost(name, path, count, length):
+    """Processor seconds and megabytes, which count as at least one, in a new process."""
+    FORMATS[name].write(documents(count, length), path)
+    FORMATS[name].write(documents(1, 20), tiny := Path(f"{path}-tiny"))
+    printed = subprocess.check_output([sys.executable, __file__, "--measure", FORMATS[name].reader, tiny, path])
+    seconds, megabytes = map(float, printed.split())
+    return seconds, max(1.0, megabytes)
 
 
 def growth(name, folder):
@@ -115,4 +124,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    measure(*sys.argv[2:]) if sys.argv[1:2] == ["--measure"] else main()

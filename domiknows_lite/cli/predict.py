@@ -13,6 +13,7 @@ from pathlib import Path
 
 from domiknows_lite.cli.common import report_statuses, write_out
 from domiknows_lite.data.example import Example, Record
+from domiknows_lite.data.parsing.folders import beside
 from domiknows_lite.data.readers.jsonl import json_line
 from domiknows_lite.data.writers.formats import FORMATS, write_pieces
 from domiknows_lite.inference.asked import Asked
@@ -31,8 +32,8 @@ def command(arguments: Namespace) -> int:
         raise InputError("there is no such file", Source(text), "If it is a sentence to label, add --sentence.")
     name, out = arguments.to or RECORDS, arguments.out
     check_format(name, out)
-    if out and not is_sentence and Path(text).exists() and out.resolve().is_relative_to(Path(text).resolve()):
-        raise InputError("-o names the input, or a place inside it", Source(str(out)))
+    if out and not is_sentence and _is_part_of(out.resolve(), Path(text).resolve()):
+        raise InputError("-o names the input, or a part of it", Source(str(out)))
     predictor = Predictor(arguments.folder, arguments.solver, arguments.time_limit, arguments.device)
     examples = predictor.inputs.sentence(text) if is_sentence else predictor.inputs.file(text, arguments.reader)
     asked = Asked(arguments.explain, arguments.marginals, arguments.top)
@@ -64,6 +65,11 @@ def command(arguments: Namespace) -> int:
     else:
         _put(map(json_line, results(examples)), out)
     return report_statuses(statuses, predictor.is_exact)
+
+
+def _is_part_of(out: Path, given: Path) -> bool:
+    is_brats_text = given.suffix.lower() == ".ann" and out == beside(given, ".txt")
+    return out.is_relative_to(given) or is_brats_text
 
 
 def _put(pieces: Iterable[bytes], out: Path | None) -> None:

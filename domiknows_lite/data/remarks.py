@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import logging
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Self
 
 from domiknows_lite.util.errors import Source
@@ -36,3 +38,18 @@ class Remarks:
             log.warning(f"{self._first[what]}: {printable(clipped(what, 300))}" + f" ({count:,} in all)" * (count > 1))
         if len(self._counts) > _MOST_KINDS:
             log.warning(f"and {len(self._counts) - _MOST_KINDS:,} more warnings of this kind")
+
+
+@contextmanager
+def naming(path: str, name: str) -> Iterator[None]:
+    """Inside the block, warnings call a temporary copy by the name of its original."""
+
+    def rename(record: logging.LogRecord) -> bool:
+        record.msg = record.msg.replace(path, name)
+        return True
+
+    log.addFilter(rename)
+    try:
+        yield
+    finally:
+        log.removeFilter(rename)

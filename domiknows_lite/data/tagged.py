@@ -10,7 +10,7 @@ from domiknows_lite.data.documents import Document, ItemShape
 from domiknows_lite.data.example import Example, Record, brief
 from domiknows_lite.data.options import Names, attribute_name, folded
 from domiknows_lite.data.parsing.chunk_tags import NO_TAG, decode_tags, detect_scheme
-from domiknows_lite.data.parsing.json_values import list_of, strings_of
+from domiknows_lite.data.parsing.json_values import is_whole, list_of, strings_of
 from domiknows_lite.data.remarks import Remarks
 from domiknows_lite.data.rows import RowReader
 from domiknows_lite.data.tokenizer import token_offsets
@@ -72,6 +72,7 @@ class TaggedRows:
     def _name(self, tag: Any, key: str, source: Source) -> str:
         if tag in _NO_TAGS:
             return NO_TAG
+        tag = int(tag) if is_whole(tag) else tag
         if type(tag) is int and self.names is None:
             hint = 'Give the reader names = ["O", "B-PER", ...], or save the data as Parquet or with `save_to_disk`.'
             raise InputError(f"`{key}` holds numbers, and the file does not say which tags they are", source, hint)

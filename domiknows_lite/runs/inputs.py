@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from domiknows_lite.data import remarks
 from domiknows_lite.data.declared import DeclaredExample
 from domiknows_lite.data.detection import detect_reader, reader_of_start
 from domiknows_lite.data.documents import ItemShape
@@ -158,9 +159,10 @@ class Inputs:
             with copy.open("wb") as file:
                 file.writelines(chain([start], (piece for piece, _ in bursts)))
             try:
-                for example in self._read(str(copy), self._guess(str(copy), _STDIN)):
-                    example.source = replace(example.source, file=_STDIN)
-                    yield example
+                with remarks.naming(str(copy), _STDIN):
+                    for example in self._read(str(copy), self._guess(str(copy), _STDIN)):
+                        example.source = replace(example.source, file=_STDIN)
+                        yield example
             except InputError as error:
                 raise InputError(
                     error.message, error.source and replace(error.source, file=_STDIN), error.hint
@@ -198,6 +200,10 @@ class Inputs:
             self._check_finds_items(Source(display_name(path)))
         if spec.gives(can.UNMARKED_LABELS):
             spec = replace(spec, arguments=spec.arguments | {"known_features": list(self._features)})
+        if spec.gives(can.GIVEN_ENTITIES) and spec.name not in self._formats and self._readers:
+            shape = _shape_of(self._readers[0])
+            if shape.tags or self._readers[0].gives(ANY_ITEMS):
+                spec = replace(spec, arguments=spec.arguments | shape._asdict())
         if spec.gives(ROWS) and any(reader.arguments.get("group") for reader in self._readers):
             message = f"the program groups the rows of a CSV file, and `{spec.name}` does not"
             raise InputError(message, Source(display_name(path)), "Save the table as CSV.")

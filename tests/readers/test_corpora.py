@@ -12,6 +12,8 @@ import domiknows_lite as dk
 from domiknows_lite.data.detection import detect_reader
 from domiknows_lite.data.writers.formats import FORMATS
 from domiknows_lite.methods.registry import REGISTRY
+from domiknows_lite.runs.inputs import Inputs
+from domiknows_lite.runs.programs import open_plan
 
 WITH_RELATIONS = ["brat", "prodigy.jsonl", "doccano.jsonl", "label_studio.json", "docred.json", "spert.json"]
 WITHOUT = [
@@ -47,10 +49,7 @@ def path(folder, request):
 
 
 def read(path, **options):
-    reader = detect_reader(path)
-    if reader == "spert":
-        options.pop("mentions", None)
-    return list(resolve_name(REGISTRY.reader(reader).target)(path, **options))
+    return list(resolve_name(REGISTRY.reader(detect_reader(path)).target)(path, **options))
 
 
 def expected(has_relations):
@@ -67,7 +66,7 @@ def test_every_format_gives_the_same_spans(folder, path, options):
         assert [{key: item[key] for key in item if key != "entity"} for item in example.items] == same.items
 
 
-@pytest.mark.parametrize("path", [*WITH_RELATIONS[:-1], *WITHOUT, *ARROW], indirect=True)
+@pytest.mark.parametrize("path", [*WITH_RELATIONS, *WITHOUT, *ARROW], indirect=True)
 def test_every_format_gives_the_same_tokens(folder, path):
     examples = read(path, tags=True)
     assert [[item["labels"] for item in example.items] for example in examples] == [[[t] for t in row] for row in TAGS]
@@ -80,6 +79,16 @@ def test_export_drafts_the_relation_and_check_finds_a_broken_one(cli, path):
     assert "concept works_for has-a head: PER, tail: ORG" in cli("export", path, "--to", "kb").out
     Path("a.kb").write_text("concept PER, ORG\ndisjoint PER, ORG\nconcept works_for has-a a: PER, b: PER\n")
     assert "the labels of 1 example break a constraint" in cli("check", "a.kb", "--labels", path).out
+
+
+@pytest.mark.parametrize("path", ["spert.json", "label_studio.json"], indirect=True)
+def test_a_tagger_gets_tokens_from_standard_input(path, file_of, monkeypatch, caplog):
+    program = 'concept O\ndata train = conll("train.txt", tags = true)\n' + TRAINING
+    with path.open() as stream:
+        monkeypatch.setattr("sys.stdin", stream)
+        examples = list(Inputs(open_plan(str(file_of(program, "a.kb")))).file("-"))
+    assert [[item["labels"][0] for item in example.items] for example in examples] == TAGS
+    assert "<stdin>:2:2: a relation of an entity of several tokens counts as a miss" in caplog.text
 
 
 def trained(folder, name, program):
@@ -185,10 +194,12 @@ def test_given_entities_keep_their_fields_and_need_a_file_that_marks_them(cli, f
         (["new.txt", "--to", "same"], "cannot write the format of this input"),
         (["new.txt", "--to", "conll", "--top", "2"], "no place for"),
         (["new.txt", "-o", "new.txt"], "-o names the input"),
+        (["new.ann", "--to", "conll", "-o", "new.txt"], "-o names the input"),
     ],
 )
 def test_bad_flags(cli, tagger, arguments, message):
     Path("new.txt").write_text(TEXTS[1])
+    Path("new.ann").touch()
     done = cli("predict", tagger.folder, *arguments)
     assert (done.status, done.out, Path("new.txt").read_text()) == (2, "", TEXTS[1])
     assert message in done.err

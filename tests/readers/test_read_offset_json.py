@@ -117,7 +117,7 @@ def test_deep_nesting_and_huge_files_are_refused(file_of):
         list(read_offset_json(path))
 
 
-MENTION = {"sent_id": 0, "pos": [0, 1], "type": "PER"}
+MENTION = {"sent_id": 0, "pos": [0.0, 1.0], "type": "PER"}
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from typing import Any
 
 from domiknows_lite.data.example import Record, brief
 from domiknows_lite.data.offsets import Link, Mark, Offsets
-from domiknows_lite.data.parsing.json_values import fields_of, others, whole
+from domiknows_lite.data.parsing.json_values import fields_of, is_whole, others, whole
 from domiknows_lite.ontology.model import THING
 from domiknows_lite.util.errors import InputError, Source
 
@@ -21,7 +21,7 @@ _RELATION_KEYS = ("from_id", "to_id", *_LABELS, "direction", "head_span", "child
 def is_entity(value: Any) -> bool:
     """Whether this has offsets and a label, as no token or sentence has."""
     if isinstance(value, list):
-        return len(value) == 3 and list(map(type, value)) == [int, int, str]
+        return len(value) == 3 and all(map(is_whole, value[:2])) and isinstance(value[2], str)
     keys = {key.lower() for key in value} if isinstance(value, dict) else set()
     return not any(keys.isdisjoint(names) for names in (_STARTS, _ENDS, _LABELS))
 

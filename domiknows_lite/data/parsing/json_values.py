@@ -136,10 +136,13 @@ def check_characters(text: str, source: Source) -> None:
         raise InputError(f"{around!a} holds half of a surrogate pair", source)
 
 
+def is_whole(value: Any) -> bool:
+    return type(value) is int or (type(value) is float and value.is_integer())
+
+
 def whole(member: Record, key: str, source: Source) -> int:
-    value = member.get(key)
-    if type(value) is int or (type(value) is float and value.is_integer()):
-        return int(value)
+    if is_whole(member.get(key)):
+        return int(member[key])
     raise InputError(f"`{key}` must be a whole number in {brief(member)}", source)
 
 

@@ -120,7 +120,7 @@ class _Annotations:
         return name
 
     def _entity(self, line: str, source: Source) -> None:
-        if not (match := ENTITY_LINE.fullmatch(re.sub(" {2,}", " ", line))):
+        if not (match := ENTITY_LINE.fullmatch(re.sub("[ \xa0]+", " ", line))):
             raise _malformed("T", source)
         numbers = list(map(int, re.findall(r"\d+", match[3])))
         mark = Mark(list(zip(numbers[::2], numbers[1::2], strict=True)), [match[2]], source, match[4])

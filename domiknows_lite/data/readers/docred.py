@@ -12,6 +12,7 @@ from domiknows_lite.data.example import Example, Record, brief
 from domiknows_lite.data.parsing.json_values import (
     check_file_size,
     fields_of,
+    is_whole,
     json_values,
     label_of,
     list_of,
@@ -97,10 +98,11 @@ def _span(mention: Record, starts: list[int], source: Source) -> Span:
     if not 0 <= sentence < len(starts) - 1:
         raise InputError(f"the mention {brief(mention)} is outside the {counted(len(starts) - 1, 'sentence')}", source)
     first, length = starts[sentence], starts[sentence + 1] - starts[sentence]
-    if not (isinstance(place, list) and list(map(type, place)) == [int, int] and 0 <= place[0] < place[1] <= length):
+    ends = [int(at) for at in place if is_whole(at)] if isinstance(place, list) and len(place) == 2 else []
+    if len(ends) != 2 or not 0 <= ends[0] < ends[1] <= length:
         message = f"`pos` of the mention {brief(mention)} is not a span of its sentence's {counted(length, 'token')}"
         raise InputError(message, source, "It is the first token, counted from 0, and the one after the last.")
-    return first + place[0], first + place[1]
+    return first + ends[0], first + ends[1]
 
 
 def _cluster(clusters: list[list[Span]], relation: Record, end: str, source: Source) -> list[Span]:

@@ -26,9 +26,14 @@ _ENTITY_KEYS = ("type", "start", "end")
 _RELATION_KEYS = ("type", "head", "tail")
 
 
-def read_spert(path: Path | str, *, spans: int | None = None) -> Iterator[Example]:
-    """With `spans`, every span of up to that many tokens is an item. Without, the given entities are."""
-    shape = ItemShape.checked(spans, False, True, Source(display_name(path)))
+def read_spert(
+    path: Path | str, *, spans: int | None = None, tags: bool = False, mentions: bool = True
+) -> Iterator[Example]:
+    """With `spans`, every span of up to that many tokens is an item. Without, the given entities are.
+
+    `tags` and `mentions` come from a model whose items are tokens.
+    """
+    shape = ItemShape.checked(spans, tags, mentions, Source(display_name(path)))
     with Remarks() as remarks:
         for sentence, source in json_values(path):
             document = _document(fields_of(sentence, _SENTENCE_KEYS, "a sentence", source), source)

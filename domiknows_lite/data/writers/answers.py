@@ -150,7 +150,8 @@ def tags_of(document: Document) -> list[str] | None:
 
 def json_list(values: Iterable[Any]) -> Iterator[bytes]:
     """A JSON list with a member on each line."""
-    yield b"["
-    for number, value in enumerate(values):
-        yield (b",\n" if number else b"\n") + json_line(value).rstrip()
-    yield b"\n]\n"
+    start = b"[\n"
+    for value in values:
+        yield start + json_line(value).rstrip()
+        start = b",\n"
+    yield b"\n]\n" if start == b",\n" else b"[]\n"
