@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 from domiknows_lite.data.example import Record
 from domiknows_lite.data.parsing.folders import files_in
 from domiknows_lite.data.parsing.json_values import json_values
-from domiknows_lite.data.records import plain
 from domiknows_lite.data.remarks import Remarks
 from domiknows_lite.util.errors import InputError, Source, listing
 
@@ -33,6 +32,8 @@ class Columns(NamedTuple):
 
     classes: dict[str, list[str]]
     numeric: tuple[str, ...] | None
+    beyond_json: tuple[str, ...] = ()
+    """Those with dates, times or decimals."""
 
 
 def arrow_module(name: str = "pyarrow") -> Any:
@@ -87,13 +88,11 @@ def table_rows(path: Path, remarks: Remarks) -> Iterator[tuple[Record, Columns, 
         with pyarrow.memory_map(str(path)) as stream:
             schema, batches = _opened(stream, kind_of(path), file)
             columns, kept = _columns(schema, file, remarks)
-            dated = [name for name in kept if re.search("date|time|duration|decimal", str(schema.field(name).type))]
             for batch in batches:
                 batch.validate(full=True)
                 for start in range(0, batch.num_rows, _BATCH_ROWS):
                     for row in batch.select(kept).slice(start, _BATCH_ROWS).to_pylist():
                         number += 1
-                        row |= {name: plain(row[name]) for name in dated}
                         yield row, columns, Source(f"{path} (row {number})")
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(f"the file is missing, damaged or cut short ({error})", file) from None
@@ -142,4 +141,5 @@ def _columns(schema: Any, file: Source, remarks: Remarks) -> tuple[Columns, list
     types = arrow_module("pyarrow.types")
     tests = (types.is_integer, types.is_floating, types.is_boolean, types.is_decimal)
     numeric = (name for name in kept if name not in classes and any(is_a(schema.field(name).type) for is_a in tests))
-    return Columns(classes, tuple(numeric)), kept
+    beyond = (name for name in kept if re.search("date|time|duration|decimal", str(schema.field(name).type)))
+    return Columns(classes, tuple(numeric), tuple(beyond)), kept

@@ -13,7 +13,7 @@ from domiknows_lite.data.options import bad_option, check_name, name_list
 from domiknows_lite.data.parsing.arrow_tables import Columns, kind_of, table_files, table_rows
 from domiknows_lite.data.parsing.chunk_tags import SCHEMES
 from domiknows_lite.data.parsing.json_values import check_file_size, fields_of, json_values
-from domiknows_lite.data.records import _record_of_table
+from domiknows_lite.data.records import _record_of_table, plain
 from domiknows_lite.data.remarks import Remarks
 from domiknows_lite.data.rows import RowReader
 from domiknows_lite.data.tagged import TaggedRows
@@ -87,6 +87,7 @@ def _rows(path: Path | str, split: str | None, remarks: Remarks) -> Iterator[_Ro
     files = table_files(Path(path), split, remarks) if is_folder else [Path(path)]
     format = "parquet" if kind_of(files[0]) == "parquet" else "datasets"
     for row, columns, source in chain.from_iterable(table_rows(file, remarks) for file in files):
+        row |= {key: plain(row[key]) for key in columns.beyond_json}
         for key, names in columns.classes.items():
             if key in row:
                 row[key] = _named(row[key], names, key, source)
