@@ -136,3 +136,46 @@ def test_the_limit_on_dense_values(file_of, monkeypatch):
     monkeypatch.setattr(declared, "MAX_FEATURE_VALUES", 8)
     with pytest.raises(InputError, match="data:11: 3 rows of 4 features"):
         rows(file_of(HEADER + "{}\n" * 3), labels=-2)
+
+
+FRUIT = "@attribute x real\n@attribute y real\n@attribute class {}\n@data\n{}\n"
+
+
+@pytest.mark.parametrize("values", ["{fig,'sour plum'}", "{fig 'sour plum'}", "{fig\tsour plum},"])
+@pytest.mark.parametrize(
+    "row",
+    [
+        "1\t2.5,sour plum",
+        "1 2.5, 'sour plum'",
+        "1 2.5 'sour plum' ,",
+        "1,2.5,sour plum,,",
+        "1\t2.5\t'sour plum'\t{2}",
+        "1,2.5,sour plum, {2},",
+        "{0 1\t1 2.5 2 'sour plum'},",
+        "{0 1, 1 2.5, 2 sour plum,}",
+    ],
+)
+def test_other_separators_and_trailing_commas(file_of, values, row):
+    assert rows(file_of(FRUIT.format(values, row))) == [([1, 2.5], ["sour plum"])]
+
+
+def test_a_lone_value_with_a_space_stays_whole_if_the_rows_give_it_so(file_of):
+    assert rows(file_of(FRUIT.format("{sour plum}", "1,2,sour plum"))) == [([1, 2], ["sour plum"])]
+
+
+@pytest.mark.parametrize("row", ["1,,2,fig", "1,2,fig,3", "1,5\t2,5\tfig\t1", "1 fig,", "1,2,"])
+def test_a_row_of_another_length_is_still_refused(file_of, row):
+    with pytest.raises(InputError, match="data:5: "):
+        rows(file_of(FRUIT.format("{fig,plum}", row)))
+
+
+@pytest.mark.parametrize(
+    ("count", "xml", "warning"),
+    [(1, MULAN, "`-C 1` and data.xml disagree"), (-2, MULAN, ""), (-2, "<notes/>", "not of data.xml")],
+)
+def test_a_mulan_file_outweighs_mekas_count(file_of, caplog, count, xml, warning):
+    file_of(xml, "data.xml")
+    path = file_of(HEADER.replace("pets", f"'pets: -C {count}'") + "1,red,1,0,1")
+    assert rows(path) == [([1, 1, 0, 1], ["dog"])]
+    assert (warning in caplog.text, bool(caplog.text)) == (True, bool(warning))
+    assert rows(path, labels=1)[0][1] == ["size"]

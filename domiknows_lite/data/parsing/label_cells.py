@@ -23,7 +23,7 @@ _MEMBER = re.compile(
     rf"""(?:np\.str_\((?P<wrapped>{_QUOTED})\)|(?P<quoted>{_QUOTED}))(?=\s*+(?:[;|,'"]|$))|[^;|,\s][^;|,\n]*+"""
 )
 _LIST = re.compile(
-    rf"""[\[{{](?P<square>(?:{_QUOTED}|[^\[\]{{}}])*+)[\]}}]"""
+    rf"""[\[{{](?P<square>(?:{_QUOTED}|\\.|[^\[\]{{}}])*+)[\]}}]"""
     r"""|(?:c|set|list)?\((?P<round>|\s*+['"].*['"][\s,]*|[\d\s,]++)\)""",
     re.DOTALL,
 )
@@ -59,6 +59,17 @@ class CellLabels(WrittenLabels):
         return list(dict.fromkeys(labels))
 
 
+class _UnknownLabels(WrittenLabels):
+    """What a `?` leaves open: the labels of its column, and all below the `cells` before it."""
+
+    __slots__ = ()
+
+    def reread(self, find: Find) -> list[str]:
+        above = CellLabels((), self.cells).reread(find)
+        beside = (found for name in self if (found := find(name)) and found not in above)
+        return [*beside, *(name + BELOW for name in above[-1:] if find(name))]
+
+
 class _Member(NamedTuple):
     name: str
     start: int
@@ -73,13 +84,11 @@ def gold_of_cells(cells: Sequence[str], source: Source, others: Sequence[Iterabl
     if not (given := tuple(cell for cell in cells if cell not in ("", _UNKNOWN))):
         return {}
     labels = CellLabels(dict.fromkeys(name for cell in given for name in split_names(cell, source)), given)
-    unknown: list[str] = []
-    for level, cell in enumerate(cells):
-        if cell == _UNKNOWN:
-            unknown += [name for name in (others[level] if others else ()) if name not in labels]
-            if level and cells[level - 1] not in ("", _UNKNOWN):
-                unknown += [name + BELOW for name in split_names(cells[level - 1], source)]
-    return {"labels": labels} | ({"unknown": list(dict.fromkeys(unknown))} if unknown else {})
+    if _UNKNOWN not in cells:
+        return {"labels": labels}
+    columns = (names for cell, names in zip(cells, others, strict=False) if cell == _UNKNOWN)
+    unknown = dict.fromkeys(name for names in columns for name in names if name not in labels)
+    return {"labels": labels, "unknown": _UnknownLabels(unknown, tuple(filter(None, cells[: cells.index(_UNKNOWN)])))}
 
 
 def split_names(cell: str, source: Source) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import logging
 import re
 import sys
@@ -18,7 +19,6 @@ from domiknows_lite.data.parsing.chunk_tags import (
     chunk_record,
     decode_tags,
     detect_scheme,
-    label_tokens,
     rereadable,
     split_tag,
 )
@@ -37,9 +37,8 @@ _HEADING = re.compile(
     r"(?:(?:id|index) )?(?:word|token|form|text)s? (?:.* )?(?:\w+_)?(?:tag|label|ner|ne|entity)s?", re.IGNORECASE
 )
 _BLANK_TOKEN = " "
-_SAMPLE_SENTENCES = 20
-
-_label_tokens = label_tokens
+_SAMPLE_SENTENCES, _SAMPLE_LINES = 20, 200
+_LONGEST_ROW = 10_000
 
 
 class _Block(NamedTuple):
@@ -73,7 +72,12 @@ def read_conll(
     check_chunk_options(tags, spans, mentions, scheme, file)
     if word == tag:
         raise InputError(f"`word` and `tag` are both column {word}", file)
-    blocks = rereadable(path, lambda: _blocks(path))
+    lines = rereadable(path, lambda: read_lines(path))
+    separator = _spreadsheet_separator([line for _, line in islice(lines(), _SAMPLE_LINES)])
+
+    def blocks() -> Iterator[_Block]:
+        return _blocks(((n, _with_tabs(line, separator)) for n, line in lines()) if separator else lines(), file.file)
+
     numbered = _is_numbered(islice(blocks(), _SAMPLE_SENTENCES), 3 if word == 1 else 2)
     if numbered and word == 1 and tag != 2:
         log.info(f"{file}: column 1 numbers the tokens, so the words are taken from column 2")
@@ -113,9 +117,29 @@ def _place(column: int | None, width: int) -> int | None:
     return column - 1 if column > 0 else width + column
 
 
-def _blocks(path: Path | str) -> Iterator[_Block]:
+def _is_chunk_tag(cell: str) -> bool:
+    return cell in OUTSIDE or any(split_tag(cell, scheme)[1] != cell for scheme in ("prefix", "suffix"))
+
+
+def _spreadsheet_separator(lines: list[str]) -> str | None:
+    """The separator of a file that a spreadsheet saved, if only that makes most lines end in a column of tags."""
+
+    def are_tagged(texts: Iterable[str]) -> bool:
+        rows = [cells for cells in map(split_columns, texts) if cells]
+        return 2 * sum(len(cells) > 1 and _is_chunk_tag(cells[-1]) for cells in rows) > len(rows)
+
+    if are_tagged(lines):
+        return None
+    return next((mark for mark in "\t,;" if are_tagged(_with_tabs(line, mark) for line in lines)), None)
+
+
+def _with_tabs(line: str, separator: str) -> str:
+    return "\t".join(next(csv.reader([line], delimiter=separator), ())) if len(line) < _LONGEST_ROW else line
+
+
+def _blocks(lines: Iterable[tuple[int, str]], name: str) -> Iterator[_Block]:
     block = _Block([], 0)
-    for number, line in read_lines(path):
+    for number, line in lines:
         starts_document = line.lstrip().startswith("-") and split_columns(line)[0].upper() == DOCUMENT_START
         if starts_document or not line.strip():
             if block.lines:
@@ -124,7 +148,7 @@ def _blocks(path: Path | str) -> Iterator[_Block]:
         elif block.lines or not COMMENT.match(line):
             block.lines.append((number, line))
             if not len(block.lines) % 1024:
-                start = Source(display_name(path), block.lines[0][0])
+                start = Source(name, block.lines[0][0])
                 check_size(len(block.lines), start, "Put a blank line between sentences.")
     if block.lines:
         yield block
@@ -188,8 +212,7 @@ def _with_blank_token(line: str, cells: list[str], word: int, width: int) -> lis
         is_blank = [cell.strip(" ") for cell in line.split("\t")][: at + 1] == [*cells[:at], ""]
     else:
         # An indented token that lacks its tag has the same shape, so the tag must look like one.
-        is_tag = cells[-1] in OUTSIDE or any(split_tag(cells[-1], s)[1] != cells[-1] for s in ("prefix", "suffix"))
-        is_blank = not at and line.startswith(" ") and is_tag
+        is_blank = not at and line.startswith(" ") and _is_chunk_tag(cells[-1])
     return [*cells[:at], _BLANK_TOKEN, *cells[at:]] if is_blank else []
 
 

@@ -37,7 +37,7 @@ _LABEL_COLUMNS = ("label", "labels", "class")
 USUAL_COLUMNS = ("id", "text", *_LABEL_COLUMNS)
 
 _FLAGS = dict.fromkeys(("1", "true", "yes", "y"), True) | dict.fromkeys(("0", "false", "no", "n"), False)
-_WHOLE_FLAG = re.compile(r"(?<=^[01])[.,]0+$")
+_WHOLE_FLAG = re.compile(r"(?<=^[01])(?:[.,]0+)?(?:e[-+]?0+)?$")
 _TICKS = frozenset("xtf✓✔✗")
 _SUMMARY = re.compile(r"(?:(?:grand |sub-?)?totals?|sum|average):?", re.IGNORECASE)
 _CODE = re.compile(r"0\d|\+\d|\d{16}")
@@ -150,6 +150,8 @@ def _choose_columns(
             raise header.missing(name, "`categorical`")
         feature_places += assign("features", [p for p in matches if p not in roles or header.find(name) == p])
     as_flags = several and not _hold_names(delimited, label_places)
+    if not as_flags and any("*" in name for name in labels or ()):
+        label_places.sort(key=lambda place: _natural_order(delimited.header[place]))  # they may be levels
     spelt = {header.find(name): name for name in (*(labels or ()), *values)}
     return _ColumnRoles(
         id=place_of.get("id"),
@@ -214,7 +216,10 @@ def _categories(
                 del undecided[place]
     guessed = [place for place, uses in undecided.items() if place not in columns.categorical and are_categories(uses)]
     if guessed:
-        log.info(f"{delimited.name}: each value of {listing(f'`{header[p]}`' for p in guessed)} is a 0/1 feature")
+        log.warning(
+            f"{delimited.name}: each value of {listing(f'`{header[p]}`' for p in guessed)} is read as a 0/1 feature."
+            " Confirm that with `categorical`, or choose the columns with `features`."
+        )
     for place in {*guessed, *columns.categorical} & undecided.keys():
         found[place] = Categories(header[place], sorted(undecided[place], key=lambda value: (value.casefold(), value)))
     return found
@@ -355,6 +360,8 @@ def _examples(delimited: DelimitedFile, columns: _ColumnRoles, reader: _RowReade
         item = reader.item(cells, source)
         if columns.features and not item.get("labels"):
             _check_is_data(cells, item, source)
+        elif item.get("text") == "" and "labels" not in item and all(cell in ("", "-") for cell in cells):
+            log.warning(f"{source}: this row holds only dashes, and is read as an example with no text and no labels")
         name = "" if columns.id is None else cells[columns.id]
         if columns.group is None:
             record: Record = ({"id": name} if name else {}) | {"items": [{"id": 0} | item]}
