@@ -15,7 +15,7 @@ PLAIN_TEXT = Capability("examples made from plain text")
 GIVEN_MENTIONS = Capability("documents whose mentions are marked")
 GIVEN_ENTITIES = Capability("sentences whose entities are marked, unless `spans` is given")
 PICTURES = Capability("pictures")
-UNMARKED_LABELS = Capability("columns that are told from labels by the `known_features` of training")
+KNOWN_FEATURES = Capability("columns that are read by the `known_features` of training")
 
 # Learning
 PRETRAINED = Capability("a pretrained encoder")

@@ -6,10 +6,12 @@ import hashlib
 import inspect
 import logging
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from domiknows_lite.data.declared import DeclaredExample
 from domiknows_lite.data.downloads import downloads_folder, is_intact, published_as
 from domiknows_lite.data.example import Example
 from domiknows_lite.data.readers.jsonl import json_line
@@ -18,7 +20,7 @@ from domiknows_lite.learning.user_code import UserCode
 from domiknows_lite.methods.registry import REGISTRY
 from domiknows_lite.program.builtin import Spec, calls_in
 from domiknows_lite.program.builtins.data import READER_OPTIONS, SELECTING_OPTIONS
-from domiknows_lite.program.capabilities import FILE, FOLDS, GROUPED, IN_MEMORY, USER_CODE
+from domiknows_lite.program.capabilities import FILE, FOLDS, GROUPED, IN_MEMORY, NAMED_COLUMNS, USER_CODE
 from domiknows_lite.program.plan import Plan
 from domiknows_lite.runs.data_files import data_folders, find_data, how_to_get
 from domiknows_lite.util.errors import InputError, Source, placed
@@ -70,7 +72,11 @@ class Datasets:
             )
         elif absent:
             raise InputError(f"there is no file {absent[0]['path']}", absent[0].source, self._how_to_get(absent[0]))
-        self._read = {spec: self._load(spec) for spec in readers}
+        self._features: tuple[str, ...] = ()
+        """Those of the first table of `train`, whose categories every other table takes."""
+        training = calls_in([plan.data.get("train")])
+        loaded = {spec: self._load(spec) for spec in sorted(readers, key=lambda spec: spec not in training)}
+        self._read = {spec: loaded[spec] for spec in readers}
         self._read |= {spec: (in_memory or {})[spec.name] for spec in plan.giving(IN_MEMORY)}
         self._grouped: dict[tuple[Spec, int], list[Example]] = {}
         folds = plan.giving(FOLDS)
@@ -85,9 +91,14 @@ class Datasets:
         pinned = published[1] if published and published[1].sha256 else None
         if path and pinned and path == downloads_folder() / pinned.path and not is_intact(path, pinned):
             raise InputError("the download is damaged", Source(str(path)), self._how_to_get(spec))
-        examples = list(read(spec, path, self._plan, self._code))
+        known = {"known_features": self._features} if spec.gives(NAMED_COLUMNS) else {}
+        examples = list(
+            read(replace(spec, arguments=spec.arguments | known) if known else spec, path, self._plan, self._code)
+        )
         if not examples:
             raise InputError("there are no examples in it", Source(str(path)) if path else spec.source)
+        if known and isinstance(examples[0], DeclaredExample):
+            self._features = self._features or examples[0].feature_names
         is_whole = all(spec.arguments.get(option) is None for option in SELECTING_OPTIONS)
         as_published = published and (not published[1].reader or REGISTRY.reader(published[1].reader) is spec.builtin)
         expected = published[1].examples if published and as_published else None

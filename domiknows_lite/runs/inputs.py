@@ -198,7 +198,7 @@ class Inputs:
     def _read(self, path: str, spec: Spec) -> Iterator[Example]:
         if spec.gives(can.PLAIN_TEXT):
             self._check_finds_items(Source(display_name(path)))
-        if spec.gives(can.UNMARKED_LABELS):
+        if spec.gives(can.KNOWN_FEATURES):
             spec = replace(spec, arguments=spec.arguments | {"known_features": list(self._features)})
         if spec.gives(can.GIVEN_ENTITIES) and spec.name not in self._formats and self._readers:
             shape = _shape_of(self._readers[0])

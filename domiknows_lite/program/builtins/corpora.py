@@ -24,7 +24,7 @@ def _reader(target: str, *gives: Capability, mentions: bool = True, **own: Param
 def _rows() -> Builtin:
     own = dict.fromkeys(("word", "tag", "scheme", "split", "text", "id"), _TEXT)
     own |= dict.fromkeys(("names", "labels", "features"), _NAMES)
-    return _reader("huggingface:read_huggingface", ROWS, can.NAMED_COLUMNS, can.UNMARKED_LABELS, mentions=False, **own)
+    return _reader("huggingface:read_huggingface", ROWS, can.NAMED_COLUMNS, can.KNOWN_FEATURES, mentions=False, **own)
 
 
 _OFFSETS = _reader("offset_json:read_offset_json", text=_TEXT)

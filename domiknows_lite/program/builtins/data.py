@@ -57,7 +57,7 @@ RECORDS = Builtin(Role.DATA, "", gives=(can.IN_MEMORY,))
 """Stands in for the `data` statement of its name."""
 
 # fmt: off
-_TABLE = _reader("csv:read_csv", can.NAMED_COLUMNS, can.UNMARKED_LABELS, labels=(NAMES, None), text=_TEXT,
+_TABLE = _reader("csv:read_csv", can.NAMED_COLUMNS, can.KNOWN_FEATURES, labels=(NAMES, None), text=_TEXT,
                  features=(NAMES, None), id=_TEXT, group=_TEXT, decimal=_TEXT, separator=_TEXT,
                  later={"values": (NAMES, None), "categorical": (NAMES, None)})
 
@@ -76,7 +76,7 @@ DATA = Extension(
         "sprl": _reader("sprl:read_sprl"),
         "csv": _TABLE,
         "tsv": _TABLE,
-        "arff": _reader("arff:read_arff", can.UNMARKED_LABELS, labels=(ANYTHING, None), text=_TEXT),
+        "arff": _reader("arff:read_arff", can.KNOWN_FEATURES, labels=(ANYTHING, None), text=_TEXT),
         "text": _reader("text:read_text_examples", can.PLAIN_TEXT, can.LINE_BY_LINE, spans=_SPANS, whole=_OFF),
         "letters": _reader("letters:read_letters", can.PICTURES, folds=(ANYTHING, None)),
         "images": _reader("images:read_images", can.PICTURES, size=(whole(1, 1000), 32), concept=(TEXT, "foreground"),
