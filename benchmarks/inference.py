@@ -130,6 +130,12 @@ def conll04(folder):
     compare("CoNLL04, trained scores, batches of 64", run.ilp, *batches, 200)
     compare_with_check_first("The same, in batches of 64", run.ilp, *batches)
     compare_with_check_first("The same, one sentence at a time", run.ilp, *one_by_one(*batches))
+    for what, inputs, most in (("One sentence", one_by_one(*batches), 0.5), ("A batch", batches, 1)):
+        times = {True: np.inf, False: np.inf}
+        for run.ilp._checks_quickly in [False, True] * 3:
+            times[run.ilp._checks_quickly] = min(times[run.ilp._checks_quickly], decoded(run.ilp, *inputs)[0])
+        ratio, detail = times[True] / times[False], "against starting from the is-a tree, without the check by matrices"
+        show(what, f"{ratio:.2f} times", f"{most} times", ratio <= most, detail)
 
 
 def epoch(_):

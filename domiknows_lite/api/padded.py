@@ -62,7 +62,8 @@ class Padded:
             records = self._records(context)
             self._add_evidence(records, axes, context)
             examples = [Example(record, Source(f"example {number}")) for number, record in enumerate(records)]
-            examples = [listed_both_ways(example, schema) for example in examples]
+            if not every_tuple and context.get("candidates") is None:
+                examples = [listed_both_ways(example, schema) for example in examples]
         else:
             plain = {size: Example({"items": _items(size)}, Source("logits")) for size in set(sizes)}
             examples = [plain[size] for size in sizes]
@@ -186,7 +187,7 @@ class Padded:
         candidates = []
         for example, chosen in zip(examples, (mask == 1) & self._real(arity), strict=True):
             if arity in example.members:  # what is known to be true must be kept
-                true = [any(entry.get("known", {}).values()) for entry in example.tuples[arity]]
+                true = [any(entry["known"].values()) for entry in example.tuples[arity]]
                 chosen[tuple(example.members[arity][true].T)] = True
             if arity == 2 and converses_of(self._schema).backward:
                 chosen |= chosen.T

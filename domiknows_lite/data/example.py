@@ -25,14 +25,15 @@ class Example:
     """One JSON record, checked: the unit of inference.
 
     `tuples[arity]` holds the records of the listed tuples, and `members[arity]` their items' positions, a row each.
-    Only an example that was made by grouping others has them as `grouped`.
+    Only an example that was made by grouping others has them as `grouped`. The last `reversed_pairs` of its pairs
+    were not in the input, and are there only for the converses of the others.
     """
 
-    __slots__ = ("grouped", "items", "members", "record", "source", "tuples")
+    __slots__ = ("grouped", "items", "members", "record", "reversed_pairs", "source", "tuples")
     grouped: Sequence[Example]
 
     def __init__(self, record: Any, source: Source) -> None:
-        self.source = source
+        self.source, self.reversed_pairs = source, 0
         if not isinstance(record, dict):
             raise self.error(f"an example is an object with `items`, not {brief(record)}")
         if "items" not in record:

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from domiknows_lite.data.example import Example, row_keys
+from domiknows_lite.grounding.arrays import NO_INDICES, ranges
 from domiknows_lite.grounding.compiling import compile_rule
-from domiknows_lite.grounding.frame import Table
+from domiknows_lite.grounding.frame import Frame, Table
 from domiknows_lite.grounding.normal_form import Any, Literal
 from domiknows_lite.grounding.schema import Schema
-from domiknows_lite.ontology.model import Rule
+from domiknows_lite.ontology.model import Cover, Rule
 
 
 class Converses(NamedTuple):
@@ -72,4 +73,22 @@ def listed_both_ways(example: Example, schema: Schema) -> Example:
         return example
     added = with_reversed(pairs := example.members[2], pairs)[len(pairs) :].tolist()
     tuples = [{"of": [example.items[place]["id"] for place in pair]} for pair in added]
-    return example.with_record(example.record | {"tuples": [*example.record["tuples"], *tuples]}) if added else example
+    if added:
+        example = example.with_record(example.record | {"tuples": [*example.record["tuples"], *tuples]})
+        example.reversed_pairs = len(added)
+    return example
+
+
+def unrelated_atoms(frame: Frame) -> np.ndarray:
+    """On the pairs that `listed_both_ways` added: the relations that no converse can need, and that stay false."""
+    if not (counts := [example.reversed_pairs for example in frame.examples]) or not any(counts):
+        return NO_INDICES
+    schema, ends = frame.schema, np.cumsum([len(example.tuples.get(2, ())) for example in frame.examples])
+    rows = frame.listed[2][1][ranges(ends - counts, np.array(counts))[1]]
+    needed = list({schema.names[2][column] for found in converses_of(schema).backward.values() for column in found})
+    covers = [axiom for axiom in schema.ontology.axioms if isinstance(axiom, Cover)]
+    for name in needed:
+        members = (member for cover in covers if cover.parent == name for member in cover.members)
+        needed += {above for member in members for above in schema.graph.ancestors(member)} - set(needed)
+    others = np.setdiff1d(np.arange(frame.tables[2].width), schema.columns(needed))
+    return frame.tables[2].atoms(rows[rows >= 0, None], others).ravel()

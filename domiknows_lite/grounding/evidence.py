@@ -8,6 +8,7 @@ import numpy as np
 
 from domiknows_lite.data.example import brief
 from domiknows_lite.grounding.arrays import NO_INDICES
+from domiknows_lite.grounding.converses import unrelated_atoms
 from domiknows_lite.grounding.fields import named_concepts, why_no_column
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.values import known_values
@@ -37,7 +38,7 @@ class Evidence:
         except (KeyError, TypeError):
             place = next(n for n, kind in enumerate(kinds) if isinstance(kind, list | dict) or kind not in spellings)
             raise self.frame.error(records[place], *why_no_column(schema, kinds[place], 0, "kind")) from None
-        implied, excluded = [NO_INDICES], [NO_INDICES]
+        implied, excluded = [NO_INDICES], [unrelated_atoms(self.frame)]
         for column in set(self.kinds.tolist()):
             of_kind, kind = rows[self.kinds == column, None], schema.names[0][column]
             implied.append(items.atoms(of_kind, schema.ancestors(kind)).ravel())

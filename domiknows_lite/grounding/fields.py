@@ -78,7 +78,8 @@ def _with_lists_named(frame: Frame, record: Record, scores: dict[str, Any], arit
     """The scores, with a list under a choice's name replaced by an entry per member."""
     choices = frame.schema.choices
     for name in scores.keys() & choices.keys():
-        members, listed = choices[name].choice.members, scores[name]
+        members = choices[name].choice.members
+        listed = [None] * len(members) if scores[name] is None else scores[name]
         if choices[name].arity != arity:
             raise frame.error(record, *why_no_column(frame.schema, members[0], arity, "scores"))
         if not isinstance(listed, list) or len(listed) != len(members):

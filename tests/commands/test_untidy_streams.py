@@ -19,6 +19,7 @@ def pet(name="a", **scores):
     ("untidy", "clean"),
     [
         ({"cat": 0.8, "dog": None}, {"cat": 0.8}),
+        ({"cat": 0.8, "size": None}, {"cat": 0.8}),
         ({"size": [None, 0.3]}, {"large": 0.3}),
         ({"cat": 1.0009765625, "dog": -1e-8}, {"cat": 1, "dog": 0}),
     ],

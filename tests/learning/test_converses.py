@@ -51,6 +51,15 @@ def test_infer_keeps_a_pair_that_is_listed_one_way(rule, converse):
     assert result["tuples"][0]["marginals"]["r"] == pytest.approx(0.99)
 
 
+def test_an_added_pair_is_open_only_to_what_the_converse_needs():
+    text = f"{RELATIONS}{SYMMETRIC}\npartition r: near, far\nconcept minor\nrule minor(x) -> exists y: s(x, y)"
+    given = record({"of": [0, 1], "scores": {"r": 0.9, "near": 0.9, "s": 0.01}})
+    given["items"][1]["scores"] = {"minor": 0.9}
+    (result,) = dk.infer(ontology_of(text), [given], explain=True)
+    assert result["items"][1]["labels"] == []
+    assert result["tuples"][1]["labels"] in (["near", "r"], ["far", "r"])
+
+
 def test_a_decoder_completes_its_mask_and_its_evidence():
     decoder, mask = dk.Decoder(ontology_of(RELATIONS + SYMMETRIC), [], ["r"]), np.array([[[0, 1], [0, 0]]])
     answer = decoder.decode(np.zeros((1, 2, 0)), 3.0 * mask[..., None], candidates=mask)
