@@ -21,7 +21,7 @@ from domiknows_lite.inference.presolve.taxonomy import Taxonomy
 from domiknows_lite.inference.problem import PartialSolution, Problem
 from domiknows_lite.inference.row_generation import RowGeneration
 from domiknows_lite.inference.solvers.choice import Solver
-from domiknows_lite.inference.structures.cache import Structures
+from domiknows_lite.inference.structures.dispatch import Structures
 from domiknows_lite.inference.time_sharing import shared_step
 from domiknows_lite.util.collector import gc_paused
 

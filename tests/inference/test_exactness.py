@@ -13,7 +13,7 @@ from support import SOLVERS, WITH_CPSAT, infer, ontology_of
 from domiknows_lite.inference import passes
 from domiknows_lite.inference.presolve import lazy_rules
 from domiknows_lite.inference.presolve.elimination import elimination
-from domiknows_lite.inference.structures import cache, minimum_cut, recognition
+from domiknows_lite.inference.structures import cache, dispatch, minimum_cut, recognition
 from domiknows_lite.ontology.text import ontology_text
 
 # 693 has two soft rules that tie. 1065 made HiGHS miss the optimum when it was given costs near its tolerance.
@@ -27,7 +27,7 @@ def every_way(ontology, records, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(cache, "EXAMPLES_FOR_A_DIAGRAM", 1)
         yield "diagrams", infer(ontology, records)
-        patch.setattr(cache.Structures, "solve", lambda _, frame, gains, examples, *more, **options: examples)
+        patch.setattr(dispatch.Structures, "solve", lambda _, frame, gains, examples, *more, **options: examples)
         patch.setattr(recognition, "LEAST_DECISIONS", 0)
         patch.setattr(minimum_cut, "LEAST_BATCH", 0)
         patch.setattr(passes, "SHORTCUTS", (recognition.textbook_algorithm, elimination))

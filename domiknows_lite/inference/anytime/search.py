@@ -18,7 +18,7 @@ from domiknows_lite.inference.passes import Proven
 from domiknows_lite.inference.presolve.taxonomy import Taxonomy
 from domiknows_lite.inference.problem import PartialSolution, Problem
 from domiknows_lite.inference.row_generation import RowGeneration
-from domiknows_lite.inference.structures.cache import Structures
+from domiknows_lite.inference.structures.dispatch import Structures
 from domiknows_lite.util.deadline import OutOfTime, deadline, time_left
 
 LOCAL_SEARCH = "local search"

@@ -13,7 +13,7 @@ import numpy as np
 from domiknows_lite.grounding.constraints import Grounder, GroundingTooLarge
 from domiknows_lite.inference.anytime.incumbent import Incumbent
 from domiknows_lite.inference.problem import PartialSolution, Problem
-from domiknows_lite.inference.structures.cache import Structures
+from domiknows_lite.inference.structures.dispatch import Structures
 from domiknows_lite.inference.structures.recognition import cheap_rows
 
 _MOST_STEPS, _MOST_NODES, _MOST_BRANCHES = 100, 64, 16
