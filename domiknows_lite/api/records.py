@@ -17,7 +17,7 @@ from domiknows_lite.inference.asked import Asked
 from domiknows_lite.inference.ilp import DEFAULT_TIME_LIMIT, Ilp
 from domiknows_lite.inference.solvers.choice import Solver
 from domiknows_lite.inference.streaming import Answerer
-from domiknows_lite.language.loading import LoadedFile, load_file
+from domiknows_lite.language.loading import REASONER_SECONDS, LoadedFile, load_file
 from domiknows_lite.ontology.model import Ontology
 from domiknows_lite.runs.data_files import DataFileReader
 from domiknows_lite.util.errors import InputError
@@ -25,9 +25,17 @@ from domiknows_lite.util.errors import InputError
 log = logging.getLogger(__name__)
 
 
-def load_ontology(path: str | PathLike[str]) -> Ontology:
-    """The ontology of a `.kb` or OWL file, with its imports. What it skips is logged, and listed in `skipped`."""
-    return _ontology_of(load_file(Path(path), reader=DataFileReader()))
+def load_ontology(
+    path: str | PathLike[str], *, reasoner: bool = False, time_limit: float = REASONER_SECONDS
+) -> Ontology:
+    """The ontology of a `.kb` or OWL file, with its imports. What it skips is logged, and listed in `skipped`.
+
+    With `reasoner`, HermiT classifies each OWL file within `time_limit` seconds. That needs Java.
+    """
+    if not isinstance(reasoner, bool):
+        raise InputError("`reasoner` is True or False")
+    seconds = checked_time_limit(time_limit)
+    return _ontology_of(load_file(Path(path), reader=DataFileReader(), reasoner=seconds if reasoner else None))
 
 
 def parse_ontology(text: str) -> Ontology:

@@ -16,13 +16,26 @@ from domiknows_lite.ontology.model import Axiom, Concept, Ontology, Skipped
 from domiknows_lite.owl.choices import without_restated
 from domiknows_lite.owl.syntaxes import looks_like_owl
 from domiknows_lite.util.collector import gc_paused
-from domiknows_lite.util.errors import Errors, InputError, Source, counted, did_you_mean, placed
+from domiknows_lite.util.errors import Errors, InputError, Source, counted, did_you_mean, listing, placed
 from domiknows_lite.util.files import read_text
 
 if TYPE_CHECKING:
     from domiknows_lite.owl.reading import CompiledOwl
 
 MAX_KB_CHARACTERS = 16 * 2**20
+REASONER_SECONDS = 300.0
+_OWL_OPTIONS = {
+    "existentials": "true, false or a list of relations",
+    "reasoner": "true or false",
+    "time_limit": "a number of seconds above 0",
+}
+
+
+@dataclass(frozen=True)
+class _OwlOptions:
+    existentials: bool | Collection[str] = False
+    reasoner: float | None = None
+    """The reasoner's time limit, if it is to run."""
 
 
 @dataclass(frozen=True)
@@ -70,17 +83,22 @@ def load_ontology(path: Path | str) -> Ontology:
 
 @gc_paused()
 def load_file(
-    path: Path | str, text: str | None = None, errors: Errors | None = None, reader: FileReader | None = None
+    path: Path | str,
+    text: str | None = None,
+    errors: Errors | None = None,
+    reader: FileReader | None = None,
+    reasoner: float | None = None,
 ) -> LoadedFile:
     """Read a `.kb` or OWL file and its imports.
 
     With `text`, that is parsed instead, and `path` serves only for messages and for resolving imports. All errors are
-    raised together. With `errors`, those that leave something to check are added there instead.
+    raised together. With `errors`, those that leave something to check are added there instead. With `reasoner`,
+    a time limit in seconds, the reasoner classifies each OWL file whose import does not say otherwise.
     """
     path, found = Path(path), Errors() if errors is None else errors
     reader = reader or FileReader()
-    loader = _Loader(reader, found)
-    program = loader.load(path, existentials=False, text=text)
+    loader = _Loader(reader, found, reasoner)
+    program = loader.load(path, _OwlOptions(reasoner=reasoner), text)
     while loader.imports:
         statement, importer = loader.imports.pop(0)
         try:
@@ -100,8 +118,8 @@ def load_file(
 
 
 class _Loader:
-    def __init__(self, reader: FileReader, errors: Errors) -> None:
-        self._reader, self._errors = reader, errors
+    def __init__(self, reader: FileReader, errors: Errors, reasoner: float | None) -> None:
+        self._reader, self._errors, self._reasoner = reader, errors, reasoner
         self.seen: set[tuple[Path, str]] = set()
         self.files: set[Path] = set()
         self.imports: list[tuple[syntax.Import, Path]] = []
@@ -111,14 +129,12 @@ class _Loader:
         self.skipped: dict[Skipped, None] = {}
         self.warnings: list[str] = []
 
-    def load(
-        self, path: Path, existentials: bool | Collection[str], text: str | None = None
-    ) -> tuple[syntax.ProgramStatement, ...]:
+    def load(self, path: Path, options: _OwlOptions, text: str | None = None) -> tuple[syntax.ProgramStatement, ...]:
         """Take in a file's ontology, and return its program statements."""
-        self.seen.add((path.resolve(), repr(existentials)))
+        self.seen.add((path.resolve(), repr(options)))
         self.files.add(path.resolve())
         if text is None and _is_owl(path):
-            self._load_owl(path, existentials)
+            self._load_owl(path, options)
             return ()
         statements = self._reader.statements(path) if text is None else parse_leniently(text, str(path))
         if not statements:
@@ -150,10 +166,10 @@ class _Loader:
             raise InputError(f"there is no file {path}", source, hint)
         if statement.options and not _is_owl(path):
             raise InputError("only the import of an OWL or data file takes options", statement.options[0][0].source)
-        existentials = _existentials(statement.options)
-        if (path.resolve(), repr(existentials)) not in self.seen:
+        options = _owl_options(statement.options, self._reasoner)
+        if (path.resolve(), repr(options)) not in self.seen:
             reason = "an import takes only the ontology of a program"
-            if unused := self.load(path, existentials):
+            if unused := self.load(path, options):
                 self.skipped |= dict.fromkeys(Skipped(skipped.text, reason, str(path)) for skipped in unused)
                 self.warnings.append(f"{path}: {counted(len(unused), 'statement')} skipped, because {reason}.")
 
@@ -163,8 +179,10 @@ class _Loader:
             self.concepts.setdefault(concept.name, concept)
         self.axioms = list(dict.fromkeys([*self.axioms, *ontology.axioms]))
 
-    def _load_owl(self, path: Path, existentials: bool | Collection[str]) -> None:
-        compiled = self._reader.owl(path, existentials)
+    def _load_owl(self, path: Path, options: _OwlOptions) -> None:
+        compiled = self._reader.owl(path, options.existentials)
+        if options.reasoner:
+            compiled = compiled.with_reasoner(options.reasoner)
         for concept in compiled.ontology.concepts:
             if (first := self.concepts.setdefault(concept.name, concept)).iri != concept.iri:
                 message = f"`{concept.name}` is both <{first.iri}> and <{concept.iri}>"
@@ -205,14 +223,26 @@ def _sample(options: tuple[syntax.Option, ...]) -> str | None:
     return sample
 
 
-def _existentials(options: tuple[syntax.Option, ...]) -> bool | Collection[str]:
-    for name, value in options:
-        if name.text != "existentials":
-            raise InputError(f"an import has no option `{name.text}`", name.source, "Its one option is `existentials`.")
-        match value:
-            case syntax.Name(text="true" | "false" as truth):
-                return truth == "true"
-            case syntax.List(values=values) if all(isinstance(entry, syntax.Name) for entry in values):
-                return [entry.text for entry in values if isinstance(entry, syntax.Name)]
-        raise InputError("`existentials` is true, false or a list of relations", value.source)
-    return False
+def _owl_options(options: tuple[syntax.Option, ...], reasoner: float | None) -> _OwlOptions:
+    existentials: bool | Collection[str] = False
+    seconds, limit = reasoner or REASONER_SECONDS, None
+    for name, value in reversed(options):
+        match name.text, value:
+            case "existentials", syntax.Name(text="true" | "false" as truth):
+                existentials = truth == "true"
+            case "existentials", syntax.List(values=values) if all(isinstance(entry, syntax.Name) for entry in values):
+                existentials = [entry.text for entry in values if isinstance(entry, syntax.Name)]
+            case "reasoner", syntax.Name(text="true" | "false" as truth):
+                reasoner = seconds if truth == "true" else None
+            case "time_limit", syntax.Literal(value=int(number) | float(number)) if number > 0:
+                seconds, limit = number, name
+            case key, _ if key in _OWL_OPTIONS:
+                raise InputError(f"`{key}` is {_OWL_OPTIONS[key]}", value.source)
+            case key, _:
+                hint = did_you_mean(
+                    key, _OWL_OPTIONS, f"Its options are {listing(f'`{one}`' for one in _OWL_OPTIONS)}."
+                )
+                raise InputError(f"an import has no option `{key}`", name.source, hint)
+    if limit and not any(name.text == "reasoner" for name, _ in options):
+        raise InputError("`time_limit` is that of the reasoner", limit.source, "Add `reasoner = true`.")
+    return _OwlOptions(existentials, reasoner and seconds)

@@ -32,6 +32,8 @@ class Concept:
     source: Source = field(default=Source(""), compare=False)
     description: str | None = None
     """Its meaning in words, as a template."""
+    aliases: tuple[str, ...] = field(default=(), compare=False)
+    """Names that it had in earlier releases, which programs and data may still use."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -196,10 +198,11 @@ class Ontology:
 
     @cached_property
     def names(self) -> dict[str, str]:
-        """Every accepted spelling of a concept, mapped to its name: the name, and its label where that is unique."""
+        """Every accepted spelling of a concept, mapped to its name: the name, its aliases, and its label if unique."""
         uses = Counter(concept.label for concept in self.concepts)
         labels = {c.label: c.name for c in self.concepts if c.label is not None and uses[c.label] == 1}
-        return labels | {name: name for name in self.by_name}
+        aliases = {alias: concept.name for concept in self.concepts for alias in concept.aliases}
+        return labels | aliases | {name: name for name in self.by_name}
 
     def resolve(self, spelling: str, source: Source | None = None) -> str:
         """The concept name that a name or label refers to. An unknown or ambiguous one is an error at `source`."""

@@ -1,1 +1,1 @@
-"""OWL in six syntaxes to an ontology, and ontologies and results back to OWL."""
+"""OWL in six syntaxes, OBO, SKOS and SHACL to an ontology, and ontologies and results back to OWL."""

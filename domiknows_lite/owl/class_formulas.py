@@ -22,6 +22,7 @@ REFLEXIVE = "it relates an item to itself; naming the property in `existentials`
 DATA = "it is about data values"
 INDIVIDUALS = "it is about particular individuals"
 MIXED = "it mixes an n-ary relation with concepts of another arity"
+SHACL = "no rule can say this SHACL constraint"
 MALFORMED = "it is not well-formed OWL 2"
 
 
@@ -123,9 +124,23 @@ class Translator:
                     if isinstance(about, str)
                     else self.left_out(MIXED, positive)
                 )
+            case (t.SAME_VALUES | t.DISJOINT_VALUES, one, other) if isinstance(about, str):
+                return self._compared(one, other, expression[0] == t.SAME_VALUES, about, positive, depth)
+            case (t.UNSUPPORTED, *_):
+                return self.left_out(SHACL, positive)
             case ("ObjectOneOf" | "ObjectHasValue", *_):
                 return self.left_out(INDIVIDUALS, positive)
         return self.left_out(DATA if expression[0].startswith("Data") else MALFORMED, positive)
+
+    def _compared(self, one: Term, other: Term, same: bool, about: str, positive: bool, depth: int) -> Claim:
+        """That two properties have the same values, or else none in common."""
+        value = _variable(depth)
+
+        def follows(first: Term, second: Term) -> Claim:
+            link = self.link(second, about, value, positive == same)
+            return implication(self.link(first, about, value, not positive), link if same else negation(link))
+
+        return for_all((value,), conjunction([follows(one, other), follows(other, one) if same else True]))
 
     def _exactly(self, arguments: list[Term], about: str | tuple[str, ...], positive: bool, depth: int) -> Claim:
         # Each half holds a copy of the filler, so nesting would double the formula at every level.
@@ -145,7 +160,7 @@ class Translator:
             return bound == 1 and self.claim(filler, about[position], positive, depth)
         if positive and not (self.all_bind or self._is_named(role)):
             return self.left_out(EXISTENTIAL)
-        other = "yzw"[depth] if depth < 3 else f"y{depth}"
+        other = _variable(depth)
         body = conjunction([self.link(role, about, other, positive), self.claim(filler, other, positive, depth + 1)])
         if body is False:
             return False
@@ -154,6 +169,10 @@ class Translator:
 
     def _is_named(self, role: Term) -> bool:
         return self.vocabulary.properties.get(role[1] if t.head_of(role) == t.INVERSE else role) in self.named
+
+
+def _variable(depth: int) -> str:
+    return "yzw"[depth] if depth < 3 else f"y{depth}"
 
 
 def _denial(claim: Claim) -> Claim:

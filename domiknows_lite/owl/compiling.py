@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import combinations
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 
 from domiknows_lite.ontology import formulas as f
 from domiknows_lite.ontology.model import THING, Axiom, Cover, Disjoint, HasA, IsA, Rule, Skipped
@@ -63,6 +63,8 @@ class Compiler:
             if reasons:
                 self.skipped.append(Skipped(text, ("in part: " if compiled else "") + reasons[0], file))
             self.axioms += self._domain_consequences(axiom)
+        unread = {Skipped(in_words(term, self.vocabulary.spell), reason, file) for term, reason in document.skipped}
+        self.skipped += sorted(unread, key=attrgetter("axiom", "reason"))
 
     def _name_rule(self, compiled: list[Axiom], name: str) -> None:
         for place, axiom in enumerate(compiled):
@@ -219,9 +221,9 @@ class Compiler:
                 return
         for requirement in _requirements(parent):
             match requirement:
-                case (t.SOME | "ObjectHasValue", role, _) | (t.SELF, role):
+                case (t.SOME | "ObjectHasValue" | "DataSomeValuesFrom" | "DataHasValue", role, _) | (t.SELF, role):
                     pass
-                case (t.AT_LEAST | t.EXACTLY, bound, role, _) if bound:
+                case (t.AT_LEAST | t.EXACTLY | "DataMinCardinality" | "DataExactCardinality", bound, role, _) if bound:
                     pass
                 case _:
                     continue
@@ -229,9 +231,16 @@ class Compiler:
                 plain = child in vocabulary.classes and not {child, domain} & vocabulary.tuple_parts.keys()
                 if plain and domain not in reachable([child], vocabulary.parents):
                     vocabulary.parents[child].append(domain)
-                    because = in_words(("ObjectPropertyDomain", role, domain), vocabulary.spell)
-                    source = replace(self._source, text=f"{self._source.text}, with {because}")
-                    yield IsA(vocabulary.classes[child], vocabulary.classes[domain], source)
+                    yield IsA(vocabulary.classes[child], vocabulary.classes[domain], self._with_domain(role, domain))
+            for union in vocabulary.union_domains(role) if requirement[0].startswith("Data") else ():
+                above = reachable([child], vocabulary.parents)
+                if not {child, *union[1:]} & vocabulary.tuple_parts.keys() and set(union[1:]).isdisjoint(above):
+                    members = tuple(sorted({vocabulary.classes[member] for member in union[1:]}))
+                    yield Cover(vocabulary.classes[child], members, self._with_domain(role, union))
+
+    def _with_domain(self, role: Term, domain: Term) -> Source:
+        because = in_words(("ObjectPropertyDomain", role, domain), self.vocabulary.spell)
+        return replace(self._source, text=f"{self._source.text}, with {because}")
 
 
 def _alternatives(expression: Term) -> list[Term]:
@@ -251,4 +260,6 @@ def _requirements(expression: Term) -> list[Term]:
 def _reason(head: str) -> str:
     if "Assertion" in head or "Individual" in head or head == "HasKey":
         return c.INDIVIDUALS
+    if head == "DataPropertyDomain":
+        return f"{c.DATA}, and binds only the classes that require one"
     return c.DATA if "Data" in head else c.MALFORMED

@@ -48,20 +48,20 @@ _FIELDS = [
 
 
 def parse_functional(text: str, path: Path) -> OwlDocument:
-    return _parse_text(text, path, "ofn", "functional syntax")
+    return _parse_nested(text, path, "ofn", "functional syntax")
 
 
 def parse_manchester(text: str, path: Path) -> OwlDocument:
-    return _parse_text(text, path, "omn", "Manchester syntax")
+    return _parse_nested(text, path, "omn", "Manchester syntax")
 
 
-def _parse_text(text: str, path: Path, serialization: str, syntax: str) -> OwlDocument:
+def _parse_nested(text: str, path: Path, serialization: str, syntax: str) -> OwlDocument:
     _check_depth(text, path)
 
     def locate(offset: int) -> Source:
         return place_at(text, path, len(text.encode()[:offset].decode(errors="ignore")))
 
-    return _parse(text, path, serialization, syntax, locate)
+    return parse_text(text, path, serialization, syntax, locate)
 
 
 def _check_depth(text: str, path: Path) -> None:
@@ -134,7 +134,7 @@ def parse_owl_xml(text: str, path: Path) -> OwlDocument:
         return place_in(text, path, *positions[max(0, bisect_left(offsets, offset) - 1)])
 
     reader.read(start, end, characters.append)
-    return _parse(copy.decode(), path, "owx", "OWL/XML", locate)
+    return parse_text(copy.decode(), path, "owx", "OWL/XML", locate)
 
 
 def _is_component(name: str) -> bool:
@@ -145,7 +145,7 @@ def _is_component(name: str) -> bool:
     return name in axioms or name in ("Prefix", "Annotation", "Declaration", "DLSafeRule")
 
 
-def _parse(text: str, path: Path, serialization: Any, syntax: str, locate: Callable[[int], Source]) -> OwlDocument:
+def parse_text(text: str, path: Path, serialization: Any, syntax: str, locate: Callable[[int], Source]) -> OwlDocument:
     import pyhornedowl
 
     try:
@@ -218,7 +218,7 @@ def _term(value: Any, document: OwlDocument) -> Term:
         case "AnonymousIndividual":
             return f"_:{value.first}"
         case "SimpleLiteral" | "LanguageLiteral" | "DatatypeLiteral":
-            return RdfLiteral(value.literal, getattr(value, "lang", ""))
+            return RdfLiteral(value.literal, getattr(value, "lang", ""), str(getattr(value, "datatype_iri", "")))
         case "FacetRestriction":
             facet = str(value.f).rpartition(".")[2]
             return (kind, facet[:1].lower() + facet[1:], _term(value.l, document))

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
 from domiknows_lite.ontology.model import Skipped
-from domiknows_lite.owl.safe_xml import XML, XmlReader
+from domiknows_lite.owl.catalogs import Catalog, key_of, local_path, read_catalogs
 from domiknows_lite.owl.syntaxes import SUFFIXES, looks_like_owl, ontology_source, parse_file
 from domiknows_lite.owl.terms import OwlDocument
 from domiknows_lite.util.errors import InputError, listing
@@ -33,9 +32,9 @@ def import_closure(path: Path) -> Closure:
     asked: set[str] = set()
     for document in closure.documents:  # The list grows as imports are found.
         for iri in document.imports:
-            if _key(iri) in asked or any(_is_named(loaded, iri) for loaded in closure.documents):
+            if key_of(iri) in asked or any(_is_named(loaded, iri) for loaded in closure.documents):
                 continue
-            asked.add(_key(iri))
+            asked.add(key_of(iri))
             imported = finder.find(iri, document)
             if imported and not any(imported is loaded for loaded in closure.documents):
                 closure.documents.append(imported)
@@ -46,19 +45,22 @@ class _Finder:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._parsed: dict[Path, OwlDocument] = {}
-        self._catalogs: dict[Path, dict[str, Path]] = {}
+        self._catalogs: dict[Path, list[Catalog]] = {}
         self._neighbours: dict[Path, list[Path]] = {}
         self.closure = Closure([self._parse(root)])
 
     def find(self, iri: str, importer: OwlDocument) -> OwlDocument | None:
         folders = list(dict.fromkeys([self.root.parent, importer.path.parent]))
         notes: list[str] = []
-        for folder in folders:
-            if listed := self._catalog(folder).get(_key(iri)):
+        for catalog in (catalog for folder in folders for catalog in self._catalogs_in(folder)):
+            notes += [
+                f"{catalog.path} names the next catalog {name}, which is not on disk." for name in catalog.unusable
+            ]
+            if listed := catalog.find(iri):
                 if os.path.isfile(listed):
                     return self._parse(listed)
-                notes.append(f"{folder / CATALOG} points to {listed}, which is not there.")
-        if iri.startswith("file:") and (named := _local_path(iri, importer.path.parent)) and os.path.isfile(named):
+                notes.append(f"{catalog.path} points to {listed}, which is not there.")
+        if iri.startswith("file:") and (named := local_path(iri, importer.path.parent)) and os.path.isfile(named):
             return self._parse(named)
         for folder in folders:
             if imported := self._among_neighbours(iri, folder, notes):
@@ -82,13 +84,13 @@ class _Finder:
         if folder not in self._neighbours:
             files = (path for path in sorted(folder.glob("*")) if path.suffix.lower() in {*SUFFIXES, ".json", ""})
             self._neighbours[folder] = [path for path in files if os.path.isfile(path) and looks_like_owl(path)]
-        last = unquote(_key(iri).rpartition("/")[2])
+        last = unquote(key_of(iri).rpartition("/")[2])
         matches = []
         for path in self._neighbours[folder]:
             same_name = last in (path.name, path.stem)
             try:
                 # A file that never mentions the name cannot have it, and is not worth parsing.
-                if not same_name and not self._mentions(path, _key(iri).rpartition("/")[2]):
+                if not same_name and not self._mentions(path, key_of(iri).rpartition("/")[2]):
                     continue
                 document = self._parse(path)
             except InputError as error:
@@ -106,40 +108,12 @@ class _Finder:
             )
         return matches[0] if matches else None
 
-    def _catalog(self, folder: Path) -> dict[str, Path]:
+    def _catalogs_in(self, folder: Path) -> list[Catalog]:
         if folder not in self._catalogs:
-            self._catalogs[folder] = {}
-            if os.path.isfile(folder / CATALOG):
-                self._catalogs[folder] = _read_catalog(folder / CATALOG)
-                self.closure.catalogs.append(folder / CATALOG)
+            self._catalogs[folder] = read_catalogs(folder / CATALOG) if os.path.isfile(folder / CATALOG) else []
+            self.closure.catalogs += [catalog.path for catalog in self._catalogs[folder]]
         return self._catalogs[folder]
 
 
-def _read_catalog(path: Path) -> dict[str, Path]:
-    entries: dict[str, Path] = {}
-    bases: list[Path | None] = [path.parent]
-
-    def start(_tag: str, attributes: dict[str, str]) -> None:
-        base = bases[-1] and _local_path(attributes.get(XML + "base", ""), bases[-1])
-        bases.append(base)
-        if base and "name" in attributes and "uri" in attributes and (target := _local_path(attributes["uri"], base)):
-            entries.setdefault(_key(attributes["name"]), target)
-
-    XmlReader(ontology_source(path), path).read(start, lambda _tag: bases.pop())
-    return entries
-
-
-def _local_path(reference: str, folder: Path) -> Path | None:
-    """The file that a URI reference names, unless it is on another machine."""
-    location = unquote(re.sub(r"^file:(//(localhost)?(?=/))?", "", reference))
-    if re.match(r"[A-Za-z][\w+.-]+:|[/\\]{2}", location) or "\0" in location:
-        return None
-    return folder / re.sub(r"^/(?=[A-Za-z]:)", "", location)
-
-
-def _key(iri: str) -> str:
-    return iri.rstrip("#/")
-
-
 def _is_named(document: OwlDocument, iri: str) -> bool:
-    return _key(iri) in map(_key, document.iris)
+    return key_of(iri) in map(key_of, document.iris)

@@ -16,6 +16,8 @@ from domiknows_lite.util.text import printable
 Entity = tuple[str, str]
 """A kind and an IRI. One IRI may name both a class and a property."""
 
+_NO_NAME = re.compile(r"[vV]?[\d_]+|www")
+
 
 class Annotations:
     """The text annotations of a set of documents."""
@@ -65,37 +67,53 @@ def split_iri(iri: str) -> tuple[str, str]:
 
 def concept_names(
     entities: Sequence[Entity], documents: Sequence[OwlDocument], notes: Annotations
-) -> dict[Entity, str]:
-    """A name for each entity that no other has, and that is not `thing`."""
+) -> tuple[dict[Entity, str], dict[Entity, str]]:
+    """A name for each entity that no other has, and that is not `thing`; and the former names that still work."""
     prefixes: dict[str, str] = {}
     for document in documents:
         for prefix, namespace in sorted(document.prefixes.items()):
             if prefix:
                 prefixes.setdefault(namespace, prefix)
     wanted = {entity: printable(notes.best(entity[1], t.NAME) or split_iri(entity[1])[1]) for entity in entities}
+    topics = {(t.CLASS, iri) for document in documents for iri in document.topics}
+    # A SKOS concept takes no name from a class or a property.
     uses = Counter([THING, *wanted.values()])
+    firm_uses = Counter([THING, *(name for entity, name in wanted.items() if entity not in topics)])
     kinds = Counter(iri for _, iri in entities)
-    names = {entity: name for entity, name in wanted.items() if uses[name] == 1}
+    names = {e: name for e, name in wanted.items() if (uses if e in topics else firm_uses)[name] == 1}
     taken = set(names.values())
-    for entity in entities:
-        if entity in names:
-            continue
+    numbers: Counter[tuple[str, str]] = Counter()
+
+    def give(entity: Entity, prefix: str) -> None:
+        name = f"{prefix}:{wanted[entity]}"
+        while name in taken:
+            numbers[prefix, wanted[entity]] += 1
+            name = f"{prefix}{numbers[prefix, wanted[entity]] + 1}:{wanted[entity]}"
+        names[entity] = name
+        taken.add(name)
+
+    obscure = []
+    for entity in sorted((entity for entity in entities if entity not in names), key=topics.__contains__):
         kind, iri = entity
         namespace = split_iri(iri)[0]
         if kinds[iri] > 1:
-            prefix = "class" if kind == t.CLASS else "property"
+            give(entity, "class" if kind == t.CLASS else "property")
         else:
-            prefix = prefixes.get(namespace) or _made_up_prefix(namespace)
-        name, number = f"{prefix}:{wanted[entity]}", 1
-        while name in taken:
-            number += 1
-            name = f"{prefix}{number}:{wanted[entity]}"
-        names[entity] = name
-        taken.add(name)
-    return names
+            give(entity, prefixes.get(namespace) or _words_of(namespace)[-1] or "ns")
+            if namespace not in prefixes and _NO_NAME.fullmatch(_words_of(namespace)[-1]):
+                obscure.append(entity)
+    former = {entity: names[entity] for entity in obscure}
+    for entity in obscure:
+        give(entity, _telling_word(split_iri(entity[1])[0]))
+    return names, former
 
 
-def _made_up_prefix(namespace: str) -> str:
-    """`http://example.org/food.owl#` gives `food`."""
-    last = re.split(r"[/:]", namespace.rstrip("#/:"))[-1]
-    return re.sub(r"\W", "_", last.partition(".")[0]) or "ns"
+def _words_of(namespace: str) -> list[str]:
+    """`http://example.org/food.owl#` ends in `food`."""
+    return [re.sub(r"\W", "_", step.partition(".")[0]) for step in re.split(r"[/:]", namespace.rstrip("#/:"))]
+
+
+def _telling_word(namespace: str) -> str:
+    """The last word that is no version or date: `http://example.org/contacts/0.1/` gives `contacts`."""
+    words = _words_of(namespace.replace("//www.", "//"))[1:]
+    return next((word for word in reversed(words) if word and not _NO_NAME.fullmatch(word)), "ns")

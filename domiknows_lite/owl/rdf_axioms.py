@@ -10,6 +10,7 @@ from domiknows_lite.ontology.model import MAX_NESTING
 from domiknows_lite.owl import rdf_words as words
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.places import too_deep
+from domiknows_lite.owl.shacl import read_shapes
 from domiknows_lite.owl.terms import OWL, RDF, RDFS, SWRL, TYPE, XSD, OwlDocument, RdfLiteral, Term, term
 from domiknows_lite.util.errors import InputError, Source
 
@@ -25,6 +26,7 @@ def read_triples(documents: Sequence[OwlDocument]) -> None:
             if predicate == TYPE and value in words.DECLARATIONS and not subject.startswith("_:")
         }
     declared = set().union(*(document.entities for document in documents))
+    read_shapes(documents, declared)
     for document in documents:
         _Mapping(document, declared).read()
 
@@ -234,7 +236,9 @@ class _Mapping:
             return ("DataComplementOf", self._data_range(excluded, depth + 1))
         limits = self._list(self._one(node, OWL + "withRestrictions") or RDF + "nil")
         facets = [("FacetRestriction", key, values[0]) for one in limits for key, values in self.about[one].items()]
-        return ("DatatypeRestriction", self._one(node, OWL + "onDatatype") or RDFS + "Literal", *facets)
+        if not (facets and (datatype := self._one(node, OWL + "onDatatype"))):
+            return (t.UNREADABLE, RdfLiteral("a data range that OWL 2 does not have"))
+        return ("DatatypeRestriction", datatype, *facets)
 
     def _atom(self, node: Any) -> Term:
         def argument(value: Any) -> Term:

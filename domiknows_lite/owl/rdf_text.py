@@ -10,9 +10,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from domiknows_lite.owl.places import place_at, place_in, too_deep
-from domiknows_lite.owl.terms import OWL, TYPE, OwlDocument, RdfLiteral, Triple
+from domiknows_lite.ontology.model import MAX_CONCEPTS
+from domiknows_lite.owl.places import place_at, place_in, too_deep, too_many
+from domiknows_lite.owl.terms import OWL, SKOS, TYPE, OwlDocument, RdfLiteral, Triple
 from domiknows_lite.util.errors import InputError, Source
+
+_POINTS_AT_A_CLASS = frozenset({SKOS + "narrower", "http://www.w3.org/ns/shacl#targetClass"})
 
 
 def rdf_document(path: Path, triples: list[Triple], prefixes: dict[str, str]) -> OwlDocument:
@@ -34,10 +37,9 @@ def rdf_document(path: Path, triples: list[Triple], prefixes: dict[str, str]) ->
 
 
 def parse_turtle(text: str, path: Path) -> OwlDocument:
-    from rdflib import Graph
     from rdflib.plugins.parsers.notation3 import BadSyntax
 
-    graph = Graph(bind_namespaces="none")
+    graph, triples = _listing_graph(path)
     with _rdflib_errors(path, "Turtle"):
         try:
             graph.parse(data=text, format="turtle", publicID=path.absolute().as_uri())
@@ -47,11 +49,10 @@ def parse_turtle(text: str, path: Path) -> OwlDocument:
         except IndexError:
             place = place_at(text, path, len(text.rstrip()))
             raise InputError("this is not valid Turtle: the file ends inside a statement", place) from None
-    return _document(path, graph)
+    return _document(path, graph, triples)
 
 
 def parse_json_ld(text: str, path: Path) -> OwlDocument:
-    from rdflib import Graph
     from rdflib.plugins.parsers.jsonld import to_rdf
 
     def local_only(members: dict[str, Any]) -> dict[str, Any]:
@@ -66,7 +67,7 @@ def parse_json_ld(text: str, path: Path) -> OwlDocument:
                 pending += context
         return members
 
-    graph = Graph(bind_namespaces="none")  # It has no named graphs, so theirs all land in it.
+    graph, triples = _listing_graph(path)  # It has no named graphs, so theirs all land in it.
     with _rdflib_errors(path, "JSON-LD"):
         try:
             content = json.loads(text, object_hook=local_only)
@@ -74,7 +75,7 @@ def parse_json_ld(text: str, path: Path) -> OwlDocument:
             place = place_in(text, path, error.lineno, error.colno)
             raise InputError(f"this is not valid JSON: {error.msg}", place) from None
         to_rdf(content, graph, base=path.absolute().as_uri(), version=1.1)
-    return _document(path, graph)
+    return _document(path, graph, triples)
 
 
 @contextmanager
@@ -96,14 +97,32 @@ def _rdflib_errors(path: Path, syntax: str) -> Iterator[None]:
         logger.disabled = was_disabled
 
 
-def _document(path: Path, graph: Any) -> OwlDocument:
+def _listing_graph(path: Path) -> tuple[Any, list[Triple]]:
+    """A graph that only lists what is added to it, which is quicker, and stops the parser at too many classes."""
     import rdflib
 
-    def node(value: Any) -> str:
+    triples: list[Triple] = []
+    classes: set[object] = set()
+
+    def node(value: Any) -> Any:
+        if isinstance(value, rdflib.Literal):
+            return RdfLiteral(str(value), value.language or "", str(value.datatype or ""))
         return f"_:{value}" if isinstance(value, rdflib.BNode) else str(value)
 
-    triples: list[Triple] = [
-        (node(s), str(p), RdfLiteral(str(o), o.language or "") if isinstance(o, rdflib.Literal) else node(o))
-        for s, p, o in graph
-    ]
+    class Listing(rdflib.Graph):
+        def add(self, triple: Any) -> Any:
+            subject, predicate, value = map(node, triple)
+            subject = subject if isinstance(subject, str) else subject.text
+            triples.append((subject, str(triple[1]), value))
+            is_class = (predicate, value) == (TYPE, OWL + "Class") or predicate == SKOS + "broader"
+            if (is_class and not subject.startswith("_:")) or predicate in _POINTS_AT_A_CLASS:
+                classes.add(subject if is_class else value)
+                if len(classes) > MAX_CONCEPTS:
+                    raise too_many(f"at least {len(classes):,}", path)
+            return self
+
+    return Listing(bind_namespaces="none"), triples
+
+
+def _document(path: Path, graph: Any, triples: list[Triple]) -> OwlDocument:
     return rdf_document(path, triples, {prefix: str(iri) for prefix, iri in graph.namespaces()})

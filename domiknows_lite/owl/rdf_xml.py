@@ -54,6 +54,7 @@ class _Open:
     closing: str
     base: str
     language: str
+    datatype: str = ""
 
 
 class _PlainCopy:
@@ -124,6 +125,8 @@ class _PlainCopy:
         else:
             self.pieces.append(f"<{name}>")
             element.holds = _MARKUP if parse_type else _VALUE
+            if datatype := attributes.get(RDF + "datatype"):
+                element.datatype = _resolved(datatype, element.base)
 
     def _identity(self, attributes: dict[str, str], key: str, element: _Open) -> str:
         if key in attributes:
@@ -151,7 +154,7 @@ class _PlainCopy:
         return self.numbers.setdefault(iri, len(self.numbers))
 
     def _literal(self, text: str, element: _Open) -> str:
-        self.literals.append(RdfLiteral(text, element.language))
+        self.literals.append(RdfLiteral(text, element.language, element.datatype))
         return str(len(self.literals) - 1)
 
 

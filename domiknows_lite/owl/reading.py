@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from domiknows_lite.ontology.model import Ontology, Skipped
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.compiling import Compiler
+from domiknows_lite.owl.hierarchy import Logic
 from domiknows_lite.owl.imports import import_closure
 from domiknows_lite.owl.names import Annotations
 from domiknows_lite.owl.rdf_axioms import read_triples
+from domiknows_lite.owl.schema_org import read_includes
+from domiknows_lite.owl.skos import read_skos
 from domiknows_lite.owl.syntaxes import looks_like_owl
 from domiknows_lite.owl.vocabulary import OwlVocabulary
 from domiknows_lite.util.collector import gc_paused
@@ -31,6 +34,18 @@ class CompiledOwl:
     """`.kb` statements from our annotations, for the caller to parse and add."""
     warnings: tuple[str, ...]
     files: tuple[Path, ...]
+    logic: Logic = field(compare=False, repr=False)
+    unclassified: tuple[str, ...] = ()
+    """Those of the warnings that a reasoner makes needless."""
+
+    def with_reasoner(self, seconds: float) -> CompiledOwl:
+        """This, with every is-a that HermiT finds, and with the concepts that it finds empty made false."""
+        return replace(
+            self,
+            ontology=self.logic.by_reasoner(self.ontology, seconds),
+            warnings=tuple(warning for warning in self.warnings if warning not in self.unclassified),
+            unclassified=(),
+        )
 
 
 @gc_paused()
@@ -43,6 +58,8 @@ def read_owl(path: Path, existentials: bool | Collection[str] = False) -> Compil
     path = Path(path)
     closure = import_closure(path)
     read_triples(closure.documents)
+    read_skos(closure.documents)
+    read_includes(closure.documents)
     vocabulary = OwlVocabulary(closure.documents)
     named = _named_properties(existentials, vocabulary, path)
     compiler = Compiler(vocabulary, closure.documents)
@@ -51,14 +68,19 @@ def read_owl(path: Path, existentials: bool | Collection[str] = False) -> Compil
         annotated = Annotations([document])
         statements += annotated.every(t.THE_ONTOLOGY, t.STATEMENT)
         compiler.add(document, existentials is True or _binds_existentials(annotated, document.path), named)
-    warnings = [*closure.warnings, *_summary(compiler.skipped, path)]
+    logic = Logic(path, closure.documents, vocabulary)
+    told = Ontology(vocabulary.concepts, tuple(compiler.axioms), (*closure.missing, *compiler.skipped))
+    ontology, unclassified = logic.by_structure(told)
+    warnings = [*closure.warnings, *_summary(compiler.skipped, path), *unclassified]
     if not vocabulary.concepts:
         warnings.append(f"{path}: the ontology has no class and no object property.")
     return CompiledOwl(
-        Ontology(vocabulary.concepts, tuple(compiler.axioms), (*closure.missing, *compiler.skipped)),
+        ontology,
         tuple(dict.fromkeys(statements)),
         tuple(map(printable, warnings)),
         (*(document.path for document in closure.documents), *closure.catalogs),
+        logic,
+        tuple(map(printable, unclassified)),
     )
 
 

@@ -8,6 +8,7 @@ import zlib
 from pathlib import Path
 
 from domiknows_lite.owl.horned import parse_functional, parse_manchester, parse_owl_xml
+from domiknows_lite.owl.obo import parse_obo
 from domiknows_lite.owl.rdf_text import parse_json_ld, parse_turtle
 from domiknows_lite.owl.rdf_xml import parse_rdf_xml
 from domiknows_lite.owl.safe_xml import root_tag
@@ -19,15 +20,17 @@ MAX_FILE_CHARACTERS = 128 * 2**20
 SUFFIXES = frozenset({".owl", ".rdf", ".rdfs", ".xml", ".owx", ".ttl", ".n3", ".nt", ".ofn", ".omn", ".jsonld", ".obo"})
 
 _HEAD_BYTES = 2**16
-_FORMATS = "An ontology is RDF/XML, OWL/XML, Turtle, functional syntax, Manchester syntax or JSON-LD."
-_COMMENTS = re.compile(r"(?:\s+|#[^\r\n]*)*+")
+_FORMATS = "An ontology is RDF/XML, OWL/XML, Turtle, functional syntax, Manchester syntax, JSON-LD or OBO."
+_COMMENTS = re.compile(r"(?:\s+|[#!][^\r\n]*)*+")
 _OPENINGS = {
     "turtle": re.compile(r"@prefix\b|@base\b|(?i:prefix\s+[\w.-]*:\s*<|base\s+<)|<(\w+:/|urn:|#)[^\s<>]*>|<>|_:\w"),
     "xml": re.compile(r"<[?!A-Za-z]"),
     "functional": re.compile(r"(Prefix|Ontology)\s*\("),
     "manchester": re.compile(r"(Prefix|Ontology|Class|ObjectProperty):\s"),
     "json-ld": re.compile(r'[\[{](?!.*"items"\s*:).*?"@(context|graph|id|type)"\s*:', re.DOTALL),
-    "obo": re.compile(r"(format-version|data-version|ontology):|\[(Term|Typedef)\]"),
+    "obo": re.compile(
+        r"(?i:format-version|data-version|ontology|default-namespace|idspace):|(?:[\w-]++:.*+\s++)*+\[(Term|Typedef)\]"
+    ),
 }
 _DECLARED_ENCODING = re.compile(r"""<\?xml[^>]*encoding\s*=\s*["'](?!utf)([\w.-]+)""", re.IGNORECASE)
 _PARSERS = {
@@ -35,11 +38,12 @@ _PARSERS = {
     "functional": parse_functional,
     "manchester": parse_manchester,
     "json-ld": parse_json_ld,
+    "obo": parse_obo,
 }
 
 
 def looks_like_owl(path: Path | str) -> bool:
-    """Whether the file is one for `read_owl` to read, or to refuse with a reason, as it does OBO and web pages."""
+    """Whether the file is one for `read_owl` to read, or to refuse with a reason, as it does a web page."""
     path = Path(path)
     head = _head(path)
     return bool(_syntax(head)) if head.strip() else path.suffix.lower() in SUFFIXES
@@ -50,9 +54,6 @@ def parse_file(path: Path) -> OwlDocument:
     if not text.strip():
         raise InputError("the file is empty", place, _FORMATS)
     syntax = _syntax(text)
-    if syntax == "obo":
-        hint = "Open it in Protégé, choose File > Save as, and pick RDF/XML."
-        raise InputError("this is the OBO format, which is not read: save it as RDF/XML", place, hint)
     if syntax == "xml":
         return _parse_xml(text, path)
     if not syntax:

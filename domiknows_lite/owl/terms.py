@@ -6,6 +6,7 @@ An entity is its IRI. An axiom or an expression is a tuple headed by its name in
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,10 +17,11 @@ OWL = "http://www.w3.org/2002/07/owl#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
 SWRL = "http://www.w3.org/2003/11/swrl#"
 SKOS = "http://www.w3.org/2004/02/skos/core#"
+OBO = "http://purl.obolibrary.org/obo/"
 OURS = "urn:domiknows-lite:"
 
 TYPE, LABEL, COMMENT = RDF + "type", RDFS + "label", RDFS + "comment"
-DEFINITION, OBO_DEFINITION = SKOS + "definition", "http://purl.obolibrary.org/obo/IAO_0000115"
+DEFINITION, OBO_DEFINITION = SKOS + "definition", OBO + "IAO_0000115"
 OWL_THING, OWL_NOTHING = OWL + "Thing", OWL + "Nothing"
 SAMENESS = {OWL + "sameAs": "SameIndividual", OWL + "differentFrom": "DifferentIndividuals"}
 """The OWL API declares these as object properties where a SWRL rule uses them."""
@@ -38,6 +40,11 @@ AT_LEAST, AT_MOST, EXACTLY = "ObjectMinCardinality", "ObjectMaxCardinality", "Ob
 INVERSE, CHAIN = "ObjectInverseOf", "ObjectPropertyChain"
 UNREADABLE = "Unreadable"
 """Heads a description of triples that make no OWL construct."""
+VERBATIM = "Verbatim"
+"""Heads a line of a file, which is shown as it is."""
+SAME_VALUES, DISJOINT_VALUES, UNSUPPORTED = "ShaclEquals", "ShaclDisjoint", "Shacl"
+"""Classes that SHACL has and OWL lacks. The last heads a constraint that no rule can say, and its values."""
+NOT_OWL = frozenset({UNREADABLE, UNSUPPORTED, SAME_VALUES, DISJOINT_VALUES})
 
 CHARACTERISTICS = (
     "Functional",
@@ -62,6 +69,8 @@ _UNORDERED = frozenset(
 class RdfLiteral:
     text: str
     language: str = ""
+    datatype: str = field(default="", compare=False, repr=False)
+    """Only a reasoner needs it."""
 
 
 Term = Any
@@ -78,6 +87,21 @@ def term(head: str, *arguments: Term) -> Term:
 
 def head_of(expression: Term) -> str:
     return expression[0] if isinstance(expression, tuple) else ""
+
+
+def leaves(expression: Term) -> Iterator[Term]:
+    """The IRIs, literals and numbers in a term."""
+    if isinstance(expression, tuple):
+        for argument in expression[1:]:
+            yield from leaves(argument)
+    else:
+        yield expression
+
+
+def is_owl(expression: Term) -> bool:
+    if not isinstance(expression, tuple):
+        return True
+    return expression[0] not in NOT_OWL and all(map(is_owl, expression[1:]))
 
 
 def inverse(role: Term) -> Term:
@@ -99,3 +123,7 @@ class OwlDocument:
     axiom_labels: dict[Term, str] = field(default_factory=dict)
     annotations: list[Triple] = field(default_factory=list)
     triples: list[Triple] = field(default_factory=list)
+    skipped: list[tuple[Term, str]] = field(default_factory=list)
+    """Statements that became no axiom, and why."""
+    topics: set[str] = field(default_factory=set)
+    """The classes that are only SKOS concepts."""

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from domiknows_lite.ontology.model import MAX_CONCEPTS, THING, Concept, Ontology
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.names import Annotations, Entity, concept_names, split_iri
+from domiknows_lite.owl.places import too_many
 from domiknows_lite.owl.terms import OwlDocument, Term
 from domiknows_lite.util.errors import InputError, Source
 from domiknows_lite.util.graphs import reachable
@@ -32,8 +33,7 @@ class OwlVocabulary:
                 if kind in (t.CLASS, t.OBJECT_PROPERTY) and iri not in _BUILT_IN:
                     self.files.setdefault((kind, iri), str(document.path))
         if len(self.files) > MAX_CONCEPTS:
-            message = f"the ontology has {len(self.files):,} classes and properties, and the limit is {MAX_CONCEPTS:,}"
-            raise InputError(message, Source(str(documents[0].path)))
+            raise too_many(f"{len(self.files):,}", documents[0].path)
         self.parents: dict[Term, list[Term]] = defaultdict(list)
         self.wider_properties: dict[Term, list[Term]] = defaultdict(list)
         self.domains: dict[Term, list[Term]] = defaultdict(list)
@@ -44,7 +44,7 @@ class OwlVocabulary:
         self.tuple_parts: dict[str, tuple[str, ...]] = {}
         self._find_tuple_classes()
         entities = sorted(e for e in self.files if e[0] == t.CLASS or e[1] not in self.positions)
-        names = concept_names(entities, documents, self.notes)
+        names, self._former_names = concept_names(entities, documents, self.notes)
         self.concepts = tuple(self._concept(entity, names[entity]) for entity in entities)
         self.classes = {iri: name for (kind, iri), name in names.items() if kind == t.CLASS} | {t.OWL_THING: THING}
         self.properties = {iri: name for (kind, iri), name in names.items() if kind == t.OBJECT_PROPERTY}
@@ -62,6 +62,13 @@ class OwlVocabulary:
         )
         return [domain for domain in sorted({d for d in domains if isinstance(d, str)}) if domain not in _BUILT_IN]
 
+    def union_domains(self, role: Term) -> list[Term]:
+        """The domains of a property that are unions of named classes."""
+        domains = {
+            domain for wider in reachable([role], self.wider_properties) for domain in self.domains.get(wider, ())
+        }
+        return sorted(d for d in domains if t.head_of(d) == t.OR and all(one in self.classes for one in d[1:]))
+
     def _index(self, axiom: Term) -> None:
         match axiom:
             case ("SubClassOf", str(child), str(parent)):
@@ -74,13 +81,13 @@ class OwlVocabulary:
             case ("DisjointUnion", parent, *members):
                 for member in members:
                     self._index(("SubClassOf", member, parent))
-            case ("SubObjectPropertyOf", narrow, wide) if t.head_of(narrow) != t.CHAIN:
+            case ("SubObjectPropertyOf" | "SubDataPropertyOf", narrow, wide) if t.head_of(narrow) != t.CHAIN:
                 self.wider_properties[narrow].append(wide)
                 self.wider_properties[t.inverse(narrow)].append(t.inverse(wide))
             case ("InverseObjectProperties", one, other):
                 self._index(("SubObjectPropertyOf", one, t.inverse(other)))
                 self._index(("SubObjectPropertyOf", other, t.inverse(one)))
-            case ("ObjectPropertyDomain", role, domain):
+            case ("ObjectPropertyDomain" | "DataPropertyDomain", role, domain):
                 self.domains[role].append(domain)
             case ("ObjectPropertyRange", role, domain):
                 self.domains[t.inverse(role)].append(domain)
@@ -129,7 +136,8 @@ class OwlVocabulary:
         parts = t.PROPERTY_PARTS if kind == t.OBJECT_PROPERTY else self.tuple_parts.get(iri, ())
         if parts and (text := self.notes.best(iri, t.PARTS)) is not None:
             parts = _part_names(text, len(parts), source)
-        return Concept(name, parts, iri, self.notes.label(iri), source, self.notes.description(iri, parts))
+        aliases = (self._former_names[entity],) if entity in self._former_names else ()
+        return Concept(name, parts, iri, self.notes.label(iri), source, self.notes.description(iri, parts), aliases)
 
 
 def _part_names(text: str, number: int, source: Source) -> tuple[str, ...]:

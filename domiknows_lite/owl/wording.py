@@ -39,6 +39,11 @@ def in_words(term: Term, spell: Callable[[str], str], nested: bool = False) -> s
     if not isinstance(term, tuple):
         return str(term)
     head, *arguments = term
+    if head == t.VERBATIM:
+        return printable(arguments[0])
+    if head == t.UNSUPPORTED:
+        text = " ".join([f"sh:{printable(arguments[0])}", *(in_words(one, spell, True) for one in arguments[1:])])
+        return f"({text})" if nested else text
     if head == "SubClassOf":
         return f"{in_words(arguments[0], spell)} {head} {in_words(arguments[1], spell)}"
     if head in (t.AND, "EquivalentClasses", "DisjointClasses"):  # Names read best before expressions.
@@ -76,6 +81,8 @@ def _statement(head: str, words: list[str]) -> str:
             return f"{_FACETS.get(words[0], words[0])} {rest}"
         case "DisjointUnion":
             return f"{words[0]} DisjointUnionOf {rest}"
+        case t.SAME_VALUES | t.DISJOINT_VALUES:
+            return f"({words[0]} sh:{head.removeprefix(t.UNSUPPORTED).lower()} {rest})"
         case "HasKey":
             return f"{words[0]} HasKey {rest}"
         case "ClassAssertion":

@@ -68,11 +68,12 @@ def check_file(
     in_memory: Collection[str] = (),
     text: str | None = None,
     reader: FileReader | None = None,
+    reasoner: float | None = None,
 ) -> Checked:
     """Finds all the errors of a file or, if it has none, its warnings. It runs no code that the file names."""
     errors, file, plan = Errors(), None, None
     with suppress(InputError), errors.collecting():  # once `errors` is full, it raises them to end the search
-        file = load_file(path, text, errors, reader or DataFileReader())
+        file = load_file(path, text, errors, reader or DataFileReader(), reasoner)
         plan = _plan(file, settings, in_memory, errors)
     if file and plan and not errors:
         plan.warnings += lint(file, {name for learning in plan.learnings for name in learning.concepts})
@@ -85,9 +86,13 @@ def open_plan(
     in_memory: Collection[str] = (),
     text: str | None = None,
     data_folder: Path | None = None,
+    reasoner: float | None = None,
 ) -> Plan:
-    """The checked plan of a file, or of `text` under that name. Its warnings are logged."""
-    checked = check_file(find_file(name), settings, in_memory, text, DataFileReader(data_folder))
+    """The checked plan of a file, or of `text` under that name. Its warnings are logged.
+
+    `reasoner` is the time limit in seconds for classifying OWL files by the reasoner, which otherwise does not run.
+    """
+    checked = check_file(find_file(name), settings, in_memory, text, DataFileReader(data_folder), reasoner)
     checked.errors.raise_all()
     plan = checked.plan
     assert plan

@@ -4,11 +4,12 @@ import json
 from itertools import combinations
 
 import pytest
-from owl.samples import saved
+from owl.samples import FIXTURES, java, saved
 
 from domiknows_lite.language.loading import load_ontology
 from domiknows_lite.ontology.graph import ConstraintGraph
 from domiknows_lite.ontology.model import THING, Rule
+from domiknows_lite.owl.imports import import_closure
 from domiknows_lite.owl.names import split_iri
 from domiknows_lite.owl.reading import looks_like_owl, read_owl
 from domiknows_lite.owl.writing import owl_text
@@ -28,12 +29,12 @@ TRUTHS = {
 
 @pytest.mark.slow
 def test_every_file_loads_or_is_refused_for_its_reason(owl_folder):
-    reasons = {".obo": "OBO format", "catalog-v001.xml": "not an ontology", "not_an_ontology.owl": "web page"}
+    reasons = {"catalog-v001.xml": "not an ontology", "not_an_ontology.owl": "web page"}
     paths = [path for path in owl_folder.rglob("*.*") if path.suffix not in (".json", ".md", ".txt")]
     assert len(paths) > 40
     for path in paths:
         assert looks_like_owl(path), path
-        if reason := reasons.get(path.suffix) or reasons.get(path.name):
+        if reason := reasons.get(path.name):
             with pytest.raises(InputError, match=reason):
                 read_owl(path)
         else:

@@ -85,7 +85,6 @@ def test_other_files_do_not_look_like_owl(text, tmp_path):
         ("404: Not Found", 0, "not an ontology"),
         ("<!DOCTYPE html>\n<html><body><br></body></html>", 0, "web page"),
         ("<catalog/>", 0, "not an ontology"),
-        ("format-version: 1.2\n\n[Term]\nid: X:1\n", 0, "OBO.*RDF/XML"),
         (rdf_xml(""), 0, "no statement"),
         (rdf_xml("<owl:Class>\n</owl:Klass>"), 4, "mismatched tag"),
         (rdf_xml('<owl:Class about="#A"/>'), 3, "`about` has no namespace"),
