@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
@@ -85,12 +86,13 @@ class _Finder:
             files = (path for path in sorted(folder.glob("*")) if path.suffix.lower() in {*SUFFIXES, ".json", ""})
             self._neighbours[folder] = [path for path in files if os.path.isfile(path) and looks_like_owl(path)]
         last = unquote(key_of(iri).rpartition("/")[2])
+        word = re.sub(r"\.(owl|obo)$", "", key_of(iri).rpartition("/")[2])  # OBO gives its name without the suffix.
         matches = []
         for path in self._neighbours[folder]:
             same_name = last in (path.name, path.stem)
             try:
                 # A file that never mentions the name cannot have it, and is not worth parsing.
-                if not same_name and not self._mentions(path, key_of(iri).rpartition("/")[2]):
+                if not same_name and not self._mentions(path, word):
                     continue
                 document = self._parse(path)
             except InputError as error:

@@ -60,6 +60,7 @@ class _Reader:
     def __init__(self, text: str, path: Path) -> None:
         self.text, self.path = text, path
         self.copy = [""] * (text.count("\n") + 1)
+        self.base = ""
         self.skipped: list[tuple[Term, str]] = []
         self.on_properties: list[tuple[str, list[str]]] = []
         """The clauses on properties that we map ourselves: a tag, the stanza's id, and the ids in the value."""
@@ -68,6 +69,7 @@ class _Reader:
         header, *stanzas = self._stanzas()
         given = {tag: self._words(line, value)[0] for line, tag, value in header.clauses if tag == "ontology"}
         name = "".join(given.get("ontology", [])) or re.sub(r"\W", "_", self.path.name.partition(".")[0])
+        self.base = f"{name.rstrip('#')}#" if "://" in name else ""
         for line, tag, value in header.clauses:
             if tag in ("ontology", "idspace"):
                 self.copy[line - 1] = f"{tag}: {value}"
@@ -111,7 +113,7 @@ class _Reader:
         if len(ids) != 1 or len(ids[0][1]) != 1:
             raise InputError("a stanza needs one `id`, of one word", self._place(ids[-1][0] if ids else stanza.line))
         name, sizes = ids[0][1][0], _SIZES[stanza.kind]
-        kept: list[tuple[str, str]] = [("id", name)]
+        kept: list[tuple[str, str]] = [("id", self._whole(name))]
         defining: list[str] = []
         is_counted = False
         for line, tag, value in stanza.clauses:
@@ -124,13 +126,17 @@ class _Reader:
                     words = [words[0].lower()]
                     if words[0] not in ("true", "false"):
                         raise InputError(f"`{tag}` is true or false", self._place(line))
-                condition = ", ".join(f'{key}="{word}"' for key, word in qualifiers.items() if key.startswith("gci_"))
+                else:
+                    words = list(map(self._whole, words))
+                condition = ", ".join(
+                    f'{key}="{self._whole(word)}"' for key, word in qualifiers.items() if key.startswith("gci_")
+                )
                 spelt = " ".join(words) + f" {{{condition}}}" * bool(condition)
                 if qualifiers.keys() & _COUNTING:
                     is_counted |= tag == "intersection_of"
                     self._skip(name, tag, value, "a cardinality or `all_only` in OBO is not read")
                 elif stanza.kind == "Typedef" and (tag in _ON_PROPERTIES or "_over" in tag or "_chain" in tag):
-                    self.on_properties.append((tag, [name, *words]))
+                    self.on_properties.append((tag, [self._whole(name), *words]))
                 elif tag == "intersection_of":
                     defining.append(spelt)
                 else:
@@ -159,6 +165,10 @@ class _Reader:
         if not (match := _IDS.fullmatch(value)):
             raise InputError("this is not valid OBO: expected ids, then {qualifiers} or a ! comment", self._place(line))
         return re.findall(r"(?:\\.|\S)+", match[1]), dict(_QUALIFIER.findall(match[2] or ""))
+
+    def _whole(self, word: str) -> str:
+        """Where the ontology is named by an IRI, an id without a prefix is below that."""
+        return word if ":" in word else self.base + word
 
     def _skip(self, name: str, tag: str, value: str, reason: str) -> None:
         self.skipped.append(((t.VERBATIM, clipped(f"{name} {tag}: {value}".strip(), 200)), reason))

@@ -12,7 +12,7 @@ from typing import Any
 
 from domiknows_lite.ontology.model import MAX_CONCEPTS
 from domiknows_lite.owl.places import place_at, place_in, too_deep, too_many
-from domiknows_lite.owl.terms import OWL, SKOS, TYPE, OwlDocument, RdfLiteral, Triple
+from domiknows_lite.owl.terms import OWL, RDFS, SKOS, TYPE, OwlDocument, RdfLiteral, Triple
 from domiknows_lite.util.errors import InputError, Source
 
 _POINTS_AT_A_CLASS = frozenset({SKOS + "narrower", "http://www.w3.org/ns/shacl#targetClass"})
@@ -114,7 +114,7 @@ def _listing_graph(path: Path) -> tuple[Any, list[Triple]]:
             subject, predicate, value = map(node, triple)
             subject = subject if isinstance(subject, str) else subject.text
             triples.append((subject, str(triple[1]), value))
-            is_class = (predicate, value) == (TYPE, OWL + "Class") or predicate == SKOS + "broader"
+            is_class = (predicate == TYPE and value in (OWL + "Class", RDFS + "Class")) or predicate == SKOS + "broader"
             if (is_class and not subject.startswith("_:")) or predicate in _POINTS_AT_A_CLASS:
                 classes.add(subject if is_class else value)
                 if len(classes) > MAX_CONCEPTS:

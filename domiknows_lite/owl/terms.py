@@ -69,8 +69,7 @@ _UNORDERED = frozenset(
 class RdfLiteral:
     text: str
     language: str = ""
-    datatype: str = field(default="", compare=False, repr=False)
-    """Only a reasoner needs it."""
+    datatype: str = field(default="", repr=False)
 
 
 Term = Any

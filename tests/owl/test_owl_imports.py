@@ -8,6 +8,7 @@ import sys
 import pytest
 from owl.samples import FIXTURES, HOME, ROOT, compiled, functional, rdf_xml, saved, turtle
 
+from domiknows_lite import infer, load_ontology
 from domiknows_lite.owl.reading import read_owl
 from domiknows_lite.util.errors import InputError
 
@@ -132,3 +133,44 @@ def test_loads_share_no_state(tmp_path):
         assert [axiom.parent for axiom in read_owl(saved(tmp_path, text)).ontology.axioms] == [parent]
     assert list(compiled(tmp_path, "Declaration(Class(:Z))").by_name) == ["thing", "Z"]
     assert read_owl(FIXTURES / "staff.rdf").ontology == first
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        '<rewriteURI uriStartString="http://test." rewritePrefix="wrong/"/>'
+        '<rewriteURI uriStartString="http://test.invalid/" rewritePrefix="lib/v2-"/>',
+        '<nextCatalog catalog="catalog-v001.xml"/><nextCatalog catalog="lib/next.xml"/>',
+        f'<rewriteURI uriStartString="http://" rewritePrefix="wrong/"/><uri name="{BASE}" uri="lib/v2-base"/>',
+    ],
+    ids=["longest rewrite", "next, and a circle", "exact first"],
+)
+def test_rewrites_and_further_catalogs(entries, tmp_path):
+    library = saved(tmp_path, LIBRARY, "lib/v2-base")
+    saved(tmp_path, CATALOG.format(f'<uri name="{BASE}" uri="v2-base"/>'), "lib/next.xml")
+    saved(tmp_path, CATALOG.format(entries), "catalog-v001.xml")
+    document = read_owl(saved(tmp_path, MAIN))
+    assert (document.files[1], document.warnings) == (library, ())
+
+
+def test_a_catalog_fetches_nothing(tmp_path, server):
+    entries = f'<rewriteURI uriStartString="http://" rewritePrefix="{server}/"/><nextCatalog catalog="{server}/c"/>'
+    saved(tmp_path, CATALOG.format(entries), "catalog-v001.xml")
+    (warning,) = read_owl(saved(tmp_path, MAIN)).warnings
+    assert f"next catalog {server}/c, which is not on disk" in warning
+
+
+@pytest.mark.parametrize(
+    ("namespace", "former", "name"),
+    [
+        ("http://a.invalid/contacts/0.1/", "0", "contacts"),
+        ("http://a.invalid/geo/2003/01/v2#", "v2", "geo"),
+        ("http://www.shop.invalid/", "www", "shop"),
+    ],
+)
+def test_a_prefix_is_a_word_and_the_former_one_still_works(namespace, former, name, tmp_path):
+    saved(tmp_path, functional(f"SubClassOf(:A <{namespace}A>)", "http://test.invalid/own"))
+    ontology = load_ontology(saved(tmp_path, f'import "sample.owl"\nconcept b is-a `{former}:A`\n', "a.kb"))
+    assert {(a.child, a.parent) for a in ontology.axioms} == {("own:A", f"{name}:A"), ("b", f"{name}:A")}
+    (result,) = infer(ontology, [{"items": [{"id": 0, "scores": {f"{former}:A": 0.9}}]}])
+    assert result["items"][0]["labels"] == [f"{name}:A"]

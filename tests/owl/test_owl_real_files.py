@@ -4,12 +4,11 @@ import json
 from itertools import combinations
 
 import pytest
-from owl.samples import FIXTURES, java, saved
+from owl.samples import saved
 
 from domiknows_lite.language.loading import load_ontology
 from domiknows_lite.ontology.graph import ConstraintGraph
 from domiknows_lite.ontology.model import THING, Rule
-from domiknows_lite.owl.imports import import_closure
 from domiknows_lite.owl.names import split_iri
 from domiknows_lite.owl.reading import looks_like_owl, read_owl
 from domiknows_lite.owl.writing import owl_text
