@@ -35,7 +35,8 @@ def classify(axioms: Sequence[Term], classes: Iterable[str]) -> Classification:
     inclusions = [pair for axiom in axioms for pair in _inclusions(axiom) if t.is_owl(pair[0])]
     if all(isinstance(child, str) and isinstance(parent, str) for child, parent in inclusions):
         return Classification({}, True, 0)
-    saturation = _Saturation(axioms, inclusions)
+    # Sorted, so that a search that is cut short ends at the same place in every run.
+    saturation = _Saturation(sorted(axioms, key=str), sorted(inclusions, key=str))
     named = {saturation.node(iri): iri for iri in sorted(classes)}
     is_finished = saturation.run(named, MAX_STEPS_PER_AXIOM * len(axioms) + 100_000)
     found = {iri: {named[n] for n in saturation.found.get(node, ()) if n in named} for node, iri in named.items()}
@@ -46,7 +47,7 @@ def classify(axioms: Sequence[Term], classes: Iterable[str]) -> Classification:
 def missing_links(subsumers: Mapping[str, set[str]], parents: dict[str, list[str]]) -> list[tuple[str, str]]:
     """Few is-a links that give each concept all its subsumers. They are added to `parents` too."""
     links = []
-    for child in sorted(subsumers, key=lambda name: (len(subsumers[name]), name)):
+    for child in sorted(filter(subsumers.get, subsumers), key=lambda name: (len(subsumers[name]), name)):
         above = set(reachable([child], parents))
         for parent in sorted(subsumers[child] - above, key=lambda name: (-len(subsumers.get(name, ())), name)):
             if parent not in above:
@@ -194,8 +195,8 @@ class _Saturation:
             ranges = self._domains_of(t.inverse(role))
             self._links[node] = (role, number), self._use(t.term(t.AND, filler, *ranges) if ranges else filler, True)
 
-    def _domains_of(self, role: Term) -> set[Term]:
-        return {domain for wider in self._above(role) for domain in self._domains.get(wider, ())}
+    def _domains_of(self, role: Term) -> list[Term]:
+        return sorted({domain for wider in self._above(role) for domain in self._domains.get(wider, ())}, key=str)
 
     def run(self, nodes: Iterable[int], most_steps: int) -> bool:
         """Find what these nodes are below. False if that takes too many steps."""
@@ -229,7 +230,7 @@ class _Saturation:
         if conjunctions := self._conjunctions.get(wider):
             self._steps += len(conjunctions) // 20
             waiting += [(node, None, whole) for whole, parts in conjunctions if found.issuperset(parts)]
-        if wider in self._links:
+        if self._conditions and wider in self._links:
             waiting.append((node, *self._links[wider]))
         if wider in self._conditions:
             for step, sources in self._into[node].items():

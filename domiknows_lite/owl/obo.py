@@ -27,13 +27,15 @@ _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _QUALIFIER = re.compile(r'\b(\w++)\s*+=\s*+"?((?<=")[^"]*+|[^\s,]*+)')
 _COUNTING = frozenset({"cardinality", "minCardinality", "maxCardinality", "all_only"})
 _FLAGS = {f"is_{re.sub('(?<=.)(?=F)', '_', name).lower()}": name for name in t.CHARACTERISTICS}
+_ONE: tuple[int, ...] = (1,)
+_TWO: tuple[int, ...] = (2,)
 _SIZES = {
-    "Term": dict.fromkeys(("is_a", "union_of", "equivalent_to", "disjoint_from"), (1,))
-    | {"relationship": (2,), "intersection_of": (1, 2)},
-    "Typedef": dict.fromkeys(("is_a", "domain", "range", "inverse_of", "equivalent_to", "disjoint_from"), (1,))
-    | dict.fromkeys(("transitive_over", "is_metadata_tag", *_FLAGS), (1,))
-    | dict.fromkeys(("holds_over_chain", "equivalent_to_chain"), (2,)),
-    "Instance": {"instance_of": (1,), "relationship": (2,)},
+    "Term": dict.fromkeys(("is_a", "union_of", "equivalent_to", "disjoint_from"), _ONE)
+    | {"relationship": _TWO, "intersection_of": _ONE + _TWO},
+    "Typedef": dict.fromkeys(("is_a", "domain", "range", "inverse_of", "equivalent_to", "disjoint_from"), _ONE)
+    | dict.fromkeys(("transitive_over", "is_metadata_tag", *_FLAGS), _ONE)
+    | dict.fromkeys(("holds_over_chain", "equivalent_to_chain"), _TWO),
+    "Instance": {"instance_of": _ONE, "relationship": _TWO},
 }
 """The logical tags of each kind of stanza, and how many words each may take."""
 _DESCRIPTIVE = re.compile(
@@ -137,6 +139,8 @@ class _Reader:
                     self._skip(name, tag, value, "a cardinality or `all_only` in OBO is not read")
                 elif stanza.kind == "Typedef" and (tag in _ON_PROPERTIES or "_over" in tag or "_chain" in tag):
                     self.on_properties.append((tag, [self._whole(name), *words]))
+                    if tag == "equivalent_to_chain":
+                        self._skip(name, tag, value, "in part: only that the chain implies the property is read")
                 elif tag == "intersection_of":
                     defining.append(spelt)
                 else:

@@ -28,6 +28,7 @@ _NO_CONSTRAINT |= {"prefixes", "declare"}
 _ON_LITERALS = {"datatype", "languageIn", "uniqueLang", "minInclusive", "maxInclusive", "minExclusive", "maxExclusive"}
 _ON_LITERALS |= {"lessThan", "lessThanOrEquals", "pattern", "minLength", "maxLength"}
 _COUNTS = {"minCount": "Min", "maxCount": "Max", "qualifiedMinCount": "Min", "qualifiedMaxCount": "Max"}
+_OTHER_PROPERTIES = (t.DATA_PROPERTY, t.ANNOTATION_PROPERTY)
 _PAIRS = {"equals": t.SAME_VALUES, "disjoint": t.DISJOINT_VALUES}
 
 
@@ -42,10 +43,10 @@ def read_shapes(documents: Sequence[OwlDocument], declared: set[tuple[str, str]]
         for triple in dict.fromkeys(document.triples):
             subject, key, value = triple
             # A blank node's name means nothing outside its file.
-            subject, own = (f"{n}@{number}" if isinstance(n, str) and n[:2] == "_:" else n for n in (subject, value))
-            about[subject].setdefault(key.removeprefix(SH), []).append(own)
+            node, own = (f"{n}@{number}" if isinstance(n, str) and n[:2] == "_:" else n for n in (subject, value))
+            about[node].setdefault(key.removeprefix(SH), []).append(own)
             if key.startswith(SH):
-                homes.setdefault(str(subject), document)
+                homes.setdefault(str(node), document)
             elif not (key == TYPE and isinstance(value, str) and value.startswith(SH)):
                 kept.append(triple)
         document.triples = kept
@@ -199,7 +200,7 @@ class _Shapes:
         name = inverted[0] if inverted else path
         if not is_named(name) or name.startswith(words.VOCABULARIES):
             return None
-        is_other = name in self._on_data or {(t.DATA_PROPERTY, name), (t.ANNOTATION_PROPERTY, name)} & self.declared
+        is_other = name in self._on_data or any((kind, name) in self.declared for kind in _OTHER_PROPERTIES)
         ranges = self.about[name].get(t.RDFS + "range", ())
         is_other = is_other or any(one in words.DATATYPES or str(one).startswith(t.XSD) for one in ranges)
         if is_other and (t.OBJECT_PROPERTY, name) not in self.declared:

@@ -3,7 +3,6 @@
 import pytest
 from owl.samples import functional, saved
 
-from domiknows_lite.ontology.model import IsA
 from domiknows_lite.ontology.text import axiom_text
 from domiknows_lite.owl.reading import read_owl
 from domiknows_lite.util.errors import InputError
@@ -125,11 +124,3 @@ def test_a_bad_clause_is_an_error_at_its_line(clause, cause, tmp_path):
 def test_too_many_terms_are_refused_before_any_is_parsed(tmp_path):
     with pytest.raises(InputError, match=r"50,001 classes.*50,000"):
         read(tmp_path, "ontology: x\nno clause\n" + "".join(f"[Term]\nid: X:{n}\n" for n in range(50_001)))
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", ["caro/caro-simple", "formats/pizza/pizza"])
-def test_published_files_agree_with_their_owl(name, owl_folder):
-    obo, owl = (read_owl(owl_folder / f"{name}.{suffix}").ontology for suffix in ("obo", "owl"))
-    assert {c.name for c in obo.concepts} == {c.name for c in owl.concepts}
-    assert {a for a in obo.axioms if isinstance(a, IsA)} == {a for a in owl.axioms if isinstance(a, IsA)}

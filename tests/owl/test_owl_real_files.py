@@ -101,6 +101,20 @@ def test_every_told_entailment_and_none_that_hermit_denies(name, owl_folder):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("file", ["caro/caro-simple.obo", "formats/pizza/pizza.obo"])
+def test_obo_has_the_concepts_of_its_owl_and_no_is_a_that_hermit_denies(file, owl_folder):
+    path = owl_folder / file
+    truth = json.loads((owl_folder / "ground_truth" / f"{path.stem}.json").read_text())["subclass_pairs"]
+    told, more = (
+        {tuple(name.partition(":")[2] for name in pair) for pair in truth[key]} for key in ("told", "needs_more")
+    )
+    obo, owl = read_owl(path).ontology, read_owl(path.with_suffix(".owl")).ontology
+    assert {c.iri for c in obo.concepts} == {c.iri for c in owl.concepts}
+    found = {tuple(split_iri(iri)[1] for iri in pair) for pair in entailments(ConstraintGraph(obo))["subclass_pairs"]}
+    assert told <= found <= told | more
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "file", [*TRUTHS.values(), "wine/wine.ttl", "biotop/biotop.owl", "traps/pun_class_property.owl"]
 )
