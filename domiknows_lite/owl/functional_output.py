@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from domiknows_lite.owl import rdf_words as words
 from domiknows_lite.owl import terms as t
 from domiknows_lite.owl.terms import RdfLiteral, Term
+from domiknows_lite.util.graphs import reachable
 
 _BUILT_IN = frozenset({t.OWL_THING, t.OWL_NOTHING, t.TOP_PROPERTY, t.BOTTOM_PROPERTY, *words.DATATYPES}).union(
     t.OWL + name for name in ("topDataProperty", "bottomDataProperty")
@@ -16,22 +18,28 @@ _ON_CLASSES = frozenset({"SubClassOf", "EquivalentClasses", "DisjointClasses", "
 _LEFT_OUT = re.compile(r"DLSafeRule|HasKey|InverseDataProperties|(?!Functional)\w+DataProperty")
 """Rules and keys bind only named individuals, and the rest are not OWL 2."""
 _LITERALS_FROM = {"DataOneOf": 1, "DataHasValue": 2, "FacetRestriction": 2}
+_ON_SIMPLE = dict.fromkeys((t.AT_LEAST, t.AT_MOST, t.EXACTLY), slice(1, 2)) | dict.fromkeys(
+    [t.SELF, "DisjointObjectProperties"]
+    + [f"{name}ObjectProperty" for name in ("Functional", "InverseFunctional", "Irreflexive", "Asymmetric")],
+    slice(None),
+)
+"""Which of its arguments must be properties that no transitivity or chain implies."""
 _GROUPS = ("Equivalent", "Disjoint", "Same", "Different")
 
 
 class FunctionalText:
     """It has no import, so a reasoner has nothing to fetch, and no IRI that a reasoner's parser might refuse."""
 
-    def __init__(self, axioms: Iterable[Term], entities: Iterable[tuple[str, str]]) -> None:
+    def __init__(self, axioms: Sequence[Term], entities: Iterable[tuple[str, str]]) -> None:
         self.names: dict[str, str] = {}
         """What stands for each IRI."""
         self._data_properties = {iri for kind, iri in entities if kind == t.DATA_PROPERTY}
-        self._unknown = 0
+        self._composite, self._unknown = _composite(axioms), 0
         lines = []
         for axiom in sorted(set(axioms), key=str):
             if axiom[0] in _ON_CLASSES:
                 lines.append(self._axiom((axiom[0], *map(self._readable, axiom[1:]))))
-            elif not _LEFT_OUT.fullmatch(axiom[0]) and _is_valid(axiom):
+            elif not _LEFT_OUT.fullmatch(axiom[0]) and self._is_valid(axiom):
                 lines.append(self._axiom(axiom))
         declarations = [
             f"Declaration({kind}({self._term(iri)}))" for kind, iri in sorted(entities) if iri in self.names
@@ -40,7 +48,7 @@ class FunctionalText:
 
     def _readable(self, expression: Term) -> Term:
         """The class, with a new name for each part that is not OWL, so that nothing follows from that part."""
-        if _is_valid(expression):
+        if self._is_valid(expression):
             return expression
         if expression[0] in (t.AND, t.OR, t.NOT):
             return (expression[0], *map(self._readable, expression[1:]))
@@ -82,14 +90,33 @@ class FunctionalText:
                 return f"{head}({' '.join(map(self._term, arguments))})"
         return str(term)
 
+    def _is_valid(self, term: Term) -> bool:
+        """Whether it is OWL 2 DL: with literals just where that has them, and simple properties where it needs them."""
+        if not isinstance(term, tuple):
+            return True
+        if term[0] in t.NOT_OWL or term[0] == "DataHasSelf":
+            return False
+        if term[0] in _ON_SIMPLE and any(_named(role) in self._composite for role in term[1:][_ON_SIMPLE[term[0]]]):
+            return False
+        start = _LITERALS_FROM.get(term[0], len(term))
+        is_placed = all(isinstance(one, RdfLiteral) == (n >= start) for n, one in enumerate(term[1:], 1))
+        return (is_placed or term[0].endswith("PropertyAssertion")) and all(map(self._is_valid, term[1:]))
 
-def _is_valid(term: Term) -> bool:
-    """Whether it is OWL, with literals just where OWL has them."""
-    if not isinstance(term, tuple):
-        return True
-    if term[0] in t.NOT_OWL or term[0] == "DataHasSelf":
-        return False
-    if term[0].endswith("PropertyAssertion"):
-        return all(map(_is_valid, term[1:]))
-    start = _LITERALS_FROM.get(term[0], len(term))
-    return all(isinstance(one, RdfLiteral) == (n >= start) and _is_valid(one) for n, one in enumerate(term[1:], 1))
+
+def _composite(axioms: Iterable[Term]) -> set[Term]:
+    """The properties that transitivity or a chain implies."""
+    starts, wider = [], defaultdict(list)
+    for axiom in axioms:
+        match axiom:
+            case ("TransitiveObjectProperty", role) | ("SubObjectPropertyOf", (t.CHAIN, _, _, *_), role):
+                starts.append(_named(role))
+            case ("SubObjectPropertyOf", narrow, wide):
+                wider[_named(narrow)].append(_named(wide))
+            case ("EquivalentObjectProperties" | "InverseObjectProperties", *members):
+                for one, other in zip(members, members[1:] + members[:1], strict=True):
+                    wider[_named(one)].append(_named(other))
+    return set(reachable(starts, wider))
+
+
+def _named(role: Term) -> Term:
+    return role[1] if t.head_of(role) == t.INVERSE else role

@@ -25,7 +25,8 @@ _CLAUSE = re.compile(r"([\w-]++)\s*+:\s*+(.*)")
 _IDS = re.compile(r"((?:[^\\!{]|\\.)*+)(?:\{((?:[^\"}]|\"(?:[^\"\\]|\\.)*+\")*+)\})?\s*+(?:!.*)?")
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _QUALIFIER = re.compile(r'\b(\w++)\s*+=\s*+"?((?<=")[^"]*+|[^\s,]*+)')
-_COUNTING = frozenset({"cardinality", "minCardinality", "maxCardinality", "all_only"})
+_BOUNDS = {"cardinality": t.EXACTLY, "minCardinality": t.AT_LEAST, "maxCardinality": t.AT_MOST}
+_STAND_IN = "http://domiknows-lite.invalid/restriction/"
 _FLAGS = {f"is_{re.sub('(?<=.)(?=F)', '_', name).lower()}": name for name in t.CHARACTERISTICS}
 _ONE: tuple[int, ...] = (1,)
 _TWO: tuple[int, ...] = (2,)
@@ -64,6 +65,8 @@ class _Reader:
         self.copy = [""] * (text.count("\n") + 1)
         self.base = ""
         self.skipped: list[tuple[Term, str]] = []
+        self.counted: list[tuple[str, list[Term]]] = []
+        """The property and the restrictions of each clause that is no plain `some`. The copy has a number for it."""
         self.on_properties: list[tuple[str, list[str]]] = []
         """The clauses on properties that we map ourselves: a tag, the stanza's id, and the ids in the value."""
 
@@ -81,12 +84,17 @@ class _Reader:
             self._copy(stanza)
         # The parser gives the IRI of each stanza's id, so every property that we need an IRI for gets a stanza.
         needed = dict.fromkeys(word for _, words in self.on_properties for word in words)
+        needed |= dict.fromkeys(word for word, _ in self.counted)
         self.copy[0] = f"ontology: {name}\n" * (not given) + self.copy[0]
         self.copy += [f"[Typedef]\nid: {word}" for word in needed]
         document = parse_text("\n".join([*self.copy, ""]), self.path, "obo", "OBO", self._locate(not given))
         iris = {v.text: iri for iri, key, v in document.annotations if key == _ID and isinstance(v, RdfLiteral)}
         for tag, words in self.on_properties:
             document.axioms.append(_property_axiom(tag, *(iris[_unescaped(word)] for word in words)))
+        if self.counted:
+            meant = {f"{_STAND_IN}{n}": (iris[_unescaped(word)], heads) for n, (word, heads) in enumerate(self.counted)}
+            document.axioms = [_restored(axiom, meant) for axiom in document.axioms]
+            document.entities -= {(t.OBJECT_PROPERTY, iri) for iri in meant}
         document.skipped += self.skipped
         document.iris = [name] if "://" in name else [f"{t.OBO}{name.removesuffix('.obo')}.{s}" for s in ("owl", "obo")]
         for line, tag, value in header.clauses:
@@ -117,7 +125,6 @@ class _Reader:
         name, sizes = ids[0][1][0], _SIZES[stanza.kind]
         kept: list[tuple[str, str]] = [("id", self._whole(name))]
         defining: list[str] = []
-        is_counted = False
         for line, tag, value in stanza.clauses:
             if tag in sizes:
                 words, qualifiers = self._words(line, value)
@@ -130,14 +137,14 @@ class _Reader:
                         raise InputError(f"`{tag}` is true or false", self._place(line))
                 else:
                     words = list(map(self._whole, words))
+                if stanza.kind == "Term" and len(words) == 2 and (bounds := self._bounds(line, qualifiers)):
+                    self.counted.append((words[0], bounds))
+                    words[0] = f"{_STAND_IN}{len(self.counted) - 1}"
                 condition = ", ".join(
                     f'{key}="{self._whole(word)}"' for key, word in qualifiers.items() if key.startswith("gci_")
                 )
                 spelt = " ".join(words) + f" {{{condition}}}" * bool(condition)
-                if qualifiers.keys() & _COUNTING:
-                    is_counted |= tag == "intersection_of"
-                    self._skip(name, tag, value, "a cardinality or `all_only` in OBO is not read")
-                elif stanza.kind == "Typedef" and (tag in _ON_PROPERTIES or "_over" in tag or "_chain" in tag):
+                if stanza.kind == "Typedef" and (tag in _ON_PROPERTIES or "_over" in tag or "_chain" in tag):
                     self.on_properties.append((tag, [self._whole(name), *words]))
                     if tag == "equivalent_to_chain":
                         self._skip(name, tag, value, "in part: only that the chain implies the property is read")
@@ -155,8 +162,8 @@ class _Reader:
                 kept.append((tag, value.split()[0]))  # It gives `part_of` the IRI that other ontologies know.
             elif not _DESCRIPTIVE.fullmatch(tag) and value != "false":
                 self._skip(name, tag, value, f"no rule is made of this tag. {did_you_mean(tag, sizes)}".rstrip(". "))
-        for part in defining:  # Some of a definition's parts are necessary, but not sufficient.
-            whole = len(defining) > 1 and not is_counted
+        for part in defining:  # A lone part is what is left of a definition: necessary, but not sufficient.
+            whole = len(defining) > 1
             kept.append(
                 ("intersection_of" if whole else "relationship" if " " in part.partition(" {")[0] else "is_a", part)
             )
@@ -169,6 +176,17 @@ class _Reader:
         if not (match := _IDS.fullmatch(value)):
             raise InputError("this is not valid OBO: expected ids, then {qualifiers} or a ! comment", self._place(line))
         return re.findall(r"(?:\\.|\S)+", match[1]), dict(_QUALIFIER.findall(match[2] or ""))
+
+    def _bounds(self, line: int, qualifiers: dict[str, str]) -> list[Term]:
+        """The start of each restriction that the qualifiers ask for: its head, and any number."""
+        bounds: list[Term] = []
+        for key in sorted(qualifiers.keys() & _BOUNDS):
+            if not (qualifiers[key].isdecimal() and len(qualifiers[key]) < 10):
+                raise InputError(f"`{key}` is a whole number from 0 to 999,999,999", self._place(line))
+            bounds.append((_BOUNDS[key], int(qualifiers[key])))
+        if qualifiers.get("all_only") == "true":
+            bounds += [(t.ONLY,), *[(t.SOME,)] * (qualifiers.get("all_some") == "true")]
+        return bounds
 
     def _whole(self, word: str) -> str:
         """Where the ontology is named by an IRI, an id without a prefix is below that."""
@@ -200,6 +218,16 @@ class _Reader:
 
     def _place(self, line: int) -> Source:
         return place_in(self.text, self.path, line)
+
+
+def _restored(term: Term, meant: dict[str, tuple[str, list[Term]]]) -> Term:
+    if not isinstance(term, tuple):
+        return term
+    if term[0] == t.SOME and term[1] in meant:
+        role, heads = meant[term[1]]
+        restrictions = [(*head, role, term[2]) for head in heads]
+        return t.term(t.AND, *restrictions) if len(heads) > 1 else restrictions[0]
+    return t.term(term[0], *(_restored(inner, meant) for inner in term[1:]))
 
 
 def _property_axiom(tag: str, role: str, *others: str) -> Term:

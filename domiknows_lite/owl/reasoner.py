@@ -10,7 +10,7 @@ import shutil
 import subprocess
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -31,7 +31,7 @@ _WITHOUT = "Without the reasoner, classes are classified by their structure alon
 
 
 def entailed(
-    axioms: Iterable[Term], entities: set[tuple[str, str]], seconds: float, path: Path
+    axioms: Sequence[Term], entities: set[tuple[str, str]], seconds: float, path: Path
 ) -> dict[tuple[str, str], set[str]]:
     """For the kind and IRI of a class or object property, all that it is below, or `owl:Nothing` if it is empty."""
     given = FunctionalText(axioms, entities)

@@ -22,7 +22,8 @@ ADULTS = turtle(""":age a owl:DatatypeProperty .
     [ a rdfs:Datatype ; owl:onDatatype xsd:integer ; owl:withRestrictions ([ xsd:minInclusive 18 ]) ] ] .
 :Forty rdfs:subClassOf [ owl:onProperty :age ; owl:hasValue 40 ] .
 :Ten rdfs:subClassOf [ owl:onProperty :age ; owl:hasValue 10 ] .
-:Odd rdfs:subClassOf :Forty, :Ten . :age a owl:FunctionalProperty .""")
+:Odd rdfs:subClassOf :Forty, :Ten . :age a owl:FunctionalProperty .
+:older a owl:TransitiveProperty, owl:IrreflexiveProperty .""")
 
 
 def some(role, filler):
@@ -155,7 +156,7 @@ def test_a_run_needs_the_reasoner_only_once(cli, tmp_path, monkeypatch):
     [
         ("SubClassOf(:A :B)", 0.001, "did not finish in 0.001 s"),
         ("ClassAssertion(:A :i) SubClassOf(:A owl:Nothing)", 200, "inconsistent"),
-        ("TransitiveObjectProperty(:p) FunctionalObjectProperty(:p)", 200, "Non-simple property.*o#p"),
+        ("SubObjectPropertyOf(ObjectPropertyChain(:q :p :q) :p)", 200, "reasoner failed.*not regular"),
     ],
 )
 def test_the_reasoners_failures(axioms, seconds, cause, tmp_path):

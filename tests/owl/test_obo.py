@@ -38,6 +38,8 @@ intersection_of: has_part F:4
 id: F:6
 union_of: F:3
 union_of: F:7
+relationship: R:2 F:4 {minCardinality="2", maxCardinality="3"}
+relationship: R:3 F:4 {all_only="true"}
 
 [Typedef]
 id: has_part
@@ -57,7 +59,8 @@ EquivalentClasses(:F_5 ObjectIntersectionOf(:F_1 ObjectSomeValuesFrom(:R_1 :F_4)
 EquivalentClasses(:F_6 ObjectUnionOf(:F_3 :F_7)) ObjectPropertyDomain(:R_1 :F_1) TransitiveObjectProperty(:R_1)
 InverseFunctionalObjectProperty(:R_1) SubObjectPropertyOf(ObjectPropertyChain(:R_1 :R_2) :R_1)
 SubObjectPropertyOf(ObjectPropertyChain(:R_2 :R_3) :R_1) DisjointObjectProperties(:R_1 :R_3)
-InverseObjectProperties(:R_1 :R_4)"""
+InverseObjectProperties(:R_1 :R_4) SubClassOf(:F_6 ObjectAllValuesFrom(:R_3 :F_4))
+SubClassOf(:F_6 ObjectIntersectionOf(ObjectMinCardinality(2 :R_2 :F_4) ObjectMaxCardinality(3 :R_2 :F_4)))"""
 TERM = "format-version: 1.2\n\n[Term]\nid: X:1\n"
 
 
@@ -83,15 +86,14 @@ def test_obo_means_what_its_owl_does(text, tmp_path):
     assert (boat.iri, boat.description) == ("http://purl.obolibrary.org/obo/F_1", 'It floats ! and is "small".')
 
 
-def test_what_is_not_read_is_listed_and_widens_no_definition(tmp_path):
-    clauses = 'intersection_of: X:2\nintersection_of: p X:3\nintersection_of: p X:4 {cardinality="2"}\nisa: X:5\n'
+def test_what_is_not_read_is_listed_and_a_lone_part_defines_nothing(tmp_path):
+    clauses = "intersection_of: X:2\nisa: X:5\n"
     ontology = read(tmp_path, f"treat-xrefs-as-is_a: Y\n{TERM}{clauses}[Typedef]\nid: p\nis_anti_symmetric: true\n")
     texts = {axiom_text(axiom, ontology) for axiom in ontology.axioms}
-    assert texts == {"X_1 is-a X_2", "rule X_1(x) -> (exists y: p(x, y) and X_3(y))"}
+    assert texts == {"X_1 is-a X_2"}
     reasons = {skip.axiom: skip.reason for skip in ontology.skipped}
-    assert len(reasons) == 4
+    assert len(reasons) == 3
     assert "`is_a`" in reasons["X:1 isa: X:5"]
-    assert "cardinality" in reasons['X:1 intersection_of: p X:4 {cardinality="2"}']
 
 
 def test_imports_by_file_and_by_iri(tmp_path):
@@ -110,6 +112,7 @@ def test_imports_by_file_and_by_iri(tmp_path):
         ("relationship: X:2", "takes 2"),
         ('def: "unclosed', "quotes"),
         ("is_a: X:2 {a", "qualifiers"),
+        ('relationship: p X:2 {cardinality="many"}', "whole number"),
         ("id: X:2", "one `id`"),
         ("[Thing]", "stanza"),
         ("[Term]", "one `id`"),
