@@ -156,8 +156,8 @@ class _Reader:
                 if not (quoted := _QUOTED.match(value)):
                     raise InputError('a definition is text in "quotes"', self._place(line))
                 kept.append((tag, f"{quoted[0]} []"))
-            elif tag in ("name", "comment") and value:
-                kept.append((tag, value))
+            elif tag in ("name", "comment") and (plain := _plain_text(value)):
+                kept.append((tag, plain))
             elif tag == "xref" and stanza.kind == "Typedef" and re.match(r"\w+:\w+(\s|$)", value):
                 kept.append((tag, value.split()[0]))  # It gives `part_of` the IRI that other ontologies know.
             elif not _DESCRIPTIVE.fullmatch(tag) and value != "false":
@@ -218,6 +218,12 @@ class _Reader:
 
     def _place(self, line: int) -> Source:
         return place_in(self.text, self.path, line)
+
+
+def _plain_text(value: str) -> str:
+    """Without its comment and qualifiers. Other braces, as in the names of chemicals, are escaped."""
+    text = re.split(r"\s!(?:\s|$)|\s\{\s*+[\w:./#-]++\s*+=", value, maxsplit=1)[0].rstrip()
+    return re.sub(r"\\.|([{}!\\])", lambda match: "\\" * bool(match[1]) + match[0], text)
 
 
 def _restored(term: Term, meant: dict[str, tuple[str, list[Term]]]) -> Term:

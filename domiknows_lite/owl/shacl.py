@@ -76,6 +76,8 @@ class _Shapes:
         members = [self.about.get(member, {}) for key in facts.get("or", ()) for member in self._list(key)]
         if members and all("datatype" in member for member in members):
             return True
+        if any(isinstance(value, RdfLiteral) for key in facts.get("in", ()) for value in self._list(key)):
+            return True
         return bool(facts.keys() & _ON_LITERALS) or SH + "Literal" in facts.get("nodeKind", ())
 
     def add(self, shape: str, document: OwlDocument) -> None:

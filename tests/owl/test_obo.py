@@ -96,6 +96,12 @@ def test_what_is_not_read_is_listed_and_a_lone_part_defines_nothing(tmp_path):
     assert "`is_a`" in reasons["X:1 isa: X:5"]
 
 
+@pytest.mark.parametrize("after", ["", " ! a comment", ' {source="x"} ! a comment'])
+def test_a_name_may_have_braces(after, tmp_path):
+    (concept,) = read(tmp_path, f"{TERM}name: 2-{{[amino]methyl}} acid!{after}\n").concepts
+    assert concept.label == "2-{[amino]methyl} acid!"
+
+
 def test_imports_by_file_and_by_iri(tmp_path):
     saved(tmp_path, "ontology: near\n[Term]\nid: X:2\nis_a: X:3\n", "a.obo")
     saved(tmp_path, "ontology: far\n[Term]\nid: X:3\nis_a: X:4\n", "b.obo")
