@@ -24,11 +24,11 @@ class Logic:
         self._path = path
         self._axioms = list(dict.fromkeys(axiom for document in documents for axiom in document.axioms))
         self._entities = {e for document in documents for e in document.entities if e[0] != t.ANNOTATION_PROPERTY}
-        self._names = {t.CLASS: vocabulary.classes, t.OBJECT_PROPERTY: vocabulary.properties}
+        self._names = vocabulary.classes
 
     def by_structure(self, ontology: Ontology) -> tuple[Ontology, list[str]]:
         """The classified ontology, and a warning if there is cause to think that links are still missing."""
-        names = self._names[t.CLASS]
+        names = self._names
         found = classify(self._axioms, names)
         subsumers = {names[iri]: {names[one] for one in above} for iri, above in found.subsumers.items()}
         warnings = []
@@ -42,8 +42,8 @@ class Logic:
     def by_reasoner(self, ontology: Ontology, seconds: float) -> Ontology:
         subsumers: dict[str, set[str]] = {}
         empty: list[Axiom] = []
-        for (kind, iri), above in sorted(entailed(self._axioms, self._entities, seconds, self._path).items()):
-            names = self._names[kind]
+        names = self._names
+        for iri, above in sorted(entailed(self._axioms, self._entities, seconds, self._path).items()):
             if iri in names and t.OWL_NOTHING in above:
                 text = f"{ontology.shown(names[iri])} EquivalentTo Nothing, by the reasoner"
                 empty.append(_never(names[iri], ontology.arity(names[iri]), Source(str(self._path), text=text)))
@@ -56,7 +56,7 @@ class Logic:
     def _linked(self, ontology: Ontology, subsumers: Mapping[str, set[str]], how: str) -> Ontology:
         if not subsumers:
             return ontology
-        parents: dict[str, list[str]] = defaultdict(list, {name: [THING] for name in self._names[t.CLASS].values()})
+        parents: dict[str, list[str]] = defaultdict(list, {name: [THING] for name in self._names.values()})
         for axiom in ontology.axioms:
             if isinstance(axiom, IsA):
                 parents[axiom.child].append(axiom.parent)

@@ -1,4 +1,4 @@
-"""The hierarchy of classes and properties, by the HermiT reasoner that owlready2 ships. It runs on Java."""
+"""The hierarchy of classes, by the HermiT reasoner that owlready2 ships. It runs on Java."""
 
 from __future__ import annotations
 
@@ -25,15 +25,12 @@ from domiknows_lite.util.text import clipped, printable
 
 log = logging.getLogger(__name__)
 
-_LINE = re.compile(r"^(Sub|Equivalent)(?:Class|ObjectPropert)\w+\((.*)\)\s*$", re.MULTILINE)
-_NODE = re.compile(r"ObjectInverseOf\( *<[^>]*> *\)|<[^>]*>")
+_LINE = re.compile(r"^(SubClassOf|EquivalentClasses)\((.*)\)", re.MULTILINE)
 _WITHOUT = "Without the reasoner, classes are classified by their structure alone."
 
 
-def entailed(
-    axioms: Sequence[Term], entities: set[tuple[str, str]], seconds: float, path: Path
-) -> dict[tuple[str, str], set[str]]:
-    """For the kind and IRI of a class or object property, all that it is below, or `owl:Nothing` if it is empty."""
+def entailed(axioms: Sequence[Term], entities: set[tuple[str, str]], seconds: float, path: Path) -> dict[str, set[str]]:
+    """For the IRI of a class, all the classes that it is below, with `owl:Nothing` among them if it is empty."""
     given = FunctionalText(axioms, entities)
     kept = cache_folder() / "reasoner" / f"{hashlib.sha256(given.text.encode(errors='replace')).hexdigest()}.ofn"
     if os.path.isfile(kept):
@@ -42,22 +39,14 @@ def entailed(
         answer = _classified(given, seconds, Source(str(path)))
         with suppress(InputError):  # A cache that cannot be written only costs time.
             write_file(kept, answer)
-    iris = {name: iri for iri, name in given.names.items()} | {f"<{t.OWL_THING}>": t.OWL_THING}
-    iris |= {f"<{t.OWL_NOTHING}>": t.OWL_NOTHING, f"<{t.BOTTOM_PROPERTY}>": t.OWL_NOTHING}
-    parents: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
-    for line in _LINE.finditer(answer):
-        kind = t.OBJECT_PROPERTY if "ObjectPropert" in line[0].partition("(")[0] else t.CLASS
-        nodes = [(kind, name) for name in _NODE.findall(line[2])]
-        for child, parent in zip(nodes, nodes[1:] + nodes[:1] * (line[1] == "Equivalent"), strict=False):
+    iris = {name: iri for iri, name in given.names.items()} | {f"<{iri}>": iri for iri in (t.OWL_THING, t.OWL_NOTHING)}
+    parents: dict[str, list[str]] = defaultdict(list)
+    for head, names in _LINE.findall(answer):
+        classes = [iris[name] for name in names.split() if name in iris]
+        for child, parent in zip(classes, classes[1:] + classes[:1] * (head != "SubClassOf"), strict=False):
             parents[child].append(parent)
-    empty = set(reachable([(t.CLASS, f"<{t.OWL_NOTHING}>"), (t.OBJECT_PROPERTY, f"<{t.BOTTOM_PROPERTY}>")], parents))
-    return {
-        (kind, iris[name]): {t.OWL_NOTHING}
-        if (kind, name) in empty
-        else {iris[above] for _, above in reachable([(kind, name)], parents) if above in iris}
-        for kind, name in parents
-        if name in iris
-    }
+    empty = set(reachable([t.OWL_NOTHING], parents))
+    return {iri: {t.OWL_NOTHING} if iri in empty else set(reachable([iri], parents)) for iri in parents}
 
 
 def _classified(given: FunctionalText, seconds: float, place: Source) -> str:
@@ -74,7 +63,7 @@ def _classified(given: FunctionalText, seconds: float, place: Source) -> str:
         ontology, answer = Path(folder) / "ontology.ofn", Path(folder) / "answer.ofn"
         write_file(ontology, given.text.encode(errors="replace"))
         command = [java, "-Dfile.encoding=UTF-8", "-cp", str(jar), "org.semanticweb.HermiT.cli.CommandLine"]
-        command += ["--classify", "--classifyOPs", "--ignoreUnsupportedDatatypes", "-o", answer.name, ontology.as_uri()]
+        command += ["--classify", "--ignoreUnsupportedDatatypes", "-o", answer.name, ontology.as_uri()]
         try:
             done = subprocess.run(
                 command,

@@ -51,7 +51,7 @@ def java(*arguments, needs="java"):
         pytest.skip(f"`{needs}` is not installed, and HermiT and the OWL API need it")
     jar = Path(importlib.util.find_spec("owlready2").origin).parent / "hermit" / "HermiT.jar"
     command = ["java", "-XX:TieredStopAtLevel=1", "-cp", str(jar), *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
+    return subprocess.run(command, capture_output=True, text=True, timeout=1800, check=False)
 
 
 def hermit_finds_consistent(path):

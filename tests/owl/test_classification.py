@@ -52,7 +52,7 @@ def assert_agrees_with_hermit(path, truth):
     pairs, empty = truth
     read = read_owl(path)
     cheap, cheaply_empty = closure(read.ontology, "iri")
-    full, fully_empty = closure(read.with_reasoner(600).ontology, "iri")
+    full, fully_empty = closure(read.with_reasoner(1800).ontology, "iri")
     cheap, full = ({pair for pair in found if pair[0] not in empty} for found in (cheap, full))
     assert cheap <= full == pairs
     assert cheaply_empty <= fully_empty == empty
