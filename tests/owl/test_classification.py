@@ -1,5 +1,6 @@
 """Is-a links that follow from definitions: by structure, and by HermiT."""
 
+import os
 import random
 import shutil
 from pathlib import Path
@@ -17,6 +18,7 @@ from domiknows_lite.owl.reading import read_owl
 from domiknows_lite.util.errors import InputError
 
 needs_java = pytest.mark.skipif(not shutil.which("java"), reason="the reasoner needs Java")
+needs_patience = pytest.mark.skipif(not os.environ.get("HERMIT_LONG"), reason="HermiT takes long: set HERMIT_LONG=1")
 ADULTS = turtle(""":age a owl:DatatypeProperty .
 :Adult owl:equivalentClass [ owl:onProperty :age ; owl:someValuesFrom
     [ a rdfs:Datatype ; owl:onDatatype xsd:integer ; owl:withRestrictions ([ xsd:minInclusive 18 ]) ] ] .
@@ -184,7 +186,7 @@ PUBLISHED = [
     *(f"misc/{name}" for name in ("family.owl", "foaf.rdf", "people.ttl", "simpleLoop.owl")),
     *(f"traps/{name}.owl" for name in ("odd_names", "pun_class_individual", "pun_class_property", "same_local_name")),
     *("traps/subclass_cycle.owl", "traps/catalog_renamed_import/m.owl", "bfo/bfo-core.owl", "caro/caro-simple.owl"),
-    *("biotop/biotop.owl", "biotop/btl2.owl", "wine/food.ttl", "wine/wine.ttl"),
+    *("biotop/btl2.owl", "wine/food.ttl", "wine/wine.ttl"),
     *("pizza/pizza.owl", "pizza/pizza-xml.owl", "formats/features/features.owl"),
 ]
 COPIES = {
@@ -195,7 +197,7 @@ COPIES = {
 
 @pytest.mark.slow
 @needs_java
-@pytest.mark.parametrize("name", PUBLISHED)
+@pytest.mark.parametrize("name", [*PUBLISHED, pytest.param("biotop/biotop.owl", marks=needs_patience)])
 def test_published_ontologies_against_hermit(name, owl_folder):
     truth = hermits(owl_folder / name)
     for path in [owl_folder / name, *(copy for pattern in COPIES.get(name, ()) for copy in owl_folder.glob(pattern))]:
