@@ -28,12 +28,12 @@ TRUTHS = {
 
 @pytest.mark.slow
 def test_every_file_loads_or_is_refused_for_its_reason(owl_folder):
-    reasons = {".obo": "OBO format", "catalog-v001.xml": "not an ontology", "not_an_ontology.owl": "web page"}
+    reasons = {"catalog-v001.xml": "not an ontology", "not_an_ontology.owl": "web page"}
     paths = [path for path in owl_folder.rglob("*.*") if path.suffix not in (".json", ".md", ".txt")]
     assert len(paths) > 40
     for path in paths:
         assert looks_like_owl(path), path
-        if reason := reasons.get(path.suffix) or reasons.get(path.name):
+        if reason := reasons.get(path.name):
             with pytest.raises(InputError, match=reason):
                 read_owl(path)
         else:
@@ -98,6 +98,20 @@ def test_every_told_entailment_and_none_that_hermit_denies(name, owl_folder):
     for key, found in entailments(ConstraintGraph(read_owl(owl_folder / TRUTHS[name]).ontology)).items():
         told, more = ({expanded(entry, key) for entry in truth[key][kind]} for kind in ("told", "needs_more"))
         assert told <= found <= told | more, key
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("file", ["caro/caro-simple.obo", "formats/pizza/pizza.obo"])
+def test_obo_has_the_concepts_of_its_owl_and_no_is_a_that_hermit_denies(file, owl_folder):
+    path = owl_folder / file
+    truth = json.loads((owl_folder / "ground_truth" / f"{path.stem}.json").read_text())["subclass_pairs"]
+    told, more = (
+        {tuple(name.partition(":")[2] for name in pair) for pair in truth[key]} for key in ("told", "needs_more")
+    )
+    obo, owl = read_owl(path).ontology, read_owl(path.with_suffix(".owl")).ontology
+    assert {c.iri for c in obo.concepts} == {c.iri for c in owl.concepts}
+    found = {tuple(split_iri(iri)[1] for iri in pair) for pair in entailments(ConstraintGraph(obo))["subclass_pairs"]}
+    assert told <= found <= told | more
 
 
 @pytest.mark.slow
