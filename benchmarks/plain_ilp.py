@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from domiknows_lite.grounding.constraints import Grounder
+from domiknows_lite.grounding.grounder import Grounder
 from domiknows_lite.inference.problem import PartialSolution, Problem
 from domiknows_lite.inference.solvers.cbc import Cbc
 from domiknows_lite.inference.solvers.choice import Solver

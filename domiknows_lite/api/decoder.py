@@ -14,7 +14,7 @@ from domiknows_lite.api.axes import UNKNOWN, Axis, as_array, as_floats, concepts
 from domiknows_lite.api.distribution import Distribution
 from domiknows_lite.api.padded import Context, Padded, fingerprint
 from domiknows_lite.api.records import make_ilp
-from domiknows_lite.grounding.constraints import Grounder
+from domiknows_lite.grounding.grounder import Grounder
 from domiknows_lite.grounding.scores import LARGEST_LOGIT, LEAST_PROBABILITY, row_blocks
 from domiknows_lite.inference.counting.counter import Counter
 from domiknows_lite.inference.ilp import DEFAULT_TIME_LIMIT, Assignment

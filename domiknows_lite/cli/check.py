@@ -7,7 +7,7 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from domiknows_lite.cli.common import write_out
+from domiknows_lite.cli.common import reasoner_seconds, write_out
 from domiknows_lite.cli.main import FINE, UNMET
 from domiknows_lite.data.example import Example
 from domiknows_lite.grounding.constraints import Constraints
@@ -28,7 +28,7 @@ _MOST_EXPLAINED = 25
 
 def command(arguments: Namespace) -> int:
     with announced(f"reading {arguments.file}"):
-        plan = open_plan(arguments.file, dict(arguments.set))
+        plan = open_plan(arguments.file, dict(arguments.set), reasoner=reasoner_seconds(arguments))
     with announced(f"compiling {counted(len(plan.schema.ontology.concepts), 'concept')}"):
         constraints, ontology = Constraints(plan.schema), plan.schema.ontology
     satisfiability = Satisfiability(constraints, Solver(plan.exact["solver"]))

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import logging
 import sys
+from argparse import Namespace
 from collections import Counter
 
 from domiknows_lite.cli.main import BAD_INPUT, FINE, UNMET
-from domiknows_lite.util.errors import counted
+from domiknows_lite.util.errors import InputError, counted
 
 log = logging.getLogger(__name__)
 
@@ -17,6 +18,15 @@ def write_out(content: str | bytes) -> None:
     sys.stdout.flush()
     sys.stdout.buffer.write(content.encode(errors="replace") if isinstance(content, str) else content)
     sys.stdout.buffer.flush()
+
+
+def reasoner_seconds(arguments: Namespace) -> float | None:
+    """The reasoner's time limit, if it was asked for."""
+    from domiknows_lite.language.loading import REASONER_SECONDS
+
+    if arguments.reasoner_time_limit and not arguments.reasoner:
+        raise InputError("--reasoner-time-limit goes with --reasoner")
+    return (arguments.reasoner_time_limit or REASONER_SECONDS) if arguments.reasoner else None
 
 
 def report_statuses(statuses: Counter[str], exact: bool = True) -> int:

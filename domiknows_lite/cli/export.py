@@ -8,7 +8,7 @@ from argparse import Namespace
 from pathlib import Path
 from pkgutil import resolve_name
 
-from domiknows_lite.cli.common import write_out
+from domiknows_lite.cli.common import reasoner_seconds, write_out
 from domiknows_lite.cli.main import FINE
 from domiknows_lite.data.detection import detect_reader
 from domiknows_lite.data.drafting import draft_ontology
@@ -46,7 +46,7 @@ def command(arguments: Namespace) -> int:
     if reader := arguments.reader or (not is_ontology and detect_reader(path)):
         ontology = draft_ontology(resolve_name(REGISTRY.reader(reader).target)(path))
     else:
-        file = open_plan(str(path)).file
+        file = open_plan(str(path), reasoner=reasoner_seconds(arguments)).file
         ontology, read = file.ontology, read | file.files
     if arguments.out and arguments.out.resolve() in read:
         raise InputError("-o names a file that is being read", Source(str(arguments.out)))

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from domiknows_lite.cli.common import report_statuses, write_out
+from domiknows_lite.cli.common import reasoner_seconds, report_statuses, write_out
 from domiknows_lite.grounding.trust import checked_trust
 from domiknows_lite.inference.asked import Asked
 from domiknows_lite.parallel.infer_tasks import Answers, InferenceTask, tasks_of
@@ -16,7 +16,7 @@ from domiknows_lite.util.files import display_name, read_lines
 
 
 def command(arguments: Namespace) -> int:
-    plan, path = open_plan(arguments.ontology), find_file(arguments.scores)
+    plan, path = open_plan(arguments.ontology, reasoner=reasoner_seconds(arguments)), find_file(arguments.scores)
     task = InferenceTask(
         plan.schema.ontology,
         display_name(path),

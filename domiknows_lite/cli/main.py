@@ -147,6 +147,9 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument(
             "--reader", metavar="R", help="the data's format, such as conll or csv (default: detected)"
         )
+    for command in (check, infer, export):
+        command.add_argument("--reasoner", action="store_true", help="classify OWL files with HermiT, which needs Java")
+        command.add_argument("--reasoner-time-limit", type=_seconds, metavar="SECONDS", help="default: 300")
     return parser
 
 

@@ -11,8 +11,9 @@ from functools import cached_property
 import numpy as np
 
 from domiknows_lite.grounding.batching import halve_and_retry
-from domiknows_lite.grounding.constraints import Constraints, Grounder, GroundingTooLarge
+from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.grounding.grounder import Grounder, GroundingTooLarge
 from domiknows_lite.grounding.rows import Rows
 from domiknows_lite.inference.anytime.search import AnytimeSearch
 from domiknows_lite.inference.passes import solve_batch

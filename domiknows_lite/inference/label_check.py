@@ -10,10 +10,11 @@ import numpy as np
 
 from domiknows_lite.data.example import Example
 from domiknows_lite.grounding.batching import halve_and_retry
-from domiknows_lite.grounding.constraints import Constraints, Grounder, GroundingTooLarge
+from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.grounding.grounder import Grounder, GroundingTooLarge
 from domiknows_lite.grounding.values import as_json, gold_values
 from domiknows_lite.inference.explain.wording import atom_text, item_text
 from domiknows_lite.ontology.model import Rule, Value

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from domiknows_lite.grounding.arrays import offsets
-from domiknows_lite.grounding.constraints import Constraints, Grounder
+from domiknows_lite.grounding.constraints import Constraints
+from domiknows_lite.grounding.grounder import Grounder
 from domiknows_lite.grounding.scores import Scores
 from domiknows_lite.inference.explain.wording import atom_text, statement_text
 

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from domiknows_lite.data.example import Example, Record
-from domiknows_lite.grounding.constraints import Grounder
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.grounding.grounder import Grounder
 from domiknows_lite.grounding.scores import Scores, read_probabilities
 from domiknows_lite.grounding.trust import trusted_probabilities
 from domiknows_lite.grounding.values import as_json

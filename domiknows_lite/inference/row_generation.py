@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from domiknows_lite.grounding.arrays import sorted_set
-from domiknows_lite.grounding.constraints import Grounder
+from domiknows_lite.grounding.grounder import Grounder
 from domiknows_lite.grounding.rows import Rows, stacked
 from domiknows_lite.inference.passes import Start, solve_batch
 from domiknows_lite.inference.presolve.choices import ChoiceReduction

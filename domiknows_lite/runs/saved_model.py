@@ -69,6 +69,7 @@ def save_model(
     description = {
         "settings": plan.settings,
         "concepts": [[c.name, c.parts, c.iri, c.label] for c in ontology.concepts],
+        "aliases": {c.name: c.aliases for c in ontology.concepts if c.aliases},
         "learned": [learning.concepts for learning in plan.learnings],
         "files": copies,
         "in_memory": [spec.name for spec in plan.giving(IN_MEMORY)],
@@ -100,7 +101,10 @@ def load_model(folder: Path) -> SavedModel:
         raise InputError("there is no trained model here", Source(str(folder)), hint)
     saved = read_json(folder / MODEL, "settings", "concepts", "learned", "files", "one_item", "measurements")
     statements = parse(read_text(folder / PROGRAM), str(folder / PROGRAM))
-    concepts = tuple(Concept(name, tuple(parts), iri, label) for name, parts, iri, label in saved["concepts"])
+    concepts = tuple(
+        Concept(name, tuple(parts), iri, label, aliases=tuple(saved.get("aliases", {}).get(name, ())))
+        for name, parts, iri, label in saved["concepts"]
+    )
     program = tuple(statement for statement in statements if isinstance(statement, syntax.ProgramStatement))
     file = LoadedFile(folder / PROGRAM, build_ontology(statements, Ontology(concepts, ())), program, ())
     # The program was checked when it was trained. A check that a later release adds must not lock the model away.

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from domiknows_lite.grounding.constraints import Grounder, GroundingTooLarge
+from domiknows_lite.grounding.grounder import Grounder, GroundingTooLarge
 from domiknows_lite.grounding.normal_form import Literal, subnodes
 from domiknows_lite.inference.anytime.repair import repaired
 from domiknows_lite.inference.presolve.taxonomy import Taxonomy

@@ -7,7 +7,7 @@ from itertools import permutations
 
 import numpy as np
 
-from domiknows_lite.grounding.constraints import Grounder
+from domiknows_lite.grounding.grounder import Grounder
 from domiknows_lite.grounding.normal_form import CompiledRule, Literal, conjuncts
 from domiknows_lite.util.deadline import check_deadline
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from domiknows_lite.grounding.arrays import run_heads
-from domiknows_lite.grounding.constraints import Grounder
+from domiknows_lite.grounding.grounder import Grounder
 from domiknows_lite.grounding.rows import Rows, stacked
 from domiknows_lite.util.deadline import check_deadline
 

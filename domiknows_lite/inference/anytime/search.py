@@ -10,7 +10,7 @@ from itertools import cycle
 
 import numpy as np
 
-from domiknows_lite.grounding.constraints import Grounder, GroundingTooLarge
+from domiknows_lite.grounding.grounder import Grounder, GroundingTooLarge
 from domiknows_lite.inference.anytime.incumbent import Incumbent
 from domiknows_lite.inference.anytime.relations import acyclic_proposals, transitive_proposals
 from domiknows_lite.inference.anytime.side_constraints import bound_by_relaxation

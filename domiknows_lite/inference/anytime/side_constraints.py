@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from domiknows_lite.grounding.constraints import Grounder, GroundingTooLarge
+from domiknows_lite.grounding.grounder import Grounder, GroundingTooLarge
 from domiknows_lite.inference.anytime.incumbent import Incumbent
 from domiknows_lite.inference.problem import PartialSolution, Problem
 from domiknows_lite.inference.structures.dispatch import Structures

@@ -8,8 +8,8 @@ from dataclasses import fields
 import numpy as np
 
 from domiknows_lite.grounding import ground_formulas as g
-from domiknows_lite.grounding.constraints import GroundProblem
 from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.grounding.grounder import GroundProblem
 from domiknows_lite.grounding.rows import Rows
 from domiknows_lite.inference.circuits.gates import (
     FALSE,

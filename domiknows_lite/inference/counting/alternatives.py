@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from domiknows_lite.grounding.constraints import Grounder
+from domiknows_lite.grounding.grounder import Grounder
 from domiknows_lite.grounding.rows import Rows
 from domiknows_lite.inference.circuits.circuit import LOG_ZERO
 from domiknows_lite.inference.counting.counter import Count, Counter

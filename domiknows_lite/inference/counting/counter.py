@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from domiknows_lite.grounding.constraints import Grounder, GroundingTooLarge
+from domiknows_lite.grounding.grounder import Grounder, GroundingTooLarge
 from domiknows_lite.inference.circuits.automata import OverBudget
 from domiknows_lite.inference.circuits.backend import NUMPY, Array, Backend
 from domiknows_lite.inference.circuits.circuit import LOG_ZERO

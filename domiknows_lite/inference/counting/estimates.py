@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from domiknows_lite.data.example import Example
-from domiknows_lite.grounding.constraints import Grounder
 from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.grounding.grounder import Grounder
 from domiknows_lite.grounding.values import as_json
 from domiknows_lite.inference.circuits.circuit import LOG_ZERO
 from domiknows_lite.inference.counting.annealing import Annealer, Effort

@@ -15,8 +15,9 @@ import numpy as np
 
 from domiknows_lite.data.example import Example
 from domiknows_lite.grounding.arrays import offsets
-from domiknows_lite.grounding.constraints import Constraints, Grounder, GroundingTooLarge
+from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.grounding.grounder import Grounder, GroundingTooLarge
 from domiknows_lite.grounding.shape_keys import shape_keys
 from domiknows_lite.inference.circuits import gates
 from domiknows_lite.inference.circuits.circuit import LOG_ZERO, Circuit, Digit, Input, Penalty

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from domiknows_lite.data.example import Record
-from domiknows_lite.grounding.constraints import Grounder
 from domiknows_lite.grounding.evidence import Evidence
+from domiknows_lite.grounding.grounder import Grounder
 from domiknows_lite.grounding.scores import Scores, local_labels, local_margins
 from domiknows_lite.inference.explain.conflicts import Fact, facts_of, find_conflict
 from domiknows_lite.inference.explain.wording import atom_record, atom_text, statement_records, statement_text

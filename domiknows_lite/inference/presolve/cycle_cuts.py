@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from domiknows_lite.grounding.arrays import numbered
-from domiknows_lite.grounding.constraints import Grounder
 from domiknows_lite.grounding.cycles import Arcs
+from domiknows_lite.grounding.grounder import Grounder
 from domiknows_lite.grounding.rows import Rows
 
 

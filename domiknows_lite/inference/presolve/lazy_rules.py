@@ -8,7 +8,7 @@ from contextlib import suppress
 import numpy as np
 
 from domiknows_lite.data.example import row_keys
-from domiknows_lite.grounding.constraints import Grounder, GroundingTooLarge
+from domiknows_lite.grounding.grounder import Grounder, GroundingTooLarge
 from domiknows_lite.grounding.groundings import Groundings, lower_limit
 from domiknows_lite.grounding.normal_form import CompiledRule
 from domiknows_lite.grounding.rows import Rows, stacked

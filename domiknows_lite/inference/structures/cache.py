@@ -11,8 +11,9 @@ import numpy as np
 
 from domiknows_lite.grounding.arrays import NO_INDICES
 from domiknows_lite.grounding.batching import halve_and_retry
-from domiknows_lite.grounding.constraints import Constraints, Grounder, GroundingTooLarge
+from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.grounding.grounder import Grounder, GroundingTooLarge
 from domiknows_lite.grounding.normal_form import CompiledRule, Linear, conjuncts, is_static
 from domiknows_lite.grounding.shape_keys import shape_keys
 from domiknows_lite.inference.structures.recognition import Part, Structure, structures_of

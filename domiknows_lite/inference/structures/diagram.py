@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from domiknows_lite.grounding.constraints import Grounder, GroundingTooLarge
+from domiknows_lite.grounding.grounder import Grounder, GroundingTooLarge
 from domiknows_lite.grounding.groundings import lower_limit
 from domiknows_lite.inference.circuits.backend import Array
 from domiknows_lite.inference.circuits.circuit import LOG_ZERO, Circuit, Input, Penalty

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from domiknows_lite.grounding.constraints import Constraints, Grounder
+from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.cycles import Arcs
 from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.grounding.grounder import Grounder
 from domiknows_lite.grounding.groundings import lower_limit
 from domiknows_lite.grounding.rows import Rows
 from domiknows_lite.inference.presolve.components import column_roots, components

@@ -6,9 +6,10 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from domiknows_lite.grounding.constraints import Constraints, Grounder
+from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.grounding.grounder import Grounder
 from domiknows_lite.grounding.values import gold_values, known_values
 from domiknows_lite.inference.ilp import Assignment
 from domiknows_lite.learning.metrics.measure import Figures, Measure, views_of

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from domiknows_lite.grounding.constraints import Constraints, Grounder
+from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.grounding.grounder import Grounder
 from domiknows_lite.inference.counting.counter import Count, Counter, Counts, Method
 from domiknows_lite.inference.counting.query import Query
 from domiknows_lite.inference.ilp import Assignment, Ilp

@@ -10,9 +10,10 @@ from scipy.special import expit
 
 from domiknows_lite.data.example import Record
 from domiknows_lite.grounding.arrays import NO_INDICES
-from domiknows_lite.grounding.constraints import Constraints, Grounder
+from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.frame import Frame
 from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.grounding.grounder import Grounder
 from domiknows_lite.grounding.rows import stacked
 from domiknows_lite.inference.explain.wording import statement_record
 from domiknows_lite.inference.ilp import Assignment, Status

@@ -11,10 +11,10 @@ import torch
 
 from domiknows_lite.data.example import Example
 from domiknows_lite.grounding import scores
-from domiknows_lite.grounding.constraints import Grounder
 from domiknows_lite.grounding.converses import converses_of, reversed_rows
 from domiknows_lite.grounding.frame import Table
 from domiknows_lite.grounding.gold import Gold
+from domiknows_lite.grounding.grounder import Grounder
 from domiknows_lite.inference.ilp import Assignment, Ilp
 from domiknows_lite.learning.metrics import counts
 from domiknows_lite.learning.metrics.counts import VIEWS

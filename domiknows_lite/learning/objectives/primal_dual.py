@@ -8,8 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from domiknows_lite.grounding.constraints import Constraints, Grounder
+from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.ground_formulas import AtLeast, Conjunction, Every, Exactly, GroundFormula, Literals, Some
+from domiknows_lite.grounding.grounder import Grounder
 from domiknows_lite.grounding.rows import stacked
 from domiknows_lite.learning.objectives.base import Step
 from domiknows_lite.learning.objectives.nll import Nll

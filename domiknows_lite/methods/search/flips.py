@@ -9,7 +9,8 @@ from math import comb
 
 import numpy as np
 
-from domiknows_lite.grounding.constraints import Constraints, Grounder
+from domiknows_lite.grounding.constraints import Constraints
+from domiknows_lite.grounding.grounder import Grounder
 from domiknows_lite.grounding.rows import Rows
 from domiknows_lite.methods.search.layout import Layout
 from domiknows_lite.methods.search.repair import Repairer

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from domiknows_lite.grounding.constraints import Constraints, Grounder
+from domiknows_lite.grounding.constraints import Constraints
+from domiknows_lite.grounding.grounder import Grounder
 from domiknows_lite.inference.ilp import Assignment, Ilp, Status
 from domiknows_lite.learning.metrics.measure import Measure
 from domiknows_lite.learning.network import InferenceMethod, Scored

@@ -12,8 +12,9 @@ from itertools import product
 import numpy as np
 
 from domiknows_lite.data.example import Example
-from domiknows_lite.grounding.constraints import Constraints, Grounder
+from domiknows_lite.grounding.constraints import Constraints
 from domiknows_lite.grounding.frame import Frame
+from domiknows_lite.grounding.grounder import Grounder
 from domiknows_lite.grounding.normal_form import All, Any, Cardinality, Linear, Node, Test
 from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.methods.coreference.entities.inference.potentials import BARRED, Labelling, Potentials
