@@ -15,6 +15,7 @@ _SENTENCES = re.compile(r'"sents"\s*:\s*\[\s*\[', re.IGNORECASE)
 _WORDS = re.compile(r'"(?:tokens|words)"\s*:\s*\[\s*["\]]', re.IGNORECASE)
 _TOKEN_OBJECTS = re.compile(r'"tokens"\s*:\s*\[\s*\{', re.IGNORECASE)
 _TRIPLE = re.compile(r'\[\s*[\d.]+\s*,\s*[\d.]+\s*,\s*"')
+_DATA_TEXT = re.compile(r'"data"\s*:\s*"', re.IGNORECASE)
 _CLASS_LABEL = re.compile(r'"labels?"\s*:\s*(?:\[\s*)?["\d]', re.IGNORECASE)
 _OFFSET_KEYS = frozenset({"entities", "ents", "spans", "start", "start_offset", "annotations", "predictions", "data"})
 _TAG_KEYS = frozenset({"tags", "labels", "label", "ner"})
@@ -59,6 +60,8 @@ def corpus_json_reader(text: str, expected: Collection[str]) -> str | None:
         return None
     if "text" in keys and (keys & _OFFSET_KEYS or _TRIPLE.search(text)):
         return "offset_json"
+    if _DATA_TEXT.search(text) and keys & {"label", "labels"} and not _CLASS_LABEL.search(text):
+        return "offset_json"  # doccano's older exports
     # No entity is in sight, so the program decides what a bare text is.
     if _TABLES & {*expected}:
         return "huggingface"

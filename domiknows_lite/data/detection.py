@@ -106,6 +106,8 @@ def _detected(path: Path | str, expected: Collection[str], labels: Collection[st
         return reader
     if suffix in _ONTOLOGY_SUFFIXES:
         return None
+    if "csv" not in expected and conll.is_sheet_of_tokens(lines, "conll" in expected, suffix == ".csv"):
+        return "conll"
     layout = best_layout(lines, SEPARATORS, USUAL_COLUMNS)
     headed = bool(layout and layout.names_found and layout.fit[1] > 1) or bool(SEPARATOR_LINE.fullmatch(content[0]))
     tagged = _is_tagged(rows) and (suffix != ".txt" or _has_sure_tag(rows))

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from domiknows_lite.data.declared import DeclaredExample, Hierarchy
 from domiknows_lite.data.example import BELOW, Example, Record, brief, describe
-from domiknows_lite.data.parsing.label_cells import PATH_MARK, CellLabels
+from domiknows_lite.data.parsing.label_cells import NO_LABEL, PATH_MARK, CellLabels, is_list, may_be_a_name
 from domiknows_lite.ontology.model import MAX_CONCEPTS, THING, Axiom, Concept, Cover, Disjoint, HasA, IsA, Ontology
 from domiknows_lite.util.errors import InputError, Source
 from domiknows_lite.util.graphs import reachable
@@ -35,7 +35,7 @@ def draft_ontology(examples: Iterable[Example], statistical: bool = True) -> Ont
     Without `statistical`, labels are not taken to be disjoint just because they never meet where others do.
     """
     counts = _LabelCounts()
-    for example in examples:
+    for example in _with_whole_cells(examples):
         counts.add(example)
     counts.note_missed()
     if not counts.arity:
@@ -49,6 +49,29 @@ def draft_ontology(examples: Iterable[Example], statistical: bool = True) -> Ont
     axioms += _signatures(counts, hierarchy)
     concepts = (Concept(name, _part_names(counts.arity[name]), source=counts.source[name]) for name in names)
     return Ontology(tuple(concepts), tuple(axioms))
+
+
+def _with_whole_cells(examples: Iterable[Example]) -> Iterator[Example]:
+    """`[deleted]` is a name in a file that has no lists, and `-` in one that has `+`. Such rows wait for its end."""
+    waiting: list[tuple[Example, CellLabels]] = []
+    has_lists = has_plus = False
+    for example in examples:
+        written = example.items[0].get("labels") if len(example.items) == 1 else None
+        if isinstance(written, CellLabels):
+            has_lists, has_plus = has_lists or any(map(is_list, written.cells)), has_plus or "+" in written.cells
+            if any(map(may_be_a_name, written.cells)):
+                waiting.append((example, written))
+                continue
+        yield example
+
+    def whole(cell: str) -> str | None:
+        return cell if may_be_a_name(cell) and (has_plus if cell == NO_LABEL else not has_lists) else None
+
+    if not has_plus and (dash := next((one for one, written in waiting if NO_LABEL in written.cells), None)):
+        log.warning(f"{dash.source}: `-` is read as no label. If it is one, declare it, and it will be read as that.")
+    for example, written in waiting:
+        example.items[0]["labels"] = written.reread(whole)
+        yield example
 
 
 class _LabelCounts:

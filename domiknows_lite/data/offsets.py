@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,6 +17,10 @@ from domiknows_lite.data.tokenizer import CHUNK, check_length, token_offsets, to
 from domiknows_lite.util.errors import InputError, Source, counted
 
 MAX_COVERED_CHARACTERS = 50_000_000
+WIDE = re.compile("[\U00010000-\U0010ffff]")
+"""The characters that UTF-16 counts as two."""
+UTF16, OTHER_UNIT = "utf16", "other"
+"""A document's style `unit`, where its file's offsets do not count each character as one."""
 
 Offsets = tuple[int, int]
 """The first character, and the one after the last."""
@@ -50,10 +55,10 @@ def marked_document(
     check_relations(len(links), source)
     words = list(given_tokens) or token_offsets(text, tokenize(text)) or []
     edges = {at for word in (*words, *(chunk.span() for chunk in CHUNK.finditer(text))) for at in word}
-    places = _places(text, marks or (), edges, source, remarks)
+    places, unit = _places(text, marks or (), edges, source, remarks)
     cuts = sorted(edges.union(at for place in places for at in place))
     offsets = [(start, end) for start, end in pairwise(cuts) if CHUNK.match(text, start, start + 1)]
-    document = Document([text[start:end] for start, end in offsets], text=text)
+    document = Document([text[start:end] for start, end in offsets], text=text, style={"unit": unit} if unit else {})
     if marks is None:
         return document
     starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
@@ -81,8 +86,11 @@ def marked_document(
     return document
 
 
-def _places(text: str, marks: Sequence[Mark], edges: set[int], source: Source, remarks: Remarks) -> list[Offsets]:
-    """Where each mark lies in the text, from the start of its first fragment to the end of its last."""
+def _places(
+    text: str, marks: Sequence[Mark], edges: set[int], source: Source, remarks: Remarks
+) -> tuple[list[Offsets], str | None]:
+    """Where each mark lies, from the start of its first fragment to the end of its last, and the offsets' unit."""
+    unit = None
     covered = sum(
         min(abs(end - start), len(text)) * len(mark.fragments) for mark in marks for start, end in [_hull(mark)]
     )
@@ -95,16 +103,17 @@ def _places(text: str, marks: Sequence[Mark], edges: set[int], source: Source, r
         return _fits(text, mark) and all(at in edges or text[at : at + 1].isspace() for at in ends)
 
     if doubtful := next((mark for mark in marks if not is_sure(mark)), None):
-        for moved in _recountings(text, marks):
+        for widths, moved in _recountings(text, marks):
             if all(is_sure(replace(mark, fragments=parts)) for mark, parts in zip(marks, moved, strict=True)):
                 for mark, parts in zip(marks, moved, strict=True):
                     mark.fragments = parts
+                unit = UTF16 if all(map(WIDE.match, widths)) else OTHER_UNIT
                 what = "offsets fit the words only if emoji, accents or line ends are counted another way, so they are"
                 remarks.add(what, source, doubtful.quoted is None)
                 break
         if wrong := next((mark for mark in marks if not _fits(text, mark)), None):
             raise _misfit(text, wrong)
-    return list(map(_hull, marks))
+    return list(map(_hull, marks)), unit
 
 
 def _hull(mark: Mark) -> Offsets:
@@ -128,14 +137,14 @@ def _letters(text: str) -> str:
     return unicodedata.normalize("NFC", "".join(text.replace("\\n", "").split()))
 
 
-def _recountings(text: str, marks: Sequence[Mark]) -> Iterator[list[list[Offsets]]]:
-    """Each mark's fragments, under each other way of counting the text's characters.
+def _recountings(text: str, marks: Sequence[Mark]) -> Iterator[tuple[dict[str, int], list[list[Offsets]]]]:
+    """Each other way of counting the text's characters, as their widths, with each mark's fragments under it.
 
     Tools in a browser count an emoji as two, macOS parts accents from their letters, and Windows and git add
     byte-order marks and change line ends.
     """
     characters = set(text)
-    wide = {c: 2 for c in characters if c > "\uffff"}
+    wide = {c: 2 for c in characters if WIDE.match(c)}
     accents = {c: 0 for c in characters if unicodedata.combining(c)}
     last = max(end for mark in marks for _, end in mark.fragments)
     tried: list[dict[str, int]] = [{}]
@@ -145,9 +154,10 @@ def _recountings(text: str, marks: Sequence[Mark]) -> Iterator[list[list[Offsets
             tried.append(widths)
             before = list(accumulate((widths.get(c, 1) for c in text), initial=0))
             if last <= before[-1]:
-                yield [
+                moved = [
                     [(bisect_right(before, a) - 1, bisect_right(before, b) - 1) for a, b in m.fragments] for m in marks
                 ]
+                yield widths, moved
 
 
 def _misfit(text: str, mark: Mark) -> InputError:

@@ -24,7 +24,7 @@ NO_TAG = "_"
 _PREFIXED = re.compile(r"(?P<marker>[BIESLUM])[-_](?P<type>.*)", re.IGNORECASE)
 _SUFFIXED = re.compile(r"(?P<type>.+)[-_](?P<marker>[BIESLUM])", re.IGNORECASE)
 _MARKERS, _USUAL_MARKERS = frozenset("BIESLUM"), frozenset("BIES")
-_UNTYPED_LABEL = "entity"
+UNTYPED_LABEL = "entity"
 
 _Read = TypeVar("_Read")
 
@@ -71,7 +71,7 @@ def split_tag(tag: str, scheme: str) -> tuple[str, str]:
         return "I", tag
     if match := (_SUFFIXED if scheme == "suffix" else _PREFIXED).fullmatch(tag):
         return match["marker"].upper(), sys.intern(match["type"])
-    return (tag, _UNTYPED_LABEL) if tag in (_MARKERS if scheme == "untyped" else _USUAL_MARKERS) else ("I", tag)
+    return (tag, UNTYPED_LABEL) if tag in (_MARKERS if scheme == "untyped" else _USUAL_MARKERS) else ("I", tag)
 
 
 def decode_tags(tags: Sequence[str], scheme: str, source_of: Callable[[int], Source]) -> list[Entity] | None:

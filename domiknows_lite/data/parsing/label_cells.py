@@ -14,7 +14,7 @@ from domiknows_lite.util.errors import InputError, Source
 
 PATH_MARK = r"->|::|[>»›→]"
 
-_UNKNOWN, _NO_LABEL = "?", "-"
+_UNKNOWN, NO_LABEL = "?", "-"
 _MOST_PIECES = 8
 """Of a name that holds separators."""
 _STEP = re.compile(rf"{PATH_MARK}|[/\\]")
@@ -27,6 +27,7 @@ _LIST = re.compile(
     r"""|(?:c|set|list)?\((?P<round>|\s*+['"].*['"][\s,]*|[\d\s,]++)\)""",
     re.DOTALL,
 )
+_BARE_NAME = re.compile(r"""[^\W\d][^;|,'"]*""")
 _NUMBERS = re.compile(r"[\d.\s,]+")
 
 Find = Callable[[str], str | None]
@@ -103,6 +104,16 @@ def split_names(cell: str, source: Source) -> list[str]:
     return names
 
 
+def may_be_a_name(cell: str) -> bool:
+    """Whether a cell that reads as a list of one or none, such as `[deleted]` or `-`, may be a label as it stands."""
+    inside = _listed(cell)
+    return cell == NO_LABEL or (inside != cell and bool(_BARE_NAME.fullmatch(inside)))
+
+
+def is_list(cell: str) -> bool:
+    return _listed(cell) != cell and not may_be_a_name(cell)
+
+
 def spelling_key(name: str) -> str:
     """The same for names that differ in letter case, in the mark between a path's steps, or in space around either."""
     return ",".join(piece.strip() for piece in ">".join(_steps(name.casefold())).split(","))
@@ -131,7 +142,7 @@ def _listed(cell: str) -> str:
 def _members(text: str) -> Iterator[_Member]:
     for match in _MEMBER.finditer(text):
         quoted = match["wrapped"] or match["quoted"]
-        if (name := (_unquoted(quoted) if quoted else match[0]).strip()) not in ("", _NO_LABEL):
+        if (name := (_unquoted(quoted) if quoted else match[0]).strip()) not in ("", NO_LABEL):
             yield _Member(name, match.start(), match.end())
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import logging
 import re
 import sys
@@ -11,7 +10,8 @@ from itertools import dropwhile, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from domiknows_lite.data.example import Example
+from domiknows_lite.data.documents import DocumentExample
+from domiknows_lite.data.example import Example, Record
 from domiknows_lite.data.options import bad_option
 from domiknows_lite.data.parsing.chunk_tags import (
     OUTSIDE,
@@ -22,6 +22,7 @@ from domiknows_lite.data.parsing.chunk_tags import (
     rereadable,
     split_tag,
 )
+from domiknows_lite.data.parsing.column_headers import plus_header, sentence_header, with_tabs
 from domiknows_lite.data.parsing.label_cells import WrittenLabels
 from domiknows_lite.data.spans import Entity, check_size
 from domiknows_lite.util.errors import InputError, Source, counted
@@ -38,7 +39,7 @@ _HEADING = re.compile(
 )
 _BLANK_TOKEN = " "
 _SAMPLE_SENTENCES, _SAMPLE_LINES = 20, 200
-_LONGEST_ROW = 10_000
+_INDEX = re.compile(r"(?P<sentence>[0-9]{1,9}-)?(?P<token>[0-9]{1,9})")
 
 
 class _Block(NamedTuple):
@@ -73,15 +74,29 @@ def read_conll(
     if word == tag:
         raise InputError(f"`word` and `tag` are both column {word}", file)
     lines = rereadable(path, lambda: read_lines(path))
-    separator = _spreadsheet_separator([line for _, line in islice(lines(), _SAMPLE_LINES)])
+    sample = [line for _, line in islice(lines(), _SAMPLE_LINES)]
+    first = next(filter(str.strip, sample), "")
+    table, plus = sentence_header(first), plus_header(sample) if word == 1 and tag == -1 else None
+    separator = _heading_separator(first) or _spreadsheet_separator(sample)
+    if table and "\t" not in first:
+        separator = table.separator
+    header = table or plus
 
     def blocks() -> Iterator[_Block]:
-        return _blocks(((n, _with_tabs(line, separator)) for n, line in lines()) if separator else lines(), file.file)
+        tabbed = ((n, with_tabs(line, separator)) for n, line in lines()) if separator else lines()
+        return _blocks(header.below(tabbed) if header else tabbed, file.file)
 
-    numbered = _is_numbered(islice(blocks(), _SAMPLE_SENTENCES), 3 if word == 1 else 2)
-    if numbered and word == 1 and tag != 2:
-        log.info(f"{file}: column 1 numbers the tokens, so the words are taken from column 2")
-        word = 2
+    numbered = not table and _is_numbered(islice(blocks(), _SAMPLE_SENTENCES))
+    style: Record = {}
+    unkept = set[int]()
+    if plus:
+        word, tag = plus.word, plus.tag
+        style = {"word": word, "tag": tag, "names": plus.names}
+    elif table and word == 1:
+        word, unkept = table.word, {0}  # written back, the words are in column 1
+    elif numbered and word == 1:
+        word = _word_beside_numbers(islice(blocks(), _SAMPLE_SENTENCES), tag, file)
+        numbered = word == 2 or tag == 2
     scheme = scheme or _scheme(_sentences(blocks(), numbered, word, file.file), word, tag, file)
     for sentence in _sentences(blocks(), numbered, word, file.file):
         source, width = Source(file.file, sentence.lines[0]), len(sentence.rows[0])
@@ -91,17 +106,19 @@ def read_conll(
         entities = None if tag_at is None or tag_at == word_at else _entities(sentence, tag_at, file.file, scheme)
         record = chunk_record([row[word_at] for row in sentence.rows], entities, source, tags, spans, mentions)
         if not (spans or mentions):
-            for place in sorted(set(range(width)) - {word_at, tag_at}):
+            for place in sorted(set(range(width)) - {word_at, tag_at} - unkept):
                 attribute = f"column{place + 1}"
                 for item, row in zip(record["items"], sentence.rows, strict=True):
                     item[attribute] = row[place]
-            if scheme == "suffix" and entities and not tags and tag_at is not None:
-                # A program may declare or rename `PER-B` itself.
+            if scheme in ("suffix", "untyped") and entities and not tags and tag_at is not None:
+                # A program may declare or rename `PER-B` or `S` itself.
                 for item, row in zip(record["items"], sentence.rows, strict=True):
                     item["labels"] = item["labels"] and WrittenLabels(item["labels"], (row[tag_at],))
         if sentence.document:
             record["document"] = sentence.document
-        yield Example(record, source)
+        example = DocumentExample(record, source)
+        example.format, example.style = "conll", style | {"scheme": scheme}
+        yield example
 
 
 def split_columns(line: str) -> list[str]:
@@ -130,11 +147,20 @@ def _spreadsheet_separator(lines: list[str]) -> str | None:
 
     if are_tagged(lines):
         return None
-    return next((mark for mark in "\t,;" if are_tagged(_with_tabs(line, mark) for line in lines)), None)
+    return next((mark for mark in "\t,;" if are_tagged(with_tabs(line, mark) for line in lines)), None)
 
 
-def _with_tabs(line: str, separator: str) -> str:
-    return "\t".join(next(csv.reader([line], delimiter=separator), ())) if len(line) < _LONGEST_ROW else line
+def is_sheet_of_tokens(lines: list[str], expected: bool, is_csv: bool) -> bool:
+    """Whether a table has a token in each row, by its header, its tags, and whether a program `expected` that."""
+    first = next(filter(str.strip, lines), "")
+    has_header = bool(sentence_header(first) or (_heading_separator(first) and not first.lower().startswith("text")))
+    if expected and has_header:
+        return True
+    return (has_header or (expected and is_csv)) and bool(_spreadsheet_separator(lines))
+
+
+def _heading_separator(line: str) -> str | None:
+    return next((mark for mark in ",;" if mark in line and _is_heading(with_tabs(line, mark))), None)
 
 
 def _blocks(lines: Iterable[tuple[int, str]], name: str) -> Iterator[_Block]:
@@ -159,17 +185,37 @@ def _below_comments(block: _Block) -> list[tuple[int, str]]:
     return list(dropwhile(lambda line: line[1].startswith("#"), block.lines))
 
 
-def _is_numbered(blocks: Iterable[_Block], least_columns: int) -> bool:
+def _is_numbered(blocks: Iterable[_Block]) -> bool:
     """Whether the first column counts the tokens of most sentences."""
     counted_lengths, sentences = [], 0
     for block in blocks:
-        lines = (line for _, line in _below_comments(block) if not (_is_heading(line) or COMMENT.match(line)))
-        if rows := list(map(split_columns, lines)):
+        if rows := _token_rows(block):
             sentences += 1
-            if len(rows[0]) >= least_columns and re.fullmatch(r"[0-9]{1,9}", first := rows[0][0]):
-                counts = all(row[0] == str(number) for number, row in enumerate(rows, int(first)))
+            if len(rows[0]) > 1 and (first := _INDEX.fullmatch(rows[0][0])):
+                numbered = enumerate(rows, int(first["token"]))
+                counts = all(row[0] == f"{first['sentence'] or ''}{number}" for number, row in numbered)
                 counted_lengths += [len(rows)] * counts
     return 2 * len(counted_lengths) > sentences and max(counted_lengths) > 1
+
+
+def _token_rows(block: _Block) -> list[list[str]]:
+    lines = (line for _, line in _below_comments(block) if not (_is_heading(line) or COMMENT.match(line)))
+    return list(map(split_columns, lines))
+
+
+def _word_beside_numbers(blocks: Iterable[_Block], tag: int | None, file: Source) -> int:
+    """The column of the words, where column 1 counts. The numbers are the words if only tags stand beside them."""
+    rows = [row for block in blocks for row in _token_rows(block) if len(row) > 1]
+    if len(rows[0]) == 2 and 2 * sum(_is_chunk_tag(row[1]) for row in rows) > len(rows):
+        return 1
+    if tag == 2:
+        log.warning(f"{file}: column 1 seems to number the tokens, but with `tag = 2` it is read as the words")
+        return 1
+    if len(rows[0]) > 2 and all(re.fullmatch(r"\d+-\d+", row[1]) for row in rows):
+        raise InputError("columns 1 and 2 hold numbers and offsets", file, "Give the reader `word = 3`.")
+    other = ". If the numbers are the words, give the reader `tag = 2`." * (len(rows[0]) == 2)
+    log.info(f"{file}: column 1 numbers the tokens, so the words are taken from column 2{other}")
+    return 2
 
 
 def _is_heading(line: str) -> bool:

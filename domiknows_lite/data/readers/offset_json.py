@@ -8,7 +8,7 @@ from typing import Any
 
 from domiknows_lite.data.documents import Document, ItemShape
 from domiknows_lite.data.example import Example, Record, brief
-from domiknows_lite.data.offsets import Offsets, marked_document
+from domiknows_lite.data.offsets import UTF16, Offsets, marked_document
 from domiknows_lite.data.options import Names, check_name
 from domiknows_lite.data.parsing.json_marks import Marks, is_entity, offsets_of
 from domiknows_lite.data.parsing.json_values import (
@@ -37,6 +37,7 @@ def read_offset_json(
     shape = ItemShape.checked(spans, tags, mentions, file)
     check_name("text", text, file)
     check_file_size(path)
+    is_utf16 = False
     with Remarks() as remarks:
         for value, source in _records(path):
             if value is None or (isinstance(value, dict) and value.get("answer") in ("reject", "ignore")):
@@ -49,6 +50,9 @@ def read_offset_json(
             else:
                 tool = "spacy" if is_pair else _tool(record)
                 document = _document(record, None if is_pair else text, source, remarks)
+            # A text with no entity after an emoji does not show the unit.
+            if is_utf16 := is_utf16 or document.style.get("unit") == UTF16:
+                document.style.setdefault("unit", UTF16)
             yield document.example(shape, tool, source, remarks)
 
 
@@ -73,6 +77,8 @@ def _pop_text(record: Record, option: str | None, source: Source) -> tuple[str, 
     """The field that holds the text, and the text."""
     keys = Names(list(record), source, "field")
     strings = [key for key, value in record.items() if isinstance(value, str) and key != "id"]
+    if not option and keys.find("text") is None and "data" in strings:  # doccano's older exports
+        option = "data"
     if (place := keys.find(option or "text")) is None and len(strings) != 1:
         message = f"the record has no `{option or 'text'}`; its keys are {brief(list(record))}"
         raise InputError(message, source, "Name the field of the text with the reader's option `text`.")
@@ -88,7 +94,7 @@ def _task(task: Record, option: str | None, source: Source, remarks: Remarks) ->
     key, text = _pop_text(task["data"], option, source)
     document = marked_document(text, marks.marks if marks else None, marks.links if marks else [], source, remarks)
     document.fields = task["data"] | {name: task[name] for name in ("id", "meta") if task.get(name) not in (None, {})}
-    document.style = tags | {"text": key}
+    document.style |= tags | {"text": key}
     return document
 
 
@@ -104,10 +110,11 @@ def _document(record: Record, option: str | None, source: Source, remarks: Remar
                 marks.add_entity(entity)
     for relation in list_of(record.pop("relations", None) or [], "relations", source):
         marks.add_relation(relation)
-    document = marked_document(
-        text, marks.marks if lists or marks.marks else None, marks.links, source, remarks, tokens
-    )
-    document.fields, document.style = record, {"text": key} | ({"relations": True} if has_relations else {})
+    # Label Studio's short export has no list for a task in which the annotator found nothing.
+    is_annotated = lists or marks.marks or record.get("annotation_id") not in (None, "")
+    document = marked_document(text, marks.marks if is_annotated else None, marks.links, source, remarks, tokens)
+    document.fields = record
+    document.style |= {"text": key} | ({"relations": True} if has_relations else {})
     return document
 
 

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any
 
 from domiknows_lite.data.documents import Document
 from domiknows_lite.data.example import Record
-from domiknows_lite.data.offsets import Offsets, tokens_and_spans
+from domiknows_lite.data.offsets import UTF16, WIDE, Offsets, tokens_and_spans
+from domiknows_lite.data.parsing.chunk_tags import UNTYPED_LABEL
 from domiknows_lite.data.readers.jsonl import json_line
 from domiknows_lite.data.remarks import Remarks
 from domiknows_lite.data.spans import Entity, Span, SpanRelation
@@ -17,7 +19,8 @@ from domiknows_lite.data.tokenizer import token_offsets
 from domiknows_lite.ontology.model import THING
 from domiknows_lite.util.errors import InputError, Source
 
-_TAG = re.compile(r"([BI])-(.+)")
+_TAG = re.compile(r"(?P<marker>[BI])-(?P<type>.+)")
+_SUFFIX_TAG = re.compile(r"(?P<type>.+)-(?P<marker>[BI])")
 _TAG_SHAPES = {"suffix": "{1}-{0}", "untyped": "{0}", "io": "{1}", "literal": "{1}"}
 _RESULT_FIELDS = frozenset(
     {"items", "tuples", "tokens", "missed", "unknown", "known", "status", "objective", "gap", "conflict"}
@@ -65,7 +68,7 @@ class Answers:
         unplaced = sum(len(names) for span, names in zip(spans, labels, strict=True) if not span)
         self._remarks.add("the label of an item that has no words is left out", source, unplaced)
         if are_tokens and style.get("scheme") != "literal":
-            entities = _chunks(labels)
+            entities = _chunks(labels, style.get("scheme"))
         else:
             entities = [Entity(span, name) for span, names, _ in placed for name in names]
         span_of = {item["id"]: span for span, _, item in placed}
@@ -87,14 +90,15 @@ class Answers:
         return document
 
 
-def _chunks(labels: list[list[str]]) -> list[Entity]:
+def _chunks(labels: list[list[str]], scheme: str | None) -> list[Entity]:
     """A run of tokens of one type is an entity, and a `B-` tag starts a new one."""
     entities: list[Entity] = []
     open_at: dict[str, int] = {}
     for at, names in enumerate(labels):
         earlier, open_at = open_at, {}
         for name in names:
-            marker, label = match.groups() if (match := _TAG.fullmatch(name)) else ("I", name)
+            match = _TAG.fullmatch(name) or (scheme == "suffix" and _SUFFIX_TAG.fullmatch(name))
+            marker, label = match.group("marker", "type") if match else ("I", name)
             if name == "O":
                 continue
             if marker == "I" and label in earlier:
@@ -107,20 +111,26 @@ def _chunks(labels: list[list[str]]) -> list[Entity]:
 
 
 class Text:
-    """A document's text, which is its tokens with spaces between them if it has no other."""
+    """A document's text, which is its tokens with spaces between them if it has no other.
 
-    def __init__(self, document: Document) -> None:
+    With `as_read`, offsets count an emoji as two characters if the document's file did.
+    """
+
+    def __init__(self, document: Document, as_read: bool = False) -> None:
         self.text = " ".join(document.tokens) if document.text is None else document.text
         self.tokens = token_offsets(self.text, document.tokens) or []
+        is_utf16 = as_read and document.style.get("unit") == UTF16
+        self._wide = [match.start() for match in WIDE.finditer(self.text)] if is_utf16 else []
 
     def offsets(self, span: Span) -> Offsets:
-        return self.tokens[span[0]][0], self.tokens[span[1] - 1][1]
+        start, end = self.tokens[span[0]][0], self.tokens[span[1] - 1][1]
+        return start + bisect_left(self._wide, start), end + bisect_left(self._wide, end)
 
     def bounds(self, span: Span, start: str = "start", end: str = "end") -> Record:
         return dict(zip((start, end), self.offsets(span), strict=True))
 
     def quote(self, span: Span) -> str:
-        return self.text[slice(*self.offsets(span))]
+        return self.text[self.tokens[span[0]][0] : self.tokens[span[1] - 1][1]]
 
 
 def numbered_relations(document: Document) -> list[tuple[int, int, str]]:
@@ -142,16 +152,15 @@ def tags_of(document: Document) -> list[str] | None:
     """BIO tags, unless the style names another `scheme`."""
     if document.entities is None:
         return None
-    tags, shape = ["O"] * len(document.tokens), _TAG_SHAPES.get(str(document.style.get("scheme")), "{0}-{1}")
+    tags, scheme = ["O"] * len(document.tokens), str(document.style.get("scheme"))
     for (start, end), label in apart(document.entities)[0]:
+        # A marker alone would lose any other type.
+        shape = _TAG_SHAPES.get("io" if scheme == "untyped" and label != UNTYPED_LABEL else scheme, "{0}-{1}")
         tags[start:end] = [shape.format("B", label)] + [shape.format("I", label)] * (end - start - 1)
     return tags
 
 
 def json_list(values: Iterable[Any]) -> Iterator[bytes]:
-    """A JSON list with a member on each line."""
-    start = b"[\n"
-    for value in values:
-        yield start + json_line(value).rstrip()
-        start = b",\n"
-    yield b"\n]\n" if start == b",\n" else b"[]\n"
+    """A JSON list with a member on each line. It comes whole, so that an error leaves no list unclosed."""
+    members = b",\n".join(json_line(value).rstrip() for value in values)
+    yield b"[\n%b\n]\n" % members if members else b"[]\n"

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from domiknows_lite.data.documents import Document
+from domiknows_lite.data.offsets import UTF16
 from domiknows_lite.data.readers.jsonl import json_line
 from domiknows_lite.data.remarks import Remarks
 from domiknows_lite.data.writers import brat, conll, huggingface, offset_json, token_json
@@ -31,6 +32,8 @@ class Format:
     overlaps: bool = True
     attributes: bool = False
     columns: bool = False
+    utf16: bool = False
+    """Whether its offsets are written in UTF-16 where the input's were."""
 
     def checked(self, document: Document, source: Source, remarks: Remarks) -> Document:
         """The same document, with a remark on each part that will not be written."""
@@ -41,6 +44,10 @@ class Format:
             ("a column of the tokens", self.columns, len(document.columns.keys() - document.fields.keys())),
         ):
             remarks.add(f"this format cannot hold {what}, so that is left out", source, 0 if is_held else count)
+        if (unit := document.style.get("unit")) == UTF16 and self.utf16:
+            remarks.add("from this text on, the offsets that are written count an emoji as two, as its own do", source)
+        elif unit:
+            remarks.add("the offsets that are written count each character as one, unlike the input's", source)
         return document
 
     def write(self, documents: Iterable[Document], path: Path) -> None:
@@ -78,11 +85,11 @@ FORMATS = {
     "spert": Format("spert", _list(token_json.spert_sentence), attributes=True),
     "docred": Format("docred", _list(token_json.docred_document), attributes=True),
     "brat": Format("brat", save=brat.write_brat, folder=True, attributes=True),
-    "spacy": Format("spacy", _list(offset_json.spacy_pair), relations=False),
+    "spacy": Format("spacy", _list(offset_json.spacy_pair), relations=False, utf16=True),
     "spacy_doc": Format("spacy", _lines(offset_json.spacy_doc), relations=False, attributes=True),
     "prodigy": Format("prodigy", _lines(offset_json.prodigy_task), attributes=True),
-    "doccano": Format("doccano", _lines(offset_json.doccano_record)),
-    "label_studio": Format("label_studio", _list(offset_json.label_studio_task)),
+    "doccano": Format("doccano", _lines(offset_json.doccano_record), utf16=True),
+    "label_studio": Format("label_studio", _list(offset_json.label_studio_task), utf16=True),
     "huggingface": Format("huggingface", _lines(huggingface.tagged_row), relations=False, overlaps=False),
     "parquet": Format("parquet", save=huggingface.write_parquet, relations=False, overlaps=False),
     "datasets": Format("huggingface", save=huggingface.write_dataset, folder=True, relations=False, overlaps=False),

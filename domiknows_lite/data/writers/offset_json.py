@@ -14,7 +14,10 @@ def _start(document: Document, text: Text) -> Record:
 
 def spacy_pair(document: Document) -> list:
     """spaCy refuses other fields, and `entities` that overlap, which go to its span categorizer's group instead."""
-    text, annotations = Text(document), {key: value for key, value in document.fields.items() if key == "cats"}
+    text, annotations = (
+        Text(document, as_read=True),
+        {key: value for key, value in document.fields.items() if key == "cats"},
+    )
     if document.entities is not None:
         kept, rest = ([[*text.offsets(span), label] for span, label in part] for part in apart(document.entities))
         annotations |= {"entities": kept} | ({"spans": {"sc": rest}} if rest else {})
@@ -66,7 +69,7 @@ def prodigy_task(document: Document) -> Record:
 
 def doccano_record(document: Document) -> Record:
     """A project with relations has objects for entities, and one without has triples."""
-    text = Text(document)
+    text = Text(document, as_read=True)
     if document.entities is None:
         return _start(document, text)
     if not document.style.get("relations"):
@@ -84,7 +87,7 @@ def doccano_record(document: Document) -> Record:
 
 def label_studio_task(document: Document) -> Record:
     """The answer is a prediction, which Label Studio shows for a person to correct."""
-    text = Text(document)
+    text = Text(document, as_read=True)
     data = _start(document, text)
     task = {key: data.pop(key) for key in ("id", "meta") if key in data} | {"data": data}
     if document.entities is None:
