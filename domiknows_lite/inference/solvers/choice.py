@@ -98,6 +98,8 @@ class Solver:
     def solve_relaxation(self, problem: Problem, seconds: float) -> LpResult | None:
         """The optimum of the LP relaxation. None if there is none, or if the time runs out."""
         deadline, (scaled, scale) = time.monotonic() + seconds, _scaled(problem)
+        if time.monotonic() >= deadline:
+            return None
         if self.name in _BACKENDS and (other := _BACKENDS[self.name].for_lps):
             return Solver(other).solve_relaxation(problem, seconds)
         _, answer = next(self._attempts(lambda backend: backend.solve_relaxation(scaled, deadline)), ("", None))
