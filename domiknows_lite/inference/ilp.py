@@ -70,17 +70,24 @@ class Ilp:
     """Finds the labels that satisfy the hard constraints and maximise the gains less the soft penalties.
 
     `time_limit` is in seconds of wall time per example. Without `presolve`, each whole example goes to the solver.
+    Unless it is `reused`, it does not learn the structures of whole examples, which pays only from the second call.
     """
 
     @gc_paused()
     def __init__(
-        self, constraints: Constraints, solver: Solver, time_limit: float = DEFAULT_TIME_LIMIT, presolve: bool = True
+        self,
+        constraints: Constraints,
+        solver: Solver,
+        time_limit: float = DEFAULT_TIME_LIMIT,
+        presolve: bool = True,
+        reused: bool = True,
     ) -> None:
         self.constraints, self.solver, self.time_limit, self.presolve = constraints, solver, time_limit, presolve
         self._simplified = simplified = constraints.simplified()
         self._taxonomy, self._rows = Taxonomy(simplified), RowGeneration(ChoiceReduction(constraints), solver)
-        self._has_rules = bool(simplified.exclusions or simplified.acyclic)  # which compiles them, outside any limit
-        self._checks_quickly = simplified.templates.are_few and not self._has_rules and not constraints.schema.choices
+        has_rules = bool(simplified.exclusions or simplified.acyclic)  # which compiles them, outside any limit
+        self._learns_shapes = has_rules and reused
+        self._checks_quickly = simplified.templates.are_few and not has_rules and not constraints.schema.choices
 
     @cached_property
     def structures(self) -> Structures:
@@ -152,7 +159,7 @@ class Ilp:
         """By the is-a tree or a textbook algorithm. Returns the examples that need more."""
         frame, pending = grounder.frame, np.arange(len(grounder.frame.examples))
         # On a shape that is known, its algorithm takes less time than the check of the tree's labels would.
-        if self._has_rules and self.structures.have_served:
+        if self._learns_shapes and self.structures.have_served:
             pending = self.structures.solve(frame, gains, pending, solution, only_seen=True)
         if len(pending) == len(frame.examples):
             solution.labels = self._taxonomy.best(frame, gains)
@@ -160,7 +167,9 @@ class Ilp:
             part, atoms = frame.part(pending.tolist())
             solution.labels[atoms] = self._taxonomy.best(part, gains[atoms])
         pending = grounder.violated(solution.labels, pending) if len(pending) else pending
-        return self.structures.solve(frame, gains, pending, solution) if self._has_rules and len(pending) else pending
+        return (
+            self.structures.solve(frame, gains, pending, solution) if self._learns_shapes and len(pending) else pending
+        )
 
     def _solve_whole(
         self, grounder: Grounder, gains: np.ndarray, solution: PartialSolution, seconds: np.ndarray

@@ -74,7 +74,7 @@ class Satisfiability:
         return find_conflict(ilp, frame, [Fact(atom, True, "")]).statements
 
     def _ilp(self, module: Ontology) -> Ilp:
-        return Ilp(Constraints(Schema(module), module.axioms), self._solver)
+        return Ilp(Constraints(Schema(module), module.axioms), self._solver, reused=False)
 
     def _infeasible(self, names: list[str], narrowed: bool, distinct: bool) -> list[str]:
         if not _needs_cases((module := self._modules.of(names, narrowed)).axioms):

@@ -186,9 +186,9 @@ PUBLISHED = [
     *(f"misc/{name}" for name in ("family.owl", "foaf.rdf", "people.ttl", "simpleLoop.owl")),
     *(f"traps/{name}.owl" for name in ("odd_names", "pun_class_individual", "pun_class_property", "same_local_name")),
     *("traps/subclass_cycle.owl", "traps/catalog_renamed_import/m.owl", "bfo/bfo-core.owl", "caro/caro-simple.owl"),
-    *("biotop/btl2.owl", "wine/food.ttl", "wine/wine.ttl"),
-    *("pizza/pizza.owl", "pizza/pizza-xml.owl", "formats/features/features.owl"),
+    *("wine/wine.ttl", "pizza/pizza.owl", "pizza/pizza-xml.owl", "formats/features/features.owl"),
 ]
+LONG = ["wine/food.ttl", "biotop/btl2.owl", "biotop/biotop.owl"]
 COPIES = {
     "pizza/pizza.owl": ["formats/pizza/*"],
     "formats/features/features.owl": ["formats/features/*", "traps/bom.ttl", "traps/crlf.omn", "traps/functional*"],
@@ -197,7 +197,7 @@ COPIES = {
 
 @pytest.mark.slow
 @needs_java
-@pytest.mark.parametrize("name", [*PUBLISHED, pytest.param("biotop/biotop.owl", marks=needs_patience)])
+@pytest.mark.parametrize("name", [*PUBLISHED, *(pytest.param(name, marks=needs_patience) for name in LONG)])
 def test_published_ontologies_against_hermit(name, owl_folder):
     truth = hermits(owl_folder / name)
     for path in [owl_folder / name, *(copy for pattern in COPIES.get(name, ()) for copy in owl_folder.glob(pattern))]:

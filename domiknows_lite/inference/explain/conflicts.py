@@ -84,7 +84,7 @@ def find_conflict(ilp: Ilp, frame: Frame, facts: Sequence[Fact]) -> Conflict:
                     return True
                 gains[fact.atom] = np.inf if fact.value else -np.inf
         axioms = [axiom for member in members if isinstance(member, Source) for axiom in by_statement[member]]
-        narrowed = Ilp(Constraints(frame.schema, axioms), ilp.solver, seconds)
+        narrowed = Ilp(Constraints(frame.schema, axioms), ilp.solver, seconds, reused=False)
         return bool(narrowed.decode(frame, gains).status[0] == Status.INFEASIBLE)
 
     members: list[Source | Fact] = [*facts, *by_statement]
