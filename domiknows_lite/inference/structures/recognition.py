@@ -34,6 +34,8 @@ _GROUNDINGS_AN_ATOM, _GROUNDINGS_AN_EXAMPLE = 16, 20_000
 """A rule with more makes none of these structures, and is better grounded lazily."""
 LEAST_DECISIONS = 20
 """In a smaller component, elimination is as quick, and does not wait for SciPy to be imported."""
+_ROWS_A_COLUMN = 3
+"""With more, as under transitivity, no change of variables gives a structure."""
 _MOST_PARTS = 64
 _OPEN = -1
 
@@ -60,7 +62,7 @@ class Structure(NamedTuple):
 def recognise(problem: Problem, owners: np.ndarray | None) -> Algorithm | None:
     if algorithm := _as_it_stands(problem, owners):
         return algorithm
-    for one in substitutions(problem):
+    for one in substitutions(problem) if len(problem.bound) <= _ROWS_A_COLUMN * len(problem) else ():
         if algorithm := _as_it_stands(one.problem, None if owners is None else owners[one.problem.atom]):
             return Substituted(algorithm, one)
     return None
