@@ -5,8 +5,10 @@
 A score is that of `run programs/yeast.kb --set method=METHOD --seed SEED`. The first stage is the same for every
 method, so here it is trained once a seed. Times are the processor's, and so do not count waiting for a busy machine.
 
---methods also takes three baselines: `untrained` is the search of `hc_nets` with networks that no stage has trained,
-and `viterbi` and `lexicon` read the words of the program `words` with letter bigrams or the training vocabulary.
+A method may be any call, such as 'hc_nets(search, oracle = 1)'. --methods also takes baselines: `untrained` is the search
+of `hc_nets` with networks that no stage has trained, and `viterbi`, `crf` and `lexicon` read the words of the program
+`words` with counted letter bigrams, with a constrained CRF, or with the training vocabulary. After a method that also
+trains the learners, the untrained search on those learners is the control, `untrained_on_its_learners`.
 """
 
 import argparse
@@ -50,12 +52,17 @@ def measure(program, seed, methods, settings):
         seconds = first_stage if method == "none" else 0 if method == "untrained" else cpu_seconds(fold.train)
         results = fold.results()
         score, broken = results["summary"][plan.metric], results["violations"]["inferred"]
-        yield row | {plan.metric: score, "seconds": seconds, "broken": broken} | results["tables"]
+        row |= {plan.metric: score, "seconds": seconds, "broken": broken}
+        if any(stage["objective"].arguments.get("joint") for stage in plan.stages):
+            _, control = fold_of(program, seed, settings, "hc_nets")
+            restore(control.network.heads, state_of(fold.network.heads))
+            row["untrained_on_its_learners"] = control.results()["summary"][plan.metric]
+        yield row | results["tables"]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("program")
+    parser.add_argument("program", help="the name of a bundled program, or the path of another without .kb")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--methods", nargs="+", default=METHODS)
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE")

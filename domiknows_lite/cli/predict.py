@@ -6,7 +6,7 @@ import os
 import re
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -37,8 +37,10 @@ def command(arguments: Namespace) -> int:
     predictor = Predictor(arguments.folder, arguments.solver, arguments.time_limit, arguments.device)
     examples = predictor.inputs.sentence(text) if is_sentence else predictor.inputs.file(text, arguments.reader)
     asked = Asked(arguments.explain, arguments.marginals, arguments.top)
-    brief = partial(_brief, asked=asked, values=predictor.network.schema.ontology.values)
-    write = predictor.writers().get("conll") if arguments.conll else brief if arguments.brief else None
+    brief: Callable[[Record, int], str] = partial(_brief, asked=asked, values=predictor.network.schema.ontology.values)
+    writers = predictor.writers()
+    brief = brief if asked.counts or asked.explanations else writers.get("brief", brief)
+    write = writers.get("conll") if arguments.conll else brief if arguments.brief else None
     if arguments.conll and not write:
         raise InputError("--conll prints chains of mentions, and this run's program predicts none")
     if arguments.conll and asked.counts:

@@ -63,6 +63,7 @@ def detect_reader(path: Path | str, expected: Collection[str] = (), labels: Coll
     # A file of mentions is also a file of words, so what the program wants of it decides.
     mention_reader = _MENTION_READERS.get(reader or "")
     wants_mentions = mention_reader in expected or (reader == "conllu" and mentions.RELATION in labels)
+    wants_mentions |= reader == "conll" and "litbank" in expected
     return mention_reader if wants_mentions and reader not in expected else reader
 
 
@@ -80,7 +81,7 @@ def _detected(path: Path | str, expected: Collection[str], labels: Collection[st
     if holds_images(path):
         return "images"
     if is_archive(path):
-        return "images" if "images" in expected else "conll2012"
+        return next((name for name in ("images", "litbank") if name in expected), "conll2012")
     lines = _sample(path)
     if suffix != ".kb" and any(map(_BEGIN_DOCUMENT.match, lines)):
         return "conll2012"

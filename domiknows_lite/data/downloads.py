@@ -265,8 +265,8 @@ DATA_SETS = {
     ),
     "litbank": DataSet(
         "David Bamman, Olivia Lewke and Anya Mansoor, LREC 2020; CC BY 4.0",
-        "https://github.com/dbamman/litbank (pack its coref/conll, and data/litbank_tenfold_splits of "
-        "https://github.com/dbamman/lrec2020-coref, with `tar cf litbank_coref.tar conll litbank_tenfold_splits`)",
+        "https://github.com/dbamman/litbank (pack its coref/conll and coref/tsv, and data/litbank_tenfold_splits of "
+        "https://github.com/dbamman/lrec2020-coref, with `tar cf litbank_coref.tar conll tsv litbank_tenfold_splits`)",
         (DataFile("litbank/litbank_coref.tar", 100),),
     ),
 }

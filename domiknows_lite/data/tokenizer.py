@@ -14,6 +14,7 @@ CHUNK = re.compile(r"[^\s\u200b\ufeff]+")
 _ADDRESS = re.compile(r"""([(\[<"“‘']*)((?:https?://|www\.)\w.*|[\w.+-]{1,64}@[\w-]+\.\w.*)""", re.IGNORECASE)
 _CLOSERS = ".,;:!?)]>\"”’'"
 _PUNCTUATION = re.compile(r"""(\.{2,}|-{2,}|``|''|[,:](?!\d)|(?<!\d)[,:]|[;!?()\[\]{}<>"“”„«»…—–$£€¥%¿¡。，、！？])""")
+_STOPS = (".", "!", "?", "。", "！", "？")
 _QUOTES = "'’‘`"
 _CLITIC = re.compile(r"(?:n['’]t|['’](?:s|m|d|re|ve|ll))$", re.IGNORECASE)
 _INITIALS = re.compile(r"[A-Z]\.|(?:[A-Za-z]{1,2}\.){2,}")
@@ -55,6 +56,17 @@ def _word_tokens(piece: str) -> list[str]:
     clitic = _CLITIC.search(word, max(1, len(word) - 3))
     middle = [word[: clitic.start()], clitic[0]] if clitic else [word]
     return [*piece[: len(piece) - len(opened)], *filter(None, middle), *opened[len(word) :]]
+
+
+def sentence_starts(text: str, tokens: list[str]) -> list[int]:
+    """The first token of each sentence. One ends at a blank line, or at a stop and the quotes that close it."""
+    starts, end, has_stopped = [], 0, False
+    for place, (token, offsets) in enumerate(zip(tokens, token_offsets(text, tokens) or (), strict=True)):
+        gap, end = text[end : offsets[0]], offsets[1]
+        if not place or gap.count("\n") > 1 or (has_stopped and gap and not token[0].islower()):
+            starts.append(place)
+        has_stopped = token in _STOPS or (has_stopped and not gap and token in _CLOSERS)
+    return starts
 
 
 def token_offsets(text: str, tokens: Iterable[str]) -> list[tuple[int, int]] | None:

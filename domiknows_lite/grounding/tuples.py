@@ -30,3 +30,9 @@ def _permutations(count: int, arity: int) -> np.ndarray:
 
 
 _kept_permutations = lru_cache(maxsize=256)(_permutations)
+
+
+def shared_rows(one: np.ndarray, other: np.ndarray, items: int) -> tuple[np.ndarray, np.ndarray]:
+    """Where the tuples that both lists hold are in each. Neither repeats a tuple."""
+    first, second = (np.ravel_multi_index(rows.T, [items or 1] * rows.shape[1]) for rows in (one, other))
+    return np.intersect1d(first, second, assume_unique=True, return_indices=True)[1:]

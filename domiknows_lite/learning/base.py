@@ -40,6 +40,10 @@ class Encoded(NamedTuple):
     """A vector per word, where the items lie in a text."""
 
 
+class _OfWords(Encoded):
+    """Each item is the mean of its words."""
+
+
 class EncoderUnavailable(InputError):
     """A pretrained model cannot be loaded, and the built-in encoder could stand in."""
 
@@ -75,6 +79,11 @@ class CandidateContext:
     """The tuples of distinct items whose kinds fit the parts. A mask per part narrows the items further."""
     part_scores: Callable[[], np.ndarray]
     """By part and item, the log-probability that the item can be that part of one of the relations."""
+    batch: Batch | None = None
+    first_item: int = 0
+    """The number of the example's first item in the batch."""
+    earlier: Sequence[np.ndarray] = ()
+    """The example's candidates of this arity from each learner that the program names before this one."""
 
 
 class Learner(nn.Module):
@@ -93,6 +102,14 @@ class Learner(nn.Module):
         """The example, or a copy with items or tuples that the learner adds, such as entries of a knowledge base."""
         return example
 
+    def with_candidate_items(self, batch: Batch) -> Batch:
+        """The batch, or one with the items that the learner proposes by its present weights, such as spans."""
+        return batch
+
+    def finished(self, result: Record) -> Record:
+        """A result of `predict`, with any fields that the learner adds to it."""
+        return result
+
     def writers(self, schema: Schema) -> dict[str, Callable[[Record, int], str]]:
         """The output formats that it adds to `predict`, by name. Each turns a result and its number into text."""
         return {}
@@ -103,6 +120,10 @@ class Learner(nn.Module):
     def forward(self, batch: Batch, members: np.ndarray) -> Tensor:
         """A logit per concept for each row of item numbers."""
         raise NotImplementedError
+
+    def own_loss(self, batch: Batch) -> Tensor | None:
+        """Added to any objective, by a learner whose decisions depend on each other and so have no loss apart."""
+        return None
 
     def given_gates(self, batch: Batch, members: np.ndarray, log_gates: Tensor) -> Tensor:
         """`forward`, for a learner that saves work by each tuple's log-probability of fitting each relation."""
@@ -149,11 +170,20 @@ class Batch:
         self.items: list[Record] = [item for example in examples for item in example.items]
         self.item_starts = offsets([len(example.items) for example in examples])
         self._encoded: dict[Encoder, Encoded] = {}
+        self._word_vectors: dict[Encoder, Tensor] = {}
 
     def encode(self, encoder: Encoder) -> Encoded:
         if encoder not in self._encoded:
-            self._encoded[encoder] = encoder(self)
+            words = self._word_vectors.get(encoder)
+            self._encoded[encoder] = encoder(self) if words is None else self.on_items(words)
         return self._encoded[encoder]
+
+    def with_items_of(self, examples: Sequence[Example]) -> Batch:
+        """A batch of the same texts with other items. Their words are not encoded again."""
+        batch = Batch(examples, self.device, self.trained_on)
+        encoded = {encoder: one.words for encoder, one in self._encoded.items() if isinstance(one, _OfWords)}
+        batch._word_vectors = self._word_vectors | {key: words for key, words in encoded.items() if words is not None}
+        return batch
 
     def tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(np.ascontiguousarray(array)).to(self.device)
@@ -174,8 +204,8 @@ class Batch:
     def on_items(self, words: Tensor) -> Encoded:
         """Give each item the mean of its words."""
         if all(example.record.get("tokens") is None for example in self.examples):
-            return Encoded(words, words)
-        return Encoded(self.pooled(words, "mean"), words)
+            return _OfWords(words, words)
+        return _OfWords(self.pooled(words, "mean"), words)
 
     def pooled(self, words: Tensor, mode: str) -> Tensor:
         lengths = self.spans[:, 1] - self.spans[:, 0]

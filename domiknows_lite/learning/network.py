@@ -180,12 +180,14 @@ class Network(nn.Module):
             adapter(self, data)
 
     def forward(self, examples: Sequence[Example], chosen: Chosen | None = None, trained_on: bool = False) -> Scored:
-        """`chosen` keeps the candidates of an earlier call on the same examples."""
+        """`chosen` keeps the candidates of an earlier call, and the examples are then those of its frame."""
         batch = Batch(examples, self._heads[0].shift.device, trained_on)
+        for head in sorted(self._heads, key=lambda head: head.task.arity) if chosen is None else ():
+            batch = head.learner.with_candidate_items(batch)
         everything = np.arange(len(batch.items))[:, None]
         by_head = {head: head.learner(batch, everything).float() for head in self._heads if not head.task.arity}
         item_logits = self._table(by_head, len(everything), 0)
-        chosen = chosen or self._both_ways({head: self._choose(head, batch, item_logits) for head in self.gates})
+        chosen = chosen or self._both_ways(self._choose(batch, item_logits))
         frame, proposed = self._frame(batch, chosen)
         evidence = Evidence(frame)
         learned, barred = np.zeros(frame.size, bool), None
@@ -258,17 +260,25 @@ class Network(nn.Module):
                 completed[head] = list(map(with_reversed, completed[head], chosen[source]))
         return completed
 
-    def _choose(self, head: Head, batch: Batch, item_logits: Tensor) -> list[np.ndarray]:
+    def _choose(self, batch: Batch, item_logits: Tensor) -> Chosen:
         @cache
-        def part_scores() -> np.ndarray:
+        def part_scores(head: Head) -> np.ndarray:
             logits = self._part_logits(item_logits.detach(), Evidence(Frame(self.schema, batch.examples)))
             return self.gates[head].by_part(logits).amax(2).cpu().numpy()
 
-        def context(example: Example, start: int) -> CandidateContext:
-            typed, end = partial(self._typed[head].tuples, example), start + len(example.items)
-            return CandidateContext(example, head.task.arity, typed, lambda: part_scores()[:, start:end])
+        def context(head: Head, number: int) -> CandidateContext:
+            example, (start, end), arity = batch.examples[number], batch.item_starts[number : number + 2], head.task.arity
+            typed = partial(self._typed[head].tuples, example)
+            earlier = [tuples[number] for other, tuples in chosen.items() if other.task.arity == arity]
+            return CandidateContext(example, arity, typed, lambda: part_scores(head)[:, start:end], batch, start, earlier)
 
-        return [head.candidates(context(e, start)) for e, start in zip(batch.examples, batch.item_starts, strict=False)]
+        chosen: Chosen = {}
+        for head in self.gates:
+            chosen[head] = [head.candidates(context(head, number)) for number in range(len(batch.examples))]
+        return chosen
+
+    def own_losses(self, batch: Batch) -> list[Tensor]:
+        return [loss for head in self._heads if (loss := head.learner.own_loss(batch)) is not None]
 
     def _score_tuples(self, head: Head, batch: Batch, table: Table, item_logits: Tensor) -> Tensor:
         if not self.is_gated(head):

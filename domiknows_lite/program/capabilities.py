@@ -25,6 +25,11 @@ NEEDS_NO_TRAINING = Capability("a learner that scores from the descriptions of c
 ITEM_SCORES = Capability("a learned concept about one item", "The default, macro_f1, also scores relations.")
 CHOICES = Capability("a `choice`", "For items with yes/no labels, there is item_accuracy.")
 VALUES = Capability("a `value`", "Declare one, as in: value cases = count(x: sick(x))")
+FINDS_SPANS = Capability(
+    "a learner that finds spans in a text", "Add a line such as: learn mention with span_finder(words)"
+)
+OWN_LOSS = Capability("a learner that has a loss of its own, and no decisions in training")
+READS_DOCUMENTS = Capability("a learner of whole documents, so that a text file is one example")
 ALL_TUPLES = Capability("every tuple as a candidate")
 RANKED_PARTS = Capability("candidates that are chosen by the scores of their parts")
 VALUES_LOSS = Capability("a loss on the gold values of examples")

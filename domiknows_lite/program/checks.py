@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from domiknows_lite.program import capabilities as can
-from domiknows_lite.program.builtin import Capability
+from domiknows_lite.program.builtin import Capability, Spec
 from domiknows_lite.program.implied_parts import implied_parts
-from domiknows_lite.program.plan import Plan
+from domiknows_lite.program.plan import Learning, Plan
 from domiknows_lite.program.registry import Registry
 from domiknows_lite.util.errors import Errors, InputError, InputWarning, Source
 
@@ -28,6 +28,7 @@ def _check_in_turn(plan: Plan, registry: Registry) -> None:
     """Each of these relies on a whole ontology, and on the checks before it."""
     _ranked_parts_have_scores(plan)
     _thresholds_move_something(plan)
+    _span_finder_fits(plan)
     for check in registry.checks:
         check(plan)
     _learners_are_trained(plan, registry)
@@ -71,6 +72,31 @@ def _ranked_parts_have_scores(plan: Plan) -> None:
             if not any(scored.issuperset(axiom.concepts) for axiom in parts):
                 message = f"`{candidates.name}` ranks items by the concepts of the parts, and none has a learner"
                 raise InputError(message, candidates.source)
+
+
+def sole_learning(learner: Spec, plan: Plan) -> Learning:
+    """Of a learner that a program may use once, and inside no other."""
+    if not any(learning.learner is learner for learning in plan.learnings):
+        raise InputError(f"`{learner.name}` cannot stand inside another learner", learner.source)
+    learning, *others = (other for other in plan.learnings if other.learner.builtin is learner.builtin)
+    if others:
+        message = f"a program may use `{learner.name}` once, on concepts of one arity"
+        raise InputError(message, others[0].learner.source)
+    return learning
+
+
+def _span_finder_fits(plan: Plan) -> None:
+    for finder in plan.giving(can.FINDS_SPANS):
+        learning = sole_learning(finder, plan)
+        if learning.arity:
+            raise InputError(f"`{finder.name}` learns concepts about one item, and no relation", finder.source)
+        if set(learning.concepts) <= plan.schema.ontology.choice_of.keys():
+            message = f"`{finder.name}` ranks spans by a yes/no concept, and a choice says only which member a span has"
+            raise InputError(message, finder.source, "Let it learn the choice's concept too.")
+    for learner in plan.giving(can.OWN_LOSS):
+        for objective in plan.giving(can.GLOBALLY_NORMALISED):
+            message = f"`{objective.name}` sums over all the decisions, and `{learner.name}` has a loss of its own"
+            raise InputError(message, objective.source, "Train with `nll`.")
 
 
 def _thresholds_move_something(plan: Plan) -> None:

@@ -38,7 +38,7 @@ def _numbered(mentions: list[_Record]) -> dict[str, dict[int, int]]:
 
 def _marked(tokens: list[str], mentions: list[_Record], view: str, numbers: dict[int, int]) -> Content:
     """Mentions come by their start, outermost first. One that crosses the end of another goes on in a second piece."""
-    waiting = mentions[::-1]
+    waiting = [mention for mention in mentions[::-1] if not mention[view].get("absent")]
     opened: list[_Record] = []
     contents: list[list[Content]] = [[]]
     for place, token in enumerate(tokens):

@@ -129,7 +129,7 @@ class Inputs:
 
     def _sentence(self, text: str, source: Source) -> Example:
         self._check_finds_items(source)
-        return example_of_sentence(text, source, spans=self._text["spans"], whole=self._text["whole"])
+        return example_of_sentence(text, source, **{key: self._text[key] for key in ("spans", "whole", "document")})
 
     def file(self, path: str, reader: str | None = None) -> Iterator[Example]:
         if reader:
@@ -216,6 +216,8 @@ class Inputs:
         return bool(self._readers) and all(spec.gives(capability) for spec in self._readers)
 
     def _check_finds_items(self, source: Source) -> None:
+        if self._plan.has(can.FINDS_SPANS):
+            return
         if self._reads_only(can.GIVEN_MENTIONS):
             hint = "Give CorefUD's CoNLL-U, or CoNLL-2012, with a bracket around each mention."
             raise InputError("plain text marks no mentions, and this model has not learned to find them", source, hint)
@@ -256,7 +258,9 @@ class Inputs:
         if isinstance(self._spans, int) and "spans" in arguments:
             arguments["spans"] = arguments["spans"] or self._spans
         if can.PLAIN_TEXT in builtin.gives:
-            arguments["whole"] = self._one_item
+            arguments |= {"whole": self._one_item, "document": self._plan.has(can.READS_DOCUMENTS)}
+            if self._plan.has(can.FINDS_SPANS):
+                arguments |= {"whole": False, "spans": 1}  # the learner makes the longer spans
         return Spec(REGISTRY.first_name(builtin), builtin, arguments, Source(""))
 
 

@@ -56,7 +56,13 @@ class Predictor:
             name, hint = self._inference.name, "Give its results to `infer --explain` to see the ILP's."
             message = f"--explain tells why the ILP changed a label, and this model answers with `{name}`"
             raise InputError(message, Source(str(self._folder)), hint)
-        return (add_offsets(result) for result in predict(self.network, self.ilp, examples, asked, ends_batch))
+        return map(self._finished, predict(self.network, self.ilp, examples, asked, ends_batch))
+
+    def _finished(self, result: Record) -> Record:
+        result = add_offsets(result)
+        for head in self.network.each_head():
+            result = head.learner.finished(result)
+        return result
 
     def evaluate(self, examples: Iterable[Example]) -> dict[str, Any]:
         extended = list(map(self.network.extended, examples))

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from domiknows_lite.data.example import Example
-from domiknows_lite.data.options import bad_option, check_name
-from domiknows_lite.data.parsing.conll_archives import conll_files
+from domiknows_lite.data.parsing.conll_archives import archived_documents, check_split
 from domiknows_lite.data.parsing.mentions import DocumentBuilder, warn_if_no_mentions
 from domiknows_lite.util.archives import is_archive
 from domiknows_lite.util.errors import InputError, Source
@@ -30,13 +29,11 @@ def read_conll2012(path: Path | str, *, split: str | None = None, fold: int = 0)
     that its list `FOLD/SPLIT.ids` names.
     """
     name = display_name(path)
-    check_name("split", split, Source(name))
-    if type(fold) is not int or fold < 0:
-        raise bad_option("fold", "a whole number from 0 up", fold, Source(name))
+    check_split(split, fold, Source(name))
     if not is_archive(path):
         yield from warn_if_no_mentions(_documents(name, read_lines(path)), "`(1)`")
         return
-    for member, lines in conll_files(Path(path), split and f"{fold}/{split}.ids"):
+    for ((member, lines),) in archived_documents(Path(path), ("conll",), split, fold):
         yield from _documents(member, lines)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -29,6 +29,18 @@ def _last_layer_output(model: Any, **inputs: Tensor) -> Tensor:
 
 def _hidden_state(layer: int, model: Any, **inputs: Tensor) -> Tensor:
     return model(**inputs, output_hidden_states=True, return_dict=True).hidden_states[layer]
+
+
+def _mean_hidden_state(layers: Sequence[int], model: Any, **inputs: Tensor) -> Tensor:
+    states = model(**inputs, output_hidden_states=True, return_dict=True).hidden_states
+    return torch.stack([states[layer] for layer in layers]).mean(dim=0)
+
+
+def reader_of_layers(load: Callable[..., Any], layers: Sequence[int], pieces: list[int]) -> tuple[Any, Read]:
+    """As `reader_of_layer`, for the mean of several layers."""
+    model, read = reader_of_layer(load, max(layers), pieces)
+    # A shorter model that needs a hook has normalised its last hidden state.
+    return load() if read is _last_layer_output else model, partial(_mean_hidden_state, layers)
 
 
 def first_layers(config: Any, layer: int) -> dict[str, Any]:

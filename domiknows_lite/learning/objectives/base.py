@@ -54,11 +54,11 @@ class Step:
     def indices(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.logits.device)
 
-    def rescored(self) -> Scored:
-        """The same decisions, scored without dropout."""
+    def rescored(self, trained_on: bool = False) -> Scored:
+        """The same decisions, scored without dropout. `trained_on` is as in `Batch`."""
         assert self._network is not None
         with torch.no_grad():
-            scored = self._network.eval()(self.frame.examples, self.scored.chosen)
+            scored = self._network.eval()(self.frame.examples, self.scored.chosen, trained_on)
         self._network.train()
         return scored
 
@@ -86,7 +86,8 @@ class Objective(nn.Module):
     """The loss of one stage of training."""
 
     trains_learners = True
-    """If not, the learners are held as they are, with their thresholds and without dropout."""
+    """If not, the learners are held as they are, without dropout."""
+    keeps_thresholds = False
 
     def decoder(self) -> InferenceMethod:
         """What answers the `dev` data during this stage."""

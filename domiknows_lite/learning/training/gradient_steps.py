@@ -60,7 +60,7 @@ class GradientUpdater(Updater):
         self._rates = [group["lr"] for group in self.optimizer.param_groups]
         self._parameters = [parameter for group in groups for parameter in group["params"]]
         self._schedule = assembly.make(stage["schedule"])
-        for head in network.each_head() if objective.trains_learners else ():
+        for head in () if objective.keeps_thresholds else network.each_head():
             head.shift.zero_()
 
     def batches(self, epoch: int) -> list[list[Example]]:
@@ -108,8 +108,10 @@ class GradientUpdater(Updater):
             torch.set_grad_enabled(not frozen),
         ):
             scored = self._network(examples, trained_on=frozen)
+            assert scored.batch is not None
+            own_losses = [] if frozen else self._network.own_losses(scored.batch)
         step = Step(scored, self._ilp, self._time_limit, done, self._network)
-        loss = self._objective(step)
+        loss = sum(own_losses, self._objective(step))
         if not loss.isfinite():
             raise NotFinite(f"the objective gave {loss.item()} for finite scores")
         if loss.requires_grad:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from domiknows_lite.methods.coreference import checks
+from domiknows_lite.program import capabilities as can
 from domiknows_lite.program.builtin import Builtin, Capability, Spec
 from domiknows_lite.program.builtins.learning import EXACT_ILP
 from domiknows_lite.program.registry import Extension
@@ -11,6 +12,7 @@ from domiknows_lite.program.values import (
     DROPOUT,
     NOT_NEGATIVE,
     POSITIVE,
+    REQUIRED,
     SWITCH,
     TEXT,
     Bare,
@@ -31,6 +33,11 @@ _ORDER: Parameter = (
     ),
     list(TASK_NAMES),
 )
+
+
+def _offers(similar: int | None, guess: bool) -> dict[str, Parameter]:
+    aliases: dict[str, Parameter] = {"file": (TEXT, None), "most": (whole(1, 100), 3)}
+    return aliases | {"titles": (TEXT, None), "similar": (whole(0, 100), similar), "guess": (SWITCH, guess)}
 
 
 def _task_learner(target: str, *gives: Capability, **parameters: Parameter) -> Builtin:
@@ -56,7 +63,8 @@ EXTENSION = Extension(
     builtins={
         "prune_and_score": Builtin(
             Role.LEARNER, f"{_POLICY}.learner:PruneAndScore",
-            {"keep": (COUNT, 5), "prune": (SWITCH, True), "ranker": (one_of("neural", "lambdamart"), "neural")},
+            {"keep": (COUNT, 5), "prune": (SWITCH, True), "ranker": (one_of("neural", "lambdamart"), "neural"),
+             "pruner": (one_of("top_1", "top_b"), "top_1")},
             gives=(checks.POLICY, checks.CHAINS)),
         "left_to_right": Builtin(
             Role.INFERENCE, f"{_POLICY}.left_to_right:LeftToRight",
@@ -68,10 +76,21 @@ EXTENSION = Extension(
              "hidden": (whole(1, 1024), 64), "trees": (whole(1, 10_000), 200)},
             needs=(checks.POLICY,), trains=checks.POLICY, phases=lambda _: ("all", "kept")),
 
+        "mention_ranking": Builtin(
+            Role.LEARNER, f"{__package__}.neural.mention_ranking:MentionRanking",
+            {"encoder": (Role.ENCODER, REQUIRED), "english": (SWITCH, False), "most": (whole(1, 1000), 40),
+             "hidden": (whole(1, 1024), 64), "dropout": (DROPOUT, 0.2)},
+            gives=(can.DIFFERENTIABLE, can.READS_DOCUMENTS, can.OWN_LOSS, checks.RANKS_MENTIONS, checks.CHAINS)),
+        "page_linker": Builtin(
+            Role.LEARNER, f"{__package__}.neural.linker:PageLinker",
+            {"encoder": (Role.ENCODER, REQUIRED), **_offers(similar=3, guess=False), "hidden": (whole(1, 1024), 64),
+             "dropout": (DROPOUT, 0.2)},
+            gives=(can.DIFFERENTIABLE, checks.RANKS_PAGES, checks.LINKS)),
+
         "antecedents": _task_learner("antecedents:Antecedents", checks.ANTECEDENTS, checks.CHAINS,
                                      most=(whole(1, 1000), 40)),
         "mention_types": _task_learner("mention_types:MentionTypes", checks.TYPES),
-        "alias_table": _task_learner("links:Links", checks.LINKS, file=(TEXT, None), most=(whole(1, 100), 3)),
+        "alias_table": _task_learner("links:Links", checks.LINKS, **_offers(similar=None, guess=False)),
         "single": _architecture("sequential:Single"),
         "pipeline": _architecture("sequential:Pipeline", checks.ONE_TASK_AT_A_TIME, order=_ORDER),
         "cyclic": _architecture("sequential:Cyclic", order=_ORDER, cycles=(whole(1, 100), 2)),
@@ -84,6 +103,7 @@ EXTENSION = Extension(
             trains=checks.LINEAR_TASK, phases=_phases_of_svm),
     },
     metrics=checks.METRICS,
-    checks=[checks.policy_fits, checks.task_learners_fit, checks.architectures_fit, checks.metrics_are_measured],
+    checks=[checks.policy_fits, checks.task_learners_fit, checks.neural_learners_fit, checks.architectures_fit,
+            checks.metrics_are_measured],
 )
 # fmt: on

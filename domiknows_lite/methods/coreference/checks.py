@@ -4,20 +4,27 @@ from __future__ import annotations
 
 from itertools import combinations
 
+from domiknows_lite.ontology.formulas import Atom, Count, Sum, walk
+from domiknows_lite.ontology.model import Rule
 from domiknows_lite.program.builtin import Capability, Spec
+from domiknows_lite.program.capabilities import FINDS_SPANS
+from domiknows_lite.program.checks import sole_learning
 from domiknows_lite.program.plan import Learning, Plan
-from domiknows_lite.util.errors import InputError
+from domiknows_lite.util.errors import InputError, InputWarning
 
 MAX_TYPES = 100
 
 CHAINS = Capability(
     "a learner of coreference chains, and this program has none",
-    "Choose another metric, or learn a relation with `prune_and_score` or `antecedents`.",
+    "Choose another metric, or learn a relation with `mention_ranking`, `prune_and_score` or `antecedents`.",
 )
 POLICY = Capability(
     "a relation that is learned with `prune_and_score`", "Add a line such as: learn corefers with prune_and_score"
 )
 FOLLOWS_POLICY = Capability("inference that follows the policy")
+
+RANKS_MENTIONS = Capability("a learner of antecedents from an encoder")
+RANKS_PAGES = Capability("a learner of links from an encoder")
 
 LINEAR_TASK = Capability("a learner of one task of entity analysis")
 ANTECEDENTS = Capability(
@@ -59,13 +66,8 @@ def policy_fits(plan: Plan) -> None:
 
 
 def task_learners_fit(plan: Plan) -> None:
-    for learner in plan.giving(LINEAR_TASK):
-        if not any(learning.learner is learner for learning in plan.learnings):
-            raise InputError(f"`{learner.name}` cannot stand inside another learner", learner.source)
-        learning, *others = (other for other in plan.learnings if other.learner.builtin is learner.builtin)
-        if others:
-            message = f"a program may use `{learner.name}` once, on concepts of one arity"
-            raise InputError(message, others[0].learner.source)
+    for learner in (spec for kind in (LINEAR_TASK, RANKS_MENTIONS, RANKS_PAGES) for spec in plan.giving(kind)):
+        learning = sole_learning(learner, plan)
         if learner.gives(TYPES):
             _types_are_disjoint(learning, plan)
         elif learning.arity != 2 or len(learning.concepts) != 1:
@@ -74,6 +76,37 @@ def task_learners_fit(plan: Plan) -> None:
             _pages_are_no_mentions(learning, plan)
         else:
             _parts_are_alike(learning, plan)
+
+
+def neural_learners_fit(plan: Plan) -> None:
+    learners = [learning.learner for learning in plan.learnings]
+    for finder in plan.giving(FINDS_SPANS):
+        for other in (*plan.giving(POLICY), *plan.giving(LINEAR_TASK)):
+            message = f"`{other.name}` needs given mentions, and `{finder.name}` finds them"
+            raise InputError(message, other.source, "Learn chains with `mention_ranking`, and links with `page_linker`.")
+    for ranker in plan.giving(RANKS_MENTIONS):
+        (relation,) = sole_learning(ranker, plan).concepts
+        if len(plan.giving(CHAINS)) > 1:
+            raise InputError(f"`{ranker.name}` must be the program's only learner of chains", ranker.source)
+        for linker in plan.giving(RANKS_PAGES):
+            if learners.index(linker) < learners.index(ranker):
+                message = f"`{linker.name}` shares pages along the chains, so it must come after `{ranker.name}`"
+                raise InputError(message, linker.source, "Swap their `learn` lines.")
+        parts = plan.schema.graph.parts(relation)
+        if plan.has(FINDS_SPANS) and not any(plan.learned.issuperset(axiom.concepts) for axiom in parts):
+            message = f"`{ranker.name}` links the spans that fit the parts of `{relation}`, and those have no learner"
+            raise InputError(message, ranker.source, "As in: learn mention with span_finder(words)")
+        if not any(_limits(axiom, relation) for axiom in plan.schema.ontology.axioms):
+            message = f"`{ranker.name}` scores rival antecedents, and no rule lets a mention take only one"
+            hint = f"Add: rule count(y: {relation}(x, y)) <= 1"
+            plan.warnings.append(InputWarning("rival-antecedents", message, ranker.source, hint))
+
+
+def _limits(axiom: object, relation: str) -> bool:
+    """Whether it may bound a mention's links: it is a rule that counts the relation, or that has it twice."""
+    nodes = list(walk(axiom.formula)) if isinstance(axiom, Rule) else []
+    uses = sum(isinstance(node, Atom) and node.concept == relation for node in nodes)
+    return uses + any(isinstance(node, Count | Sum) for node in nodes) > 1
 
 
 def architectures_fit(plan: Plan) -> None:

@@ -79,7 +79,7 @@ EXTENSION = Extension(
 
         "hc_nets": _objective("hc_nets:HcNets", checks.THROUGH_SEARCH, checks.TRAINS_COST, phases=_networks_of_search,
                               search=_INFERENCE, reduction=(one_of("ranking", "regression"), "ranking"),
-                              oracle=(SHARE, 0), noise=(NOT_NEGATIVE, 0)),
+                              oracle=(SHARE, 0), noise=(NOT_NEGATIVE, 0), joint=(NOT_NEGATIVE, 0)),
         "search_hinge": _objective("search_hinge:SearchHinge", checks.THROUGH_SEARCH, search=_INFERENCE,
                                    margin=_MARGIN),
         "spen": _objective("spen:Spen", checks.THROUGH_ASCENT, inference=_INFERENCE, margin=_MARGIN),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from domiknows_lite.data.spans import MAX_SPAN_WIDTH
 from domiknows_lite.inference.ilp import DEFAULT_TIME_LIMIT
 from domiknows_lite.inference.solvers.choice import SOLVERS
 from domiknows_lite.program import capabilities as can
@@ -20,6 +21,7 @@ from domiknows_lite.program.values import (
     Bare,
     Concepts,
     Parameter,
+    Plain,
     Role,
     number,
     one_of,
@@ -34,6 +36,12 @@ FEATURES: Parameter = (Role.ENCODER, Bare("features"))
 _ENCODER: Parameter = (Role.ENCODER, REQUIRED)
 _WARMUP: Parameter = (DROPOUT, 0.05)
 _JITTER = number("a number from 0 to 0.4", lambda value: 0 <= value <= 0.4)
+_LAYER = whole(1, 1000)
+_LAYERS = Plain(
+    f"{_LAYER.description}, or a list of them",
+    lambda value: all(map(_LAYER.accepts, value if isinstance(value, list) and value else [value])),
+)
+_PER_WORD = number("a number above 0, up to 10", lambda value: 0 < value <= 10)
 _OF_RELATIONS: dict[str, Parameter] = {
     "given_parts": (SWITCH, True),
     "candidates": (Role.CANDIDATES, Bare("all")),
@@ -73,7 +81,8 @@ LEARNING = Extension(
                              noise=(NOT_NEGATIVE, 0)),
         "embedding": _encoder("embedding:Embedding", width=(WIDTH, 64), of=(TEXT, None), dropout=(DROPOUT, 0.2)),
         "transformer": _encoder("transformer:Transformer", can.PRETRAINED, model=(TEXT, REQUIRED),
-                                frozen=(SWITCH, True), layer=(whole(1, 1000), None), lr=(POSITIVE, 3e-5)),
+                                frozen=(SWITCH, True), layer=(_LAYERS, None), lr=(POSITIVE, 3e-5),
+                                standardise=(SWITCH, False)),
         "dense": _encoder("layers:Dense", encoder=_ENCODER, width=(WIDTH, 256), dropout=(DROPOUT, 0.2),
                           batch_norm=(SWITCH, False)),
         "bilstm": _encoder("layers:BiLstm", encoder=_ENCODER, hidden=(WIDTH, 128), dropout=(DROPOUT, 0.2)),
@@ -83,6 +92,9 @@ LEARNING = Extension(
         "cnn": _encoder("cnn:Cnn", can.READS_FEATURES, width=(whole(1, 256), 16), jitter=(_JITTER, 0.12)),
 
         "mlp": _learner("mlp:Mlp", encoder=FEATURES, hidden=(WIDTH, 128), dropout=(DROPOUT, 0.1), **_OF_RELATIONS),
+        "span_finder": _learner("span_finder:SpanFinder", can.FINDS_SPANS, encoder=_ENCODER,
+                                longest=(whole(1, MAX_SPAN_WIDTH), 10), keep=(_PER_WORD, 0.5), hidden=(WIDTH, 128),
+                                dropout=(DROPOUT, 0.1)),
         "crossfit": _learner("crossfit:Crossfit", learner=(Role.LEARNER, REQUIRED), copies=(whole(2, 20), 5)),
 
         "all": _builtin(Role.CANDIDATES, "candidates:all_tuples", can.ALL_TUPLES),

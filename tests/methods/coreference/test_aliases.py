@@ -5,8 +5,8 @@ import re
 import pytest
 from support import examples_of
 
-from domiknows_lite.methods.coreference.entities.learners.alias_file import read_aliases
-from domiknows_lite.methods.coreference.entities.learners.aliases import AliasTable, count_documents
+from domiknows_lite.methods.coreference.pages.alias_file import read_aliases
+from domiknows_lite.methods.coreference.pages.aliases import AliasTable, count_documents
 from domiknows_lite.util.errors import InputError
 
 

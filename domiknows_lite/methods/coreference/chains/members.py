@@ -2,12 +2,26 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 import numpy as np
 
 from domiknows_lite.data.example import Example, describe
 from domiknows_lite.grounding.schema import Schema
+from domiknows_lite.learning.base import spans_of
 from domiknows_lite.methods.coreference.chains.scores import chain_numbers
 from domiknows_lite.ontology.model import THING
+
+
+def span_places(example: Example) -> np.ndarray:
+    """The indices of the items that are mentions, in the order of the text."""
+    if example.record.get("tokens") is None:
+        raise example.error("entity analysis needs the document's `tokens`, and each mention's `start` and `end`")
+    start, end = spans_of(example).T
+    for item, empty in zip(example.items, start == end, strict=True):
+        if empty and "title" not in item:
+            raise example.error(f"{describe(item)} is neither a mention, with words, nor a page, with a `title`")
+    return np.array([place for place in np.lexsort((-end, start)) if start[place] < end[place]], np.intp)
 
 
 def relatable_places(example: Example, schema: Schema, relation: str) -> np.ndarray:
@@ -23,6 +37,21 @@ def relatable_places(example: Example, schema: Schema, relation: str) -> np.ndar
     kinds = [str(item.get("kind") or THING) for item in example.items]
     suited = {kind for kind in set(kinds) if kind in names and suits(names[kind])}
     return np.flatnonzero([kind in suited for kind in kinds])
+
+
+def labelled_mentions(example: Example, schema: Schema, relation: str) -> np.ndarray:
+    """The items with words whose kind or labels make them fit the relation's parts, in the order of the text."""
+    names, unions = schema.ontology.names, [axiom.concepts for axiom in schema.graph.parts(relation)]
+
+    @cache
+    def fits(*labels: str) -> bool:
+        concepts = {above for label in labels if label in names for above in schema.graph.ancestors(names[label])}
+        return all(THING in union or not concepts.isdisjoint(union) for union in unions)
+
+    start, end = spans_of(example).T
+    is_mention = [fits(str(item.get("kind")), *map(str, item.get("labels") or ())) for item in example.items]
+    order = np.lexsort((-end, start))
+    return order[(np.array(is_mention, bool) & (start < end))[order]]
 
 
 def judged_items(example: Example, schema: Schema, relation: str) -> np.ndarray:

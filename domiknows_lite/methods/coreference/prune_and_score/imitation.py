@@ -66,7 +66,7 @@ class Imitation(NonGradientObjective):
         learner.first_seed.fill_(torch.initial_seed() % 2**32)
         lists = self._lists(examples, settings)
         learner.cached_lists = lists if learner.second else None
-        return learner.first.fit(lists, settings)
+        return learner.first.fit(lists, replace(settings, within=learner.within))
 
     def _fit_second(self, examples: Sequence[Example], settings: RankerSettings) -> float:
         learner = self._learner

@@ -31,10 +31,12 @@ class PruneAndScore(ChainLearner):
     first_seed: Tensor
     """What the training of `first` was seeded with."""
 
-    def __init__(self, setup: Setup, task: Task, keep: int, prune: bool, ranker: str) -> None:
+    def __init__(self, setup: Setup, task: Task, keep: int, prune: bool, ranker: str, pruner: str) -> None:
         super().__init__()
         self.schema, (self.chain_relation,), self.keep = setup.schema, task.concepts, keep
         self.first, self.second = _RANKERS[ranker](), _RANKERS[ranker]() if prune else None
+        self.within = keep if prune and pruner == "top_b" else 1
+        """`first` is trained to have a good action among this many of its best."""
         self.register_buffer("first_seed", torch.zeros(1, dtype=torch.int64))
         self._columns = TrainedColumns(setup)
         self.cached_lists: Any = None
@@ -68,4 +70,4 @@ class PruneAndScore(ChainLearner):
         return batch.tensor(self.logits(batch, members)[:, None])
 
     def measures(self, final: bool) -> list[Measure]:
-        return [PolicyScores(self.chain_relation, self.policy() if final else None, self.rollouts)]
+        return [PolicyScores(self.chain_relation, self.policy() if final else None, self.rollouts, self.within == 1)]

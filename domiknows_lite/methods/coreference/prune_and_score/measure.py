@@ -17,19 +17,19 @@ from domiknows_lite.methods.coreference.prune_and_score.policy import Policy
 from domiknows_lite.methods.coreference.prune_and_score.rollouts import Rollouts
 from domiknows_lite.methods.search.beam import top_of_each
 
-ALONE, BOTH = "scorer alone", "prune and score"
+ALONE, PRUNER, BOTH = "scorer alone", "pruner alone", "prune and score"
 
 
 class PolicyScores(ChainScores):
-    """Errors are counted on the way to the true chains, where each mention has just one right action. The first ranker
-    is trained as a scorer alone is, so its own first choices give that row. Without a `policy` there are only scores.
+    """Errors are counted on the way to the true chains, where each mention has just one right action. If the first
+    ranker `is_a_scorer`, its own first choices give the row of the scorer alone. Without a `policy` there are only scores.
     """
 
-    def __init__(self, relation: str, policy: Policy | None, rollouts: Callable[[Batch], Rollouts]) -> None:
+    def __init__(self, relation: str, policy: Policy | None, rollouts: Callable[[Batch], Rollouts], is_a_scorer: bool) -> None:
         super().__init__(relation, BOTH if policy and policy.second else ALONE)
         self._policy, self._rollouts = policy, rollouts
-        self._steps = 0
-        self._errors = {row: np.zeros(2) for row in (ALONE, self._system)}
+        self._steps, self._first = 0, ALONE if is_a_scorer else PRUNER
+        self._errors = {row: np.zeros(2) for row in (self._first, self._system)}
         """How often the right action was pruned, and how often it was kept and not picked."""
 
     def __call__(self, gold: Gold, scored: Scored, local: np.ndarray, assignment: Assignment) -> None:
@@ -41,7 +41,7 @@ class PolicyScores(ChainScores):
             labels, pairs = scored.gains == np.inf, frame.tables[2]
             alone = rollouts.logits(Policy(self._policy.first), pairs.members) > 0
             pairs.view(labels)[:, frame.schema.column[self._relation]] |= alone
-            self.add(ALONE, frame, labels)
+            self.add(self._first, frame, labels)
         for document in range(len(frame.examples)):
             clusters, judged = rollouts.gold(document)
             if judged.any():
@@ -51,7 +51,7 @@ class PolicyScores(ChainScores):
         right, steps = (actions.cluster == clusters[actions.state]) & judged[actions.state], int(judged.sum())
         scores = policy.first(actions.features)
         self._steps += steps
-        self._errors[ALONE] += 0, steps - right[top_of_each(actions.state, scores, 1)].sum()
+        self._errors[self._first] += 0, steps - right[top_of_each(actions.state, scores, 1)].sum()
         if policy.second:
             kept = top_of_each(actions.state, scores, policy.keep)
             picked = kept[top_of_each(actions.state[kept], policy.second(actions.features[kept]), 1)]

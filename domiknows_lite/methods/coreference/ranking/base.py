@@ -54,6 +54,8 @@ class RankerSettings:
     epochs: int
     hidden: int
     trees: int
+    within: int = 1
+    """The loss asks only that a good row be among this many of the highest."""
 
 
 class Ranker(nn.Module):

@@ -54,6 +54,22 @@ class Boosting(SolverProcess):
             raise InputError(f"`lambdamart` cannot {method}: {error}") from None
 
 
+def top_k_gradients(scores: np.ndarray, good: np.ndarray, counts: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """The first and second derivatives of a softmax loss over lists, without the `k - 1` highest bad rows of each."""
+    owner, starts = np.arange(len(counts)).repeat(counts), counts.cumsum() - counts
+    order = np.lexsort((-scores, good, owner))  # each list's bad rows first, from the highest down
+    counted = good.copy()
+    counted[order] |= np.arange(len(order)) - starts[owner] >= k - 1
+
+    def softmax(among: np.ndarray) -> np.ndarray:
+        logits = np.where(among, scores, -np.inf)
+        weights = np.exp(logits - np.maximum.reduceat(logits, starts)[owner])
+        return weights / np.add.reduceat(weights, starts)[owner]
+
+    shares = softmax(counted)
+    return shares - softmax(good), shares * (1 - shares)
+
+
 class LightGBM:
     """The other process's side. Each method is given its arguments by name, and a deadline that never comes."""
 
@@ -65,6 +81,9 @@ class LightGBM:
     def train(self, given: dict[str, Any], _deadline: float) -> tuple[bytes, float]:
         """The model, and its metric on the training data."""
         parameters = given["parameters"]
+        if given.get("within", 1) > 1:
+            good, counts = given["labels"] > 0, given["counts"]
+            parameters |= {"objective": lambda scores, _: top_k_gradients(scores, good, counts, given["within"])}
         rows = self._lightgbm.Dataset(given["features"], given["labels"], group=given["counts"], params=parameters)
         booster = self._lightgbm.train(parameters, rows, given["trees"], keep_training_booster=True)
         return booster.model_to_string().encode(), float(booster.eval_train()[0][2])

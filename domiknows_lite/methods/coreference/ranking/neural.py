@@ -49,6 +49,7 @@ class _RankerUpdater(Updater):
 
     def __init__(self, lists: Lists, settings: RankerSettings) -> None:
         self._lists, self.network = lists, _Network(lists.features.shape[1], settings.hidden)
+        self._within = settings.within
         self._optimizer = adam([{"params": list(self.network.parameters())}], _RATE, _DECAY)
         self.steps_per_epoch = -(-len(lists.counts) // _LISTS_A_STEP)
         self.epochs = epochs_for(settings.epochs, _LEAST_STEPS, self.steps_per_epoch)
@@ -58,7 +59,7 @@ class _RankerUpdater(Updater):
 
     def update(self, batch: np.ndarray, position: Position) -> float:
         self._optimizer.param_groups[0]["lr"] = _RATE * linear(_WARMUP)(position.done, position.epoch)
-        loss = _loss(self.network, self._lists, batch)
+        loss = _loss(self.network, self._lists, batch, self._within)
         self._optimizer.zero_grad()
         (loss / len(batch)).backward()
         self._optimizer.step()
@@ -104,8 +105,13 @@ class _Sum(torch.autograd.Function):
         return nn.functional.embedding_bag(users, gradients[0].contiguous(), starts, mode="sum"), None
 
 
-def _loss(network: _Network, lists: Lists, batch: np.ndarray) -> Tensor:
+def _loss(network: _Network, lists: Lists, batch: np.ndarray, within: int) -> Tensor:
+    """The `within - 1` highest bad rows may outrank the good one for free: the top-k entropy of Lapin et al. (2016)."""
     owner, rows = ranges(lists.starts[batch], lists.counts[batch])
+    if within > 1:
+        bad = np.flatnonzero(~lists.good[rows])
+        free = bad[top_of_each(owner[bad], network.scores(lists.features[rows])[bad], within - 1)]
+        owner, rows = np.delete(owner, free), np.delete(rows, free)
     if lists.counts[batch].max() > _CONTENDERS:
         kept = top_of_each(owner, np.where(lists.good[rows], np.inf, network.scores(lists.features[rows])), _CONTENDERS)
         owner, rows = owner[kept], rows[kept]

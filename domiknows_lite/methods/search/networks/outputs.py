@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from functools import cached_property
 from typing import NamedTuple
 
@@ -58,6 +59,13 @@ class Outputs:
         self.probabilities = self.relaxed(self.unshifted)
         self.size = (self.probabilities * self.open).sum(dim=1) + 1
         """About how many labels each example has. Scores and margins grow with it."""
+
+    def with_logits(self, logits: Tensor) -> Outputs:
+        """The same outputs under these logits of the frame's atoms, before any threshold, and differentiable in them."""
+        other, shift = copy.copy(self), self.logits - self.unshifted
+        other.unshifted = logits[self.tensor(self.layout.atoms)].clamp(-_LOGIT_LIMIT, _LOGIT_LIMIT) * self.open
+        other.logits, other.probabilities = (other.unshifted + shift) * self.open, self.relaxed(other.unshifted)
+        return other
 
     def floats(self, array: np.ndarray) -> Tensor:
         return self.tensor(array.astype(np.float32))

@@ -13,7 +13,7 @@ from domiknows_lite.methods.search.networks.base import BatchScorer
 class WholeObjective(Objective):
     """It trains the networks of a method of inference, on the scores of learners that an earlier stage trained."""
 
-    trains_learners = False
+    trains_learners, keeps_thresholds = False, True
 
     def __init__(self, inference: InferenceMethod, metric: str) -> None:
         super().__init__()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from domiknows_lite.grounding.arrays import offsets
 from domiknows_lite.inference.ilp import Assignment, Ilp
 from domiknows_lite.learning.network import InferenceMethod, Scored
 from domiknows_lite.learning.objectives.base import Step
+from domiknows_lite.learning.objectives.nll import Nll
 from domiknows_lite.methods.search.beam import top_of_each
 from domiknows_lite.methods.search.inference.beam import Beam, Start
 from domiknows_lite.methods.search.networks.accuracy import Accuracy
@@ -30,7 +32,7 @@ class _Siblings:
 
     group: np.ndarray
     example: np.ndarray
-    values: Tensor
+    values_by: Callable[[BatchScorer], Tensor]
     accuracies: np.ndarray
 
 
@@ -39,13 +41,17 @@ class HcNets(WholeObjective):
 
     The cost function learns from all the states that the heuristic generates. In the share `oracle` of the examples,
     the true accuracy guides the search that the heuristic learns from. `noise` perturbs the starting state.
+    With `joint`, the learners go on training, by their NLL plus that many times the same loss.
     """
 
     inference: Beam
 
-    def __init__(self, search: Beam, reduction: str, oracle: float, noise: float, metric: str, phase: str) -> None:
+    def __init__(
+        self, search: Beam, reduction: str, oracle: float, noise: float, joint: float, metric: str, phase: str
+    ) -> None:
         super().__init__(search, metric)
-        self._ranks, self._oracle, self._noise = reduction == "ranking", oracle, noise
+        self._loss = _ranking_loss if reduction == "ranking" else _regression_loss
+        self._oracle, self._noise, self._joint, self.trains_learners = oracle, noise, joint, bool(joint)
         self._trains_cost = phase == "cost"
 
     def decoder(self) -> InferenceMethod:
@@ -53,7 +59,9 @@ class HcNets(WholeObjective):
 
     def forward(self, step: Step) -> Tensor:
         search = self.inference
-        start = search.start(step.scored, step.ilp, step.time_limit, self._noise)
+        # The networks must learn from scores as wrong as those of new data, and not from those that are being fitted.
+        held_out = step.rescored(trained_on=True) if self._joint else step.scored
+        start = search.start(held_out, step.ilp, step.time_limit, self._noise)
         accuracy = Accuracy(start.outputs, step.gold, self.metric)
         start.states = start.states.take(np.flatnonzero(accuracy.labelled[start.states.example]))
         network = search.cost if self._trains_cost else search.heuristic
@@ -62,7 +70,12 @@ class HcNets(WholeObjective):
         if not len(start.states):
             return step.logits.new_zeros(())
         siblings = (self._candidates if self._trains_cost else self._successors)(start, scorer, accuracy)
-        return _ranking_loss(siblings, scorer) if self._ranks else _regression_loss(siblings, scorer)
+        loss = self._loss(siblings, scorer)
+        if not self._joint:
+            return loss
+        of_learners = self._loss(siblings, network.given(start.outputs.with_logits(step.logits)))
+        (gradient,) = torch.autograd.grad(of_learners, step.logits)
+        return loss + Nll(0, 0, {})(step) + self._joint * gradient @ (step.logits - step.logits.detach())
 
     def _candidates(self, start: Start, scorer: BatchScorer, accuracy: Accuracy) -> _Siblings:
         """What H generates, as it will on new data."""
@@ -70,7 +83,7 @@ class HcNets(WholeObjective):
             self.inference.heuristic.eval()
         with torch.no_grad():
             states = self.inference.generate(start).states
-        return _Siblings(states.example, states.example, scorer.values_of(states), accuracy.of_states(states))
+        return _Siblings(states.example, states.example, lambda by: by.values_of(states), accuracy.of_states(states))
 
     def _successors(self, start: Start, scorer: BatchScorer, accuracy: Accuracy) -> _Siblings:
         """Some of the states on the search's beams, each with its successors."""
@@ -82,15 +95,18 @@ class HcNets(WholeObjective):
         parents = visited.take(top_of_each(visited.example, torch.rand(len(visited)).numpy(), _PARENTS_OF_AN_EXAMPLE))
         moves = start.space.moves(parents)
         group = np.concatenate([np.arange(len(parents)), moves.parent])
-        values = torch.cat([scorer.values_of(parents), scorer.values_after(parents, moves)])
+
+        def values_by(scorer: BatchScorer) -> Tensor:
+            return torch.cat([scorer.values_of(parents), scorer.values_after(parents, moves)])
+
         accuracies = np.concatenate([accuracy.of_states(parents), accuracy.of_moves(parents, moves)])
-        return _Siblings(group, parents.example[group], values, accuracies)
+        return _Siblings(group, parents.example[group], values_by, accuracies)
 
 
 def _regression_loss(siblings: _Siblings, scorer: BatchScorer) -> Tensor:
     """The cross-entropy between an output's estimated accuracy and its true one."""
     outputs = scorer.outputs
-    logits = scorer.accuracy_logits(outputs.tensor(siblings.example), siblings.values)
+    logits = scorer.accuracy_logits(outputs.tensor(siblings.example), siblings.values_by(scorer))
     weights = outputs.floats(1 / np.bincount(siblings.example)[siblings.example])
     targets = outputs.floats(siblings.accuracies)
     return nn.functional.binary_cross_entropy_with_logits(logits, targets, weights, reduction="sum")
@@ -103,13 +119,13 @@ def _ranking_loss(siblings: _Siblings, scorer: BatchScorer) -> Tensor:
     so the order that is learned is that of expected accuracy.
     """
     outputs, group = scorer.outputs, np.unique(siblings.group, return_inverse=True)[1]
-    sizes, order = np.bincount(group), group.argsort(kind="stable")
+    values, sizes, order = siblings.values_by(scorer), np.bincount(group), group.argsort(kind="stable")
     firsts = offsets(sizes)[group]
     drawn = (torch.rand(_RANDOM_RIVALS, len(group), dtype=torch.float64).numpy() * sizes[group]).astype(np.intp)
-    leaders = top_of_each(group, siblings.values.detach().cpu().numpy(), 1)
+    leaders = top_of_each(group, values.detach().cpu().numpy(), 1)
     rivals = np.stack([order[firsts], leaders[group], *order[firsts + drawn]])
     accuracy_gaps = siblings.accuracies - siblings.accuracies[rivals]
-    margins = (siblings.values - siblings.values[outputs.tensor(rivals)]) * outputs.floats(np.sign(accuracy_gaps))
+    margins = (values - values[outputs.tensor(rivals)]) * outputs.floats(np.sign(accuracy_gaps))
     weights = outputs.floats(np.abs(accuracy_gaps) / np.bincount(siblings.example)[siblings.example])
     return (nn.functional.softplus(-margins) * weights * outputs.size[outputs.tensor(siblings.example)]).sum()
 

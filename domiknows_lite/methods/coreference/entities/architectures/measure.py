@@ -15,7 +15,7 @@ from domiknows_lite.methods.coreference.chains.measure import BASELINE, ChainSco
 from domiknows_lite.methods.coreference.entities.architectures.atoms import Atoms
 from domiknows_lite.methods.coreference.entities.architectures.model import DocumentFeatures, LinearModel
 from domiknows_lite.methods.coreference.entities.inference.potentials import LINKS, TYPES
-from domiknows_lite.methods.coreference.entities.learners.aliases import GOLD_FIELD
+from domiknows_lite.methods.coreference.pages.aliases import GOLD_FIELD
 
 _ROUNDING = 1e-6
 _TYPE, _LINK, _LINKABLE, _OFFERED = "type", "link", "link, of linkable", "link, of offered"

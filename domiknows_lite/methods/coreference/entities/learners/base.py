@@ -9,9 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from domiknows_lite.data.example import Example, describe
+from domiknows_lite.data.example import Example
 from domiknows_lite.grounding.scores import LARGEST_LOGIT
-from domiknows_lite.learning.base import Batch, Learner, spans_of
+from domiknows_lite.grounding.tuples import shared_rows
+from domiknows_lite.learning.base import Batch, Learner
+from domiknows_lite.methods.coreference.chains.members import span_places
 from domiknows_lite.methods.coreference.entities.inference.potentials import Edges
 from domiknows_lite.methods.coreference.features.mentions import Mentions
 
@@ -43,17 +45,6 @@ class FeaturizedDocument(Example):
     @staticmethod
     def of(example: Example) -> FeaturizedDocument:
         return example if isinstance(example, FeaturizedDocument) else FeaturizedDocument(example)
-
-
-def span_places(example: Example) -> np.ndarray:
-    """The indices of the items that are mentions, in the order of the text."""
-    if example.record.get("tokens") is None:
-        raise example.error("entity analysis needs the document's `tokens`, and each mention's `start` and `end`")
-    start, end = spans_of(example).T
-    for item, empty in zip(example.items, start == end, strict=True):
-        if empty and "title" not in item:
-            raise example.error(f"{describe(item)} is neither a mention, with words, nor a page, with a `title`")
-    return np.array([place for place in np.lexsort((-end, start)) if start[place] < end[place]], np.intp)
 
 
 class Weights(nn.Module):
@@ -100,7 +91,6 @@ class TaskLearner(Learner):
         scored = np.concatenate([rows + start for (rows, _), start in zip(parts, batch.item_starts, strict=False)])
         logits = np.concatenate([part for _, part in parts])
         everyone = np.full((len(members), logits.shape[1]), -LARGEST_LOGIT, np.float32)
-        keys = (np.ravel_multi_index(rows.T, [len(batch.items) or 1] * rows.shape[1]) for rows in (members, scored))
-        _, wanted, known = np.intersect1d(*keys, assume_unique=True, return_indices=True)  # type: ignore[call-overload]
+        wanted, known = shared_rows(members, scored, len(batch.items))
         everyone[wanted] = logits[known].clip(-LARGEST_LOGIT, LARGEST_LOGIT)
         return batch.tensor(everyone)

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from torch import nn
 
-from domiknows_lite.data.example import Example, Record, brief, describe
+from domiknows_lite.data.example import Example
 from domiknows_lite.learning.base import CandidateContext, Setup, Task
-from domiknows_lite.methods.coreference.entities.learners import aliases, templates
-from domiknows_lite.methods.coreference.entities.learners.alias_file import read_aliases
+from domiknows_lite.methods.coreference.entities.learners import templates
 from domiknows_lite.methods.coreference.entities.learners.antecedents import CONTEXT_BITS, mention_columns
 from domiknows_lite.methods.coreference.entities.learners.base import (
     LABEL_WEIGHT,
@@ -25,12 +24,14 @@ from domiknows_lite.methods.coreference.features.document import codes
 from domiknows_lite.methods.coreference.features.mentions import Columns, bucket
 from domiknows_lite.methods.coreference.features.pairs import hashed
 from domiknows_lite.methods.coreference.margins import margins_by_row
-from domiknows_lite.util.errors import InputError
+from domiknows_lite.methods.coreference.pages import aliases
+from domiknows_lite.methods.coreference.pages.offers import PageOffers
+from domiknows_lite.methods.coreference.pages.records import has_gold_links, page_concept, pages_of, with_pages
 
 BITS = 16
 MAX_PAGES, MAX_LINK_CANDIDATES = 2_000, 2_000_000
 """Of one document. The second counts mentions times pages."""
-_OF_MENTIONS = ("sort", "form", "role", "depth")
+_OF_MENTIONS = ("sort", "form", "role", "depth", "head_shape", "head_tag", "before")
 
 
 @dataclass(frozen=True)
@@ -49,14 +50,13 @@ class LinkFeatures:
 class Links(TaskLearner):
     """Any mention may link to a page that the table offers to some mention of its document, as a pronoun must."""
 
-    def __init__(self, setup: Setup, task: Task, file: str | None, most: int) -> None:
+    def __init__(
+        self, setup: Setup, task: Task, file: str | None, most: int, titles: str | None, similar: int | None, guess: bool
+    ) -> None:
         super().__init__()
-        (self.relation,), self._most = task.concepts, most
-        self.page = next(axiom.concepts[0] for axiom in setup.schema.graph.parts(self.relation) if axiom.position == 1)
-        path = setup.locate(file) if file else None
-        if file and not path:
-            raise InputError(f"there is no file `{file}`", hint="An alias table is looked up beside the program.")
-        self._table = aliases.AliasTable(setup.from_data(aliases.count_documents), read_aliases(path) if path else None)
+        (self.relation,), self._offers = task.concepts, PageOffers(setup, file, most, titles, similar, guess)
+        self.page = page_concept(setup.schema, self.relation)
+        self._templates = templates.LINK + templates.LINK_BY_TITLE * self._offers.by_title
         self.weights, self.along = Weights(2**BITS, rate_factor=LABEL_WEIGHT), copies(2**CONTEXT_BITS, 3)
         self.between_tasks = nn.ModuleList(self.along)
 
@@ -66,10 +66,10 @@ class Links(TaskLearner):
             aliases.count_documents([example] if training else []),
         )
         texts = aliases.mention_texts(example)
-        entries = [self._table.entries(text, held_out)[: self._most] for text in texts]
-        has_gold = _has_gold_links(document)
-        Example.__init__(document, self._with_pages(document, entries), example.source)
-        pages = _pages_of(document)
+        entries, has_gold = self._offers.of(texts, held_out), has_gold_links(document)
+        offered = (entry.title for offers in entries for entry in offers)
+        Example.__init__(document, with_pages(document, offered, self.page, self.relation, has_gold), example.source)
+        pages = pages_of(document)
         if len(pages) > (limit := min(MAX_PAGES, MAX_LINK_CANDIDATES // max(len(texts), 1))):
             message = f"the document has {len(pages):,} pages, and with {len(texts):,} mentions the limit is {limit:,}"
             raise example.error(message, "Split the document, or lower the alias table's `most`.")
@@ -78,7 +78,7 @@ class Links(TaskLearner):
         about_pages = {
             name: column[:1].ravel() for name, column in columns.items() if name in ("linked", "page_is_title")
         }
-        about_pages["usual_type"] = codes(self._table.usual_type(title, held_out) for title in titles)
+        about_pages["usual_type"] = codes(self._offers.table.usual_type(title, held_out) for title in titles)
         about_pages["last_word"] = codes(aliases.key_of(title).rpartition(" ")[2] for title in titles)
         shape = len(texts), len(titles)
         flat = {name: np.broadcast_to(column, shape).ravel() for name, column in columns.items()}
@@ -86,32 +86,11 @@ class Links(TaskLearner):
             np.array(list(pages.values()), np.intp),
             has_gold,
             columns["offered"] > 0,
-            hashed(flat, templates.LINK, BITS).reshape(*shape, len(templates.LINK)),
+            hashed(flat, self._templates, BITS).reshape(*shape, len(self._templates)),
             hashed(about_pages, templates.PAGE, PAGE_BITS) * (np.arange(len(titles)) > 0)[:, None].astype(np.int32),
         )
         document.features = document.features | {self: features}
         return document
-
-    def _with_pages(self, document: FeaturizedDocument, entries: list[list[aliases.Entry]]) -> Record:
-        """The record with an item per page on offer, and its gold links as tuples or, lacking a page, as misses."""
-        ids = {title: document.items[place]["id"] for title, place in _pages_of(document).items()}
-        new = sorted({entry.title for offers in entries for entry in offers} - ids.keys())
-        ids |= {title: f"{self.page}:{title}" for title in new}
-        labels: Record = {"labels": []} if document.has_labels() else {}
-        pages = [{"id": ids[title], "kind": self.page, "title": title, "text": title} | labels for title in new]
-        tuples = {tuple(entry["of"]): entry for entry in document.record.get("tuples") or ()}
-        missed = []
-        for item in (document.items[place] for place in document.places):
-            if (title := aliases.gold_title(document, item)) and item.get("labels") is not None:
-                if title in ids:
-                    entry = tuples.get(pair := (item["id"], ids[title]), {"of": list(pair)})
-                    tuples[pair] = entry | {"labels": [self.relation]}
-                else:
-                    missed.append(self.relation)
-        record = document.record | {"items": document.items + pages, "tuples": list(tuples.values())}
-        if document.has_labels() and not _has_gold_links(document):
-            record["unknown"] = [*(record.get("unknown") or ()), self.relation]
-        return record | ({"missed": [*(record.get("missed") or ()), *missed]} if missed else {})
 
     def candidates(self, offer: CandidateContext) -> np.ndarray:
         return self._pairs(FeaturizedDocument.of(offer.example))
@@ -124,27 +103,12 @@ class Links(TaskLearner):
         return self._pairs(document), margins_by_row(scores)[:, 1:].reshape(-1, 1)
 
 
-def _has_gold_links(document: FeaturizedDocument) -> bool:
-    """Whether the document is annotated with links: by any `gold_link`, even null, or by listing pages."""
-    return any(aliases.GOLD_FIELD in item for item in document.items) or len(document.places) < len(document.items)
-
-
-def _pages_of(document: FeaturizedDocument) -> dict[str, int]:
-    """The place of each item that is no mention, by its title."""
-    pages: dict[str, int] = {}
-    for place in np.setdiff1d(np.arange(len(document.items)), document.places).tolist():
-        item = document.items[place]
-        if not isinstance(title := item["title"], str) or pages.setdefault(aliases.spelled(title), place) != place:
-            raise document.error(f"{describe(item)} needs a `title` that is text, and its own, not {brief(title)}")
-    return pages
-
-
 def _link_columns(
     document: FeaturizedDocument, texts: list[str], titles: list[str], entries: list[list[aliases.Entry]]
 ) -> Columns:
     """The columns that the link templates name. Each broadcasts to the shape (mentions, links)."""
     number_of, numbers = {title: number for number, title in enumerate(titles)}, np.arange(len(texts))[:, None]
-    offered, share, link_rate, documents = np.zeros((4, len(texts), len(titles)), np.int64)
+    offered, share, link_rate, documents, similarity, is_own = np.zeros((6, len(texts), len(titles)), np.int64)
     for mention, offers in enumerate(entries):
         for rank, entry in enumerate(offers):
             at = mention, number_of[entry.title]
@@ -153,6 +117,7 @@ def _link_columns(
                 1 + int(3 * entry.share),
                 bucket(np.array(entry.weight)),
             )
+            similarity[at], is_own[at] = round(7 * entry.similarity), entry.is_own
             link_rate[at] = 1 if entry.link_rate is None else 2 + int(4 * entry.link_rate)
     keys, names = list(map(aliases.key_of, texts)), list(map(aliases.title_key, titles))
     is_title = codes(keys)[:, None] == codes(names)
@@ -170,6 +135,7 @@ def _link_columns(
     head_offered = np.zeros_like(offered)
     np.maximum.at(head_offered, heads, offered > 0)
     of_pages = {"page_share": share, "page_rate": link_rate, "page_is_title": is_title}
+    of_pages |= {"page_similarity": similarity, "page_is_own": is_own}
     return {
         **{
             name: column[:, None] for name, column in mention_columns(document.mentions).items() if name in _OF_MENTIONS
@@ -183,7 +149,16 @@ def _link_columns(
         "link_rate": link_rate,
         "documents": documents,
         "is_title": is_title,
+        "similarity": similarity,
+        "is_own": is_own,
+        "is_known": ((documents > 0) | (similarity > 0)).any(axis=0, keepdims=True),
+        "title_shape": codes(map(_shape_of_title, titles))[None],
         "title_words": title_words,
         "since_offered": np.where(latest < 0, 0, 1 + bucket(numbers - latest)),
         "head_offered": head_offered[heads],
     }
+
+
+def _shape_of_title(title: str) -> str:
+    """The case of its first four words."""
+    return "".join("A" if word[:1].isupper() else "9" if word[:1].isdigit() else "a" for word in title.split("_")[:4])

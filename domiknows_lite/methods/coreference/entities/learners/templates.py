@@ -73,5 +73,11 @@ LINK = [
     "linked offered role",
     "linked offered depth",
 ]
+LINK_BY_TITLE = [
+    *_each("form, title_shape, head_shape, head_tag, before, page_offers", "similarity is_own is_known"),
+    *_each("sort, title_shape, offered, title_words, page_offers", "page_similarity page_is_own is_known"),
+    "similarity offered title_words",
+]
+"""Added if pages are also offered by their titles."""
 PAGE = ["linked", "usual_type", "last_word", "page_is_title"]
 """Joined with the type of a mention that links to the page."""

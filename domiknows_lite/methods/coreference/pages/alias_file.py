@@ -20,6 +20,11 @@ _COUNT = re.compile(r"[0-9]{1,15}(\.0)?|[0-9](\.[0-9]{1,15})?[eE]\+?[0-9]{1,2}")
 """Not 1.200 or 1,200, which mean different numbers in different countries."""
 
 
+def title_in(cell: str) -> str:
+    """A title may be given as its page's address."""
+    return unquote(_ADDRESS.sub("", cell))
+
+
 def read_aliases(path: Path | str) -> Iterator[tuple[str, str, int]]:
     """The rows of a CSV or TSV file with the columns `alias`, `title` and, if it likes, `count`."""
     try:
@@ -43,6 +48,6 @@ def read_aliases(path: Path | str) -> Iterator[tuple[str, str, int]]:
         if not _COUNT.fullmatch(count) or float(count) < 1:
             message = f"`count` takes a whole number above 0, in digits alone, not `{count[:40]}`"
             raise InputError(message, Source(table.name, line))
-        yield alias, unquote(_ADDRESS.sub("", title)), round(float(count))
+        yield alias, title_in(title), round(float(count))
     if not line:
         raise InputError("the alias table has no rows", table.source)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from domiknows_lite.data.example import Example, brief, describe
-from domiknows_lite.methods.coreference.entities.learners.base import span_places
+from domiknows_lite.methods.coreference.chains.members import span_places
 from domiknows_lite.methods.coreference.features import lexicon
 
 GOLD_FIELD = "gold_link"
@@ -20,20 +20,30 @@ Counts = dict[str, dict[str, int]]
 
 
 class Entry(NamedTuple):
-    """A page that an alias may name. `weight` is how often it did."""
+    """A page that a mention's words may name. `weight` is how often they did."""
 
     title: str
-    weight: int
-    share: float
+    weight: int = 0
+    share: float = 0
     """Of the alias's uses as a link."""
-    link_rate: float | None
+    link_rate: float | None = None
     """The share of the documents with this alias that link it here. None for a table that does not tell."""
+    similarity: float = 0
+    """Of the title to the mention, if it is one of the nearest."""
+    is_own: bool = False
+    """Whether the title is the mention's own words."""
 
 
 def key_of(text: str) -> str:
     """The text in normal form, without case, punctuation, a leading "the" or a trailing possessive."""
     words = _WORD.findall(_POSSESSIVE.sub("", normalize("NFKC", text)).casefold())
     return " ".join(words[1:] if len(words) > 1 and words[0] == "the" else words)
+
+
+def may_be_a_name(text: str) -> bool:
+    """Pronouns may not, unless they are in capitals, like `US`."""
+    key = key_of(text)
+    return bool(key) and (key not in lexicon.PRONOUNS or (text.isupper() and len(text) > 1))
 
 
 def spelled(title: str) -> str:
@@ -96,14 +106,19 @@ class AliasTable:
             self._given = defaultdict[str, Counter[str]](Counter)
             for alias, title, count in rows:
                 self._given[key_of(alias)][spelled(title)] += count
+        self.titles = {title for titles in (self._given or counts["titles"]).values() for title in titles}
+
+    def knows(self, title: str, without: dict[str, Counts]) -> bool:
+        """Whether one of its `titles` is there without those counts."""
+        return self._given is not None or title in self._less("titles", title_key(title), without)
 
     def entries(self, text: str, without: dict[str, Counts]) -> list[Entry]:
         """The pages for a text, likeliest first. `without` holds counts to leave out: those of the document in
         training.
         """
-        key = key_of(text)
-        if not key or (key in lexicon.PRONOUNS and not (text.isupper() and len(text) > 1)):
+        if not may_be_a_name(text):
             return []
+        key = key_of(text)
         titles = self._less("titles", key, without) if self._given is None else self._given.get(key, Counter())
         uses = self._less("uses", key, without).total() if self._given is None else 0
         ranked = sorted(titles.items(), key=lambda entry: (-entry[1], entry[0]))

@@ -1,0 +1,1 @@
+"""Coreference and links from the vectors of an encoder, for given or found mentions."""

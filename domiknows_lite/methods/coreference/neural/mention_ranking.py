@@ -1,0 +1,118 @@
+"""Mention ranking: each mention takes one earlier mention as its antecedent, or none."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from math import log
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from domiknows_lite.data.example import Example, Record
+from domiknows_lite.grounding.schema import Schema
+from domiknows_lite.grounding.scores import LARGEST_LOGIT
+from domiknows_lite.grounding.tuples import shared_rows
+from domiknows_lite.learning.base import Batch, CandidateContext, Encoder, Setup, Task, spans_of, words_of
+from domiknows_lite.learning.found_spans import FoundSpans
+from domiknows_lite.learning.metrics.measure import Measure
+from domiknows_lite.methods.coreference.chains.learner import ChainLearner
+from domiknows_lite.methods.coreference.chains.listing import chain_lines, listed_chains
+from domiknows_lite.methods.coreference.chains.measure import ChainScores
+from domiknows_lite.methods.coreference.chains.members import (
+    gold_chains,
+    judged_items,
+    labelled_mentions,
+    relatable_places,
+)
+from domiknows_lite.methods.coreference.neural.antecedent_scores import NO_ANTECEDENT, Antecedents, AntecedentScorer
+from domiknows_lite.methods.coreference.neural.traits import Traits
+from domiknows_lite.util.errors import InputError
+
+REACH, _BLOCK = 1000, 500
+"""A long text is scored in blocks of mentions, each with this many earlier ones, so that its time grows linearly."""
+_CANDIDATES, _LEAST_LOGIT = 4, -2.0
+_COARSE_WEIGHT = 0.3
+
+
+class MentionRanking(ChainLearner):
+    """A link's logit is its log-odds against having no antecedent, so under a rule that allows one link, the ILP's
+    objective is the model's likelihood. Training maximises the total probability of each mention's gold antecedents.
+    """
+
+    def __init__(
+        self, setup: Setup, task: Task, encoder: Encoder, english: bool, most: int, hidden: int, dropout: float
+    ) -> None:
+        super().__init__()
+        if encoder.word_width is None:
+            raise InputError("`mention_ranking` needs an encoder of words, such as `embedding` or `transformer`")
+        self._schema, (self.chain_relation,), self._english = setup.schema, task.concepts, english
+        self.encoder, self.scorer = encoder, AntecedentScorer(encoder.word_width, english, most, hidden, dropout)
+        self._links: WeakKeyDictionary[Batch, list[tuple[np.ndarray, Tensor]]] = WeakKeyDictionary()
+        self.least = 0.5
+
+    def candidates(self, context: CandidateContext) -> np.ndarray:
+        """Each likely mention's best few antecedents. Training needs none, as it has `own_loss`."""
+        pairs, batch = [np.empty((0, 2), np.intp)], context.batch
+        assert batch is not None
+        if not self.training:
+            places = self._in_text_order(context.example)
+            places = places[context.part_scores().min(axis=0)[places] > log(self.least)]
+            for window, first, scores in self._blocks(batch, context.example, context.first_item, places):
+                logits, columns = scores.fine.topk(min(_CANDIDATES, scores.fine.shape[1]), dim=1)
+                later, earlier = (logits > _LEAST_LOGIT).nonzero()[:, 0], scores.kept.gather(1, columns)[logits > _LEAST_LOGIT]
+                pairs.append(window[torch.stack([later + first, earlier], dim=1).cpu().numpy()])
+                self._links.setdefault(batch, []).append((pairs[-1] + context.first_item, logits[logits > _LEAST_LOGIT]))
+        return np.concatenate(pairs)
+
+    def forward(self, batch: Batch, members: np.ndarray) -> Tensor:
+        logits = torch.full((len(members), 1), -LARGEST_LOGIT, device=batch.device)
+        if links := self._links.get(batch):
+            pairs, scores = zip(*links, strict=True)
+            wanted, rows = shared_rows(members, np.concatenate(pairs), len(batch.items))
+            logits[batch.tensor(wanted), 0] = torch.cat(scores)[batch.tensor(rows)]
+        return logits
+
+    def own_loss(self, batch: Batch) -> Tensor:
+        loss = torch.zeros((), device=batch.device)
+        for example, start in zip(batch.examples, batch.item_starts.tolist(), strict=False):
+            about = example, self._schema, self.chain_relation
+            places = labelled_mentions(*about) if isinstance(example, FoundSpans) else self._in_text_order(example)
+            places, chains = places[judged_items(*about)[places]], gold_chains(*about)
+            for window, first, scores in self._blocks(batch, example, start, places):
+                same = batch.tensor(np.tril(chains[window[first:], None] == chains[window], first - 1))
+                loss = loss + _marginal_nll(scores.fine, same.gather(1, scores.kept))
+                loss = loss + _COARSE_WEIGHT * _marginal_nll(scores.coarse, same)
+        return loss
+
+    def _in_text_order(self, example: Example) -> np.ndarray:
+        places = relatable_places(example, self._schema, self.chain_relation)
+        start, end = spans_of(example)[places].T
+        order = np.lexsort((-end, start))
+        return places[order[(start < end)[order]]]
+
+    def _blocks(
+        self, batch: Batch, example: Example, first_item: int, places: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, int, Antecedents]]:
+        """The places of some mentions, and the scores of those from the number that comes with them."""
+        vectors, spans, words = batch.encode(self.encoder).words, spans_of(example), words_of(example)
+        for start in range(0, len(places) if len(places) > 1 else 0, _BLOCK):
+            window, first = places[max(start - REACH, 0) : start + _BLOCK], min(start, REACH)
+            traits = Traits(words, spans[window], self._english)
+            yield window, first, self.scorer(vectors, batch.spans[first_item + window], traits, first)
+
+    def finished(self, result: Record) -> Record:
+        return result | {"chains": listed_chains(result, self._schema, self.chain_relation)}
+
+    def writers(self, schema: Schema) -> dict[str, Callable[[Record, int], str]]:
+        return super().writers(schema) | {"brief": chain_lines}
+
+    def measures(self, final: bool) -> list[Measure]:
+        return [ChainScores(self.chain_relation, "mention ranking")]
+
+
+def _marginal_nll(logits: Tensor, is_gold: Tensor) -> Tensor:
+    """A mention with no gold antecedent in its row should take none, whose logit is 0."""
+    is_gold, logits = torch.cat([~is_gold.any(dim=1, keepdim=True), is_gold], dim=1), nn.functional.pad(logits, (1, 0))
+    return (logits.logsumexp(dim=1) - logits.masked_fill(~is_gold, NO_ANTECEDENT).logsumexp(dim=1)).sum()
