@@ -5,10 +5,10 @@
 A score is that of `run programs/yeast.kb --set method=METHOD --seed SEED`. The first stage is the same for every
 method, so here it is trained once a seed. Times are the processor's, and so do not count waiting for a busy machine.
 
-A method may be any call, such as 'hc_nets(search, oracle = 1)'. --methods also takes baselines: `untrained` is the search
-of `hc_nets` with networks that no stage has trained, and `viterbi`, `crf` and `lexicon` read the words of the program
-`words` with counted letter bigrams, with a constrained CRF, or with the training vocabulary. After a method that also
-trains the learners, the untrained search on those learners is the control, `untrained_on_its_learners`.
+A method may be any call, such as 'hc_nets(search, oracle = 1)'. --methods also takes baselines: `untrained` is the
+search of `hc_nets` with networks that no stage has trained, and `viterbi`, `crf` and `lexicon` read the words of the
+program `words` with counted letter bigrams, with a constrained CRF, or with the training vocabulary. After a method
+that also trains the learners, the control is the untrained search on those learners, `untrained_on_its_learners`.
 """
 
 import argparse

@@ -8,8 +8,8 @@ import numpy as np
 
 from domiknows_lite.data.example import Example, Record, describe
 from domiknows_lite.data.spans import span_item
+from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.learning.base import spans_of, words_of
-from domiknows_lite.ontology.model import Ontology
 
 MAX_WORDS = 100_000
 _EVIDENCE = ("kind", "known")
@@ -28,7 +28,9 @@ class FoundSpans(Example):
         record, entries = listed.record, listed.record.get("tuples") or ()
         places = {(start, end): n for n, (start, end) in enumerate(spans_of(listed).tolist()) if start < end}
         needed = {part for entry in entries if _is_needed(entry, with_gold) for part in entry["of"]}
-        kept = {s for s, n in places.items() if listed.items[n]["id"] in needed or _is_needed(listed.items[n], with_gold)}
+        kept = {
+            s for s, n in places.items() if listed.items[n]["id"] in needed or _is_needed(listed.items[n], with_gold)
+        }
         ordered = sorted(kept.union(map(tuple, spans.tolist())), key=lambda span: (span[0], -span[1]))
         is_labelled = listed.has_labels() or not listed.items
         items = [
@@ -45,7 +47,9 @@ class FoundSpans(Example):
         lost = [item for item in listed.items if item["id"] not in ids]
         lost += [entry for entry in entries if not ids.issuperset(entry["of"])]
         missed = [*(record.get("missed") or ()), *(label for entry in lost for label in entry.get("labels") or ())]
-        super().__init__(record | {"items": items, "tuples": tuples} | ({"missed": missed} if missed else {}), listed.source)
+        super().__init__(
+            record | {"items": items, "tuples": tuples} | ({"missed": missed} if missed else {}), listed.source
+        )
 
 
 def as_listed(example: Example) -> Example:
@@ -66,11 +70,12 @@ def _is_needed(entry: Record, with_gold: bool) -> bool:
     return any(entry.get(key) for key in _EVIDENCE) or (with_gold and bool(entry.get("labels")))
 
 
-def as_gold_spans(example: Example, ontology: Ontology, kinds: Collection[str]) -> Example:
+def as_gold_spans(example: Example, schema: Schema, kinds: Collection[str]) -> Example:
     """The example with `tokens`, and with each of these `kinds` as a gold label, since as evidence it would give the
     answer away.
     """
     words, items, seen = words_of(example), [], dict[tuple[int, int], Record]()
+    names = schema.ontology.names
     if len(words) > MAX_WORDS:
         raise example.error(f"the text has {len(words):,} words, and the limit is {MAX_WORDS:,}", "Split the text.")
     for item, (start, end) in zip(example.items, spans_of(example).tolist(), strict=True):
@@ -78,8 +83,10 @@ def as_gold_spans(example: Example, ontology: Ontology, kinds: Collection[str]) 
             raise example.error(f"{describe(other)} and {describe(item)} are one span", "Merge the two into one.")
         if example.record.get("tokens") is None:
             item = item | {"start": start, "end": end}
-        if ontology.names.get(str(kind := item.get("kind"))) in kinds:
+        if (kind := names.get(str(item.get("kind")), "")) in kinds:
             item = {key: value for key, value in item.items() if key != "kind"}
-            item |= {"labels": [kind, *labels]} if isinstance(labels := item.get("labels"), list) else {}
+            if isinstance(labels := item.get("labels"), list):
+                is_implied = any(str(name) in names and schema.graph.implies(names[name], kind) for name in labels)
+                item["labels"] = labels if is_implied else [kind, *labels]
         items.append(item)
     return example.with_record(example.record | {"tokens": words, "items": items})

@@ -267,10 +267,16 @@ class Network(nn.Module):
             return self.gates[head].by_part(logits).amax(2).cpu().numpy()
 
         def context(head: Head, number: int) -> CandidateContext:
-            example, (start, end), arity = batch.examples[number], batch.item_starts[number : number + 2], head.task.arity
+            example, (start, end), arity = (
+                batch.examples[number],
+                batch.item_starts[number : number + 2],
+                head.task.arity,
+            )
             typed = partial(self._typed[head].tuples, example)
             earlier = [tuples[number] for other, tuples in chosen.items() if other.task.arity == arity]
-            return CandidateContext(example, arity, typed, lambda: part_scores(head)[:, start:end], batch, start, earlier)
+            return CandidateContext(
+                example, arity, typed, lambda: part_scores(head)[:, start:end], batch, start, earlier
+            )
 
         chosen: Chosen = {}
         for head in self.gates:

@@ -52,7 +52,8 @@ def start_at_priors(network: Network, examples: Sequence[Example]) -> list[str]:
             smoothed = positives[head][members] + 0.5
             head.prior[members] = torch.from_numpy(np.log(smoothed / smoothed.sum())).to(head.prior)
         head.learner.start_at(head.prior)
-    counts = (zip(head.task.concepts, positives[head], totals[head], strict=True) for head in network.each_head())
+    heads = [head for head in network.each_head() if not head.learner.adds_labels]
+    counts = (zip(head.task.concepts, positives[head], totals[head], strict=True) for head in heads)
     return [
         name
         for of_head in counts

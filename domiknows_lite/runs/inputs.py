@@ -186,7 +186,9 @@ class Inputs:
         return self.reader_of(name)
 
     def _tell_guess(self, name: str, shown: str) -> None:
-        if self._formats and name not in self._formats and REGISTRY.reader(name) is not self._records.builtin:
+        is_usual = REGISTRY.reader(name) is self._records.builtin
+        is_usual |= REGISTRY.reader(name) is self._text.builtin and self._plan.has(can.FINDS_SPANS)
+        if self._formats and name not in self._formats and not is_usual:
             log.info(
                 f"{shown} is read as `{name}`, though the program reads {self._format_names()}."
                 " --reader names another format."

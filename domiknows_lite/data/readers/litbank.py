@@ -1,4 +1,4 @@
-"""LitBank's coreference layer: a `.txt` file with a sentence a line, and an `.ann` file of typed mentions and chains."""
+"""LitBank's coreference layer: a `.txt` file of sentences, and an `.ann` file of typed mentions and chains."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def read_litbank(path: Path | str, *, split: str | None = None, fold: int = 0) -
 
 
 def _mentions(name: str, lines: Lines, sentence_starts: list[int]) -> list[Mention]:
-    mentions, chains = dict[str, Mention](), []
+    mentions, chains = dict[str, Mention](), list[tuple[str, str, Source]]()
     for number, line in lines:
         here, (kind, *cells) = Source(name, number, text=line), line.strip().split("\t")
         if (kind := kind.upper()) == "MENTION":
@@ -40,7 +40,7 @@ def _mentions(name: str, lines: Lines, sentence_starts: list[int]) -> list[Menti
                 raise InputError(f"two mentions have the id `{cells[0]}`", here)
             mentions[cells[0]] = Mention(f"\t{cells[0]}", start, here, last + 1, {"labels": [cells[6]]})
         elif kind == "COREF" and len(cells) == 2:
-            chains.append((*cells, here))
+            chains.append((cells[0], cells[1], here))
         elif kind and kind not in _NOT_COREFERENCE:
             raise InputError("this is not a line of LitBank", here, "A line is a MENTION, COREF, COP or APPOS.")
     for mention, chain, here in chains:

@@ -27,13 +27,21 @@ class Transformer(Encoder):
     _moments: Tensor | None
 
     def __init__(
-        self, setup: Setup, model: str, frozen: bool, layer: int | list[int] | None, lr: float, standardise: bool = False
+        self,
+        setup: Setup,
+        model: str,
+        frozen: bool,
+        layer: int | list[int] | None,
+        lr: float,
+        standardise: bool = False,
     ) -> None:
         super().__init__()
         self._layer, self._is_frozen, self.learning_rate = layer, frozen, lr
 
         def origin_of(config: Any) -> dict[str, Any]:
-            return encoder_origin(model, max(layer) if isinstance(layer, list) else layer, config) | {_HIDDEN_STATES: True}
+            return encoder_origin(model, max(layer) if isinstance(layer, list) else layer, config) | {
+                _HIDDEN_STATES: True
+            }
 
         self._model = Pretrained(setup, model, origin_of, EncoderUnavailable)
         self.width = self.word_width = self._model.origin["width"]

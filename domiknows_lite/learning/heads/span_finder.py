@@ -32,18 +32,18 @@ class SpanFinder(Learner):
         self, setup: Setup, task: Task, encoder: Encoder, longest: int, keep: float, hidden: int, dropout: float
     ) -> None:
         super().__init__()
-        self._ontology, self._longest, self._keep = setup.schema.ontology, longest, keep
+        self._schema, self._longest, self._keep = setup.schema, longest, keep
         graph = setup.schema.graph
         self._kinds = {kind for name in task.concepts for kind in (*graph.ancestors(name), *graph.descendants(name))}
         self._kinds.discard(THING)
-        self._is_decided = torch.tensor([name not in self._ontology.choice_of for name in task.concepts])
+        self._is_decided = torch.tensor([name not in setup.schema.ontology.choice_of for name in task.concepts])
         self.terms = _Projection(encoder, _TERMS * hidden, dropout)
         self.length = nn.Parameter(0.1 * torch.randn(longest, hidden))
         self.output = nn.Linear(hidden, len(task.concepts))
         nn.init.constant_(self.output.bias, _FIRST_LOGIT)
 
     def extend(self, example: Example, training: bool) -> Example:
-        return as_gold_spans(example, self._ontology, self._kinds)
+        return as_gold_spans(example, self._schema, self._kinds)
 
     def with_candidate_items(self, batch: Batch) -> Batch:
         # No encoder may see the listed items, which are the answer.
@@ -51,7 +51,9 @@ class SpanFinder(Learner):
         terms = texts.encode(self.terms).words
         assert terms is not None
         by_text = np.split(self._every_span(texts, terms.detach()), texts.word_starts[1:-1])
-        found = [FoundSpans(e, self._best(logits), self.training) for e, logits in zip(batch.examples, by_text, strict=True)]
+        found = [
+            FoundSpans(e, self._best(logits), self.training) for e, logits in zip(batch.examples, by_text, strict=True)
+        ]
         return texts.with_items_of(found)
 
     def forward(self, batch: Batch, members: np.ndarray) -> Tensor:
@@ -63,12 +65,17 @@ class SpanFinder(Learner):
         return wordless.index_copy(0, batch.tensor(spans), logits)
 
     def finished(self, result: Record) -> Record:
-        return without_unused(result, [one["id"] for one in result["items"] if not (one.get("labels") or "known" in one)])
+        return without_unused(
+            result, [one["id"] for one in result["items"] if not (one.get("labels") or "known" in one)]
+        )
 
     @torch.no_grad()
     def _every_span(self, texts: Batch, terms: Tensor) -> np.ndarray:
         """By first word and length, the span's highest logit, or minus infinity where it would leave its text."""
-        tables, room = self._tables(terms), texts.word_starts[1:].repeat(np.diff(texts.word_starts)) - np.arange(len(terms))
+        tables, room = (
+            self._tables(terms),
+            texts.word_starts[1:].repeat(np.diff(texts.word_starts)) - np.arange(len(terms)),
+        )
         highest = np.full((len(terms), self._longest), -np.inf, np.float32)
         for length in range(1, min(self._longest, room.max(initial=0)) + 1):
             start = np.flatnonzero(room >= length)

@@ -83,7 +83,9 @@ def neural_learners_fit(plan: Plan) -> None:
     for finder in plan.giving(FINDS_SPANS):
         for other in (*plan.giving(POLICY), *plan.giving(LINEAR_TASK)):
             message = f"`{other.name}` needs given mentions, and `{finder.name}` finds them"
-            raise InputError(message, other.source, "Learn chains with `mention_ranking`, and links with `page_linker`.")
+            raise InputError(
+                message, other.source, "Learn chains with `mention_ranking`, and links with `page_linker`."
+            )
     for ranker in plan.giving(RANKS_MENTIONS):
         (relation,) = sole_learning(ranker, plan).concepts
         if len(plan.giving(CHAINS)) > 1:

@@ -38,7 +38,10 @@ class ChainIllustrator:
             places = {"gold": labelled_mentions(listed, schema, self.relation), "inferred": np.flatnonzero(is_mention)}
             labels["gold"] = [item.get("labels") or [] for item in listed.items]
         inferred = predicted_chains(frame, views["inferred"], self.relation)[rows]
-        sides = {"gold": (listed, gold_chains(listed, schema, self.relation)), "inferred": (example, inferred - inferred.min())}
+        sides = {
+            "gold": (listed, gold_chains(listed, schema, self.relation)),
+            "inferred": (example, inferred - inferred.min()),
+        }
         answers = {view: _answers(*sides[view], places[view], labels[view]) for view in sides}
         return {"chains": _mentions(example.record["tokens"], answers)}
 
@@ -65,7 +68,8 @@ def _mentions(tokens: list[str], answers: dict[str, dict[_Key, Record]]) -> Reco
     if order[len(shown) :]:
         end = min(end, order[len(shown)][0])
     mentions = [
-        {"start": key[0], "end": min(key[1], end)} | {view: of_view.get(key, _ABSENT) for view, of_view in answers.items()}
+        {"start": key[0], "end": min(key[1], end)}
+        | {view: of_view.get(key, _ABSENT) for view, of_view in answers.items()}
         for key in shown
         if key[0] < end
     ]

@@ -17,8 +17,19 @@ from domiknows_lite.learning.base import spans_of, words_of
 from domiknows_lite.learning.found_spans import FoundSpans
 from domiknows_lite.learning.metrics.measure import Figures, Measure
 from domiknows_lite.learning.network import Scored
-from domiknows_lite.methods.coreference.chains.members import gold_chains, judged_items, labelled_mentions, relatable_places
-from domiknows_lite.methods.coreference.chains.scores import METRICS, Chains, CoreferenceScores, chain_numbers, chains_from
+from domiknows_lite.methods.coreference.chains.members import (
+    gold_chains,
+    judged_items,
+    labelled_mentions,
+    relatable_places,
+)
+from domiknows_lite.methods.coreference.chains.scores import (
+    METRICS,
+    Chains,
+    CoreferenceScores,
+    chain_numbers,
+    chains_from,
+)
 
 BASELINE = "string match"
 
@@ -52,7 +63,10 @@ class ChainScores(Measure):
 
     def add(self, row: str, frame: Frame, labels: np.ndarray) -> None:
         """Score these labels in a row of the tables. The system's row brings the baseline's with it."""
-        predicted, is_mention = predicted_chains(frame, labels, self._relation), predicted_mentions(frame, labels, self._relation)
+        predicted, is_mention = (
+            predicted_chains(frame, labels, self._relation),
+            predicted_mentions(frame, labels, self._relation),
+        )
         for example, start in zip(frame.examples, frame.items.starts, strict=False):
             if isinstance(example, FoundSpans):
                 key, mentions, names = self._found(example, frame.schema, is_mention[start:])
@@ -63,12 +77,14 @@ class ChainScores(Measure):
             responses = {row: _chains(predicted[start + mentions], names)}
             if row == self._system:
                 responses = {BASELINE: _chains(_texts(example, mentions), names)} | responses
-                self._mentions += np.isin(names, list(chain(*key))).sum(), len(names), sum(map(len, key))
+                self._mentions += len(set(chain(*key)).intersection(names.tolist())), len(names), sum(map(len, key))
             for name, response in responses.items():
                 for scores in self._rows[name]:
                     scores.add(key, response)
 
-    def _found(self, example: FoundSpans, schema: Schema, is_mention: np.ndarray) -> tuple[Chains, np.ndarray, np.ndarray]:
+    def _found(
+        self, example: FoundSpans, schema: Schema, is_mention: np.ndarray
+    ) -> tuple[Chains, np.ndarray, np.ndarray]:
         """The gold chains, the places of the predicted mentions, and their numbers in those chains' terms."""
         self._are_found, listed = True, example.listed
         gold, judged = labelled_mentions(listed, schema, self._relation), judged_items(listed, schema, self._relation)

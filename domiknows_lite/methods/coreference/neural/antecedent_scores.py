@@ -70,14 +70,19 @@ class AntecedentScorer(nn.Module):
         of_later, of_earlier = self.sides(mentions).chunk(2, dim=1)
         (one, factor), (other, cofactor) = of_later[first:, None].chunk(2, dim=2), of_earlier[kept].chunk(2, dim=2)
         hidden = one + other + factor * cofactor
-        hidden = hidden + self.similarities(similarities.gather(1, kept[..., None].expand(-1, -1, similarities.shape[2])))
+        hidden = hidden + self.similarities(
+            similarities.gather(1, kept[..., None].expand(-1, -1, similarities.shape[2]))
+        )
         hidden = hidden + self.pair_traits(tensor(traits.of_pairs(rows.ravel(), columns.ravel()))).view_as(hidden)
         fine_none, coarse_none = self.none(mentions[first:]).float().chunk(2, dim=1)
         return Antecedents(coarse - coarse_none, kept, best + self.fine(hidden)[..., 0].float() - fine_none)
 
     def _heads(self, words: Tensor, spans: np.ndarray, tensor: Callable[[np.ndarray], Tensor]) -> Tensor:
         owners, places = ranges(spans[:, 0], np.minimum(spans[:, 1] - spans[:, 0], _WORDS_FOR_HEAD))
-        inside, cells = self.dropout(words.index_select(0, tensor(places))), (tensor(owners), tensor(places - spans[owners, 0]))
+        inside, cells = (
+            self.dropout(words.index_select(0, tensor(places))),
+            (tensor(owners), tensor(places - spans[owners, 0])),
+        )
         logits = inside.new_full((len(spans), _WORDS_FOR_HEAD), -torch.inf, dtype=torch.float32)
         shares = logits.index_put(cells, self.attention(inside)[:, 0].float()).softmax(dim=1)[cells]
         return shares.new_zeros(len(spans), words.shape[1]).index_add(0, cells[0], inside * shares[:, None])

@@ -23,6 +23,7 @@ from domiknows_lite.methods.coreference.neural.link_scores import LinkScores
 from domiknows_lite.methods.coreference.pages import aliases
 from domiknows_lite.methods.coreference.pages.offers import PageOffers
 from domiknows_lite.methods.coreference.pages.records import has_gold_links, page_concept, pages_of, with_pages
+from domiknows_lite.util.errors import InputError
 
 _FEATURES = 12
 _FOLLOWING = -1e-3
@@ -37,6 +38,8 @@ class _Offered:
 
 
 class PageLinker(Learner):
+    adds_labels = True
+
     def __init__(
         self,
         setup: Setup,
@@ -52,6 +55,9 @@ class PageLinker(Learner):
     ) -> None:
         super().__init__()
         (self._relation,), self._offers = task.concepts, PageOffers(setup, file, most, titles, similar, guess)
+        if not setup.from_data(lambda examples: any(map(has_gold_links, examples))):
+            hint = "Give each mention a `gold_link`, as `corefud(..., links = true)` does."
+            raise InputError("`page_linker` learns from gold links, and the training data has none", hint=hint)
         self._page, self.encoder = page_concept(setup.schema, self._relation), encoder
         self.mention = nn.Sequential(Dropout(dropout), nn.Linear(encoder.width, hidden))
         self.reasons = nn.Sequential(nn.Linear(_FEATURES, hidden), nn.ReLU(), nn.Linear(hidden, 2 * hidden))
@@ -131,7 +137,7 @@ class PageLinker(Learner):
 
 def _features(texts: list[str], offers: list[list[aliases.Entry]]) -> list[tuple[float, ...]]:
     uses = Counter(entry.title for entries in offers for entry in entries)
-    rows = []
+    rows: list[tuple[float, ...]] = []
     for text, entries in zip(texts, offers, strict=True):
         key, best = aliases.key_of(text), max((entry.similarity for entry in entries), default=0)
         for entry in entries:

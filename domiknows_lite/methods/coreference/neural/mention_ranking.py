@@ -50,7 +50,6 @@ class MentionRanking(ChainLearner):
         self._schema, (self.chain_relation,), self._english = setup.schema, task.concepts, english
         self.encoder, self.scorer = encoder, AntecedentScorer(encoder.word_width, english, most, hidden, dropout)
         self._links: WeakKeyDictionary[Batch, list[tuple[np.ndarray, Tensor]]] = WeakKeyDictionary()
-        self.least = 0.5
 
     def candidates(self, context: CandidateContext) -> np.ndarray:
         """Each likely mention's best few antecedents. Training needs none, as it has `own_loss`."""
@@ -58,12 +57,17 @@ class MentionRanking(ChainLearner):
         assert batch is not None
         if not self.training:
             places = self._in_text_order(context.example)
-            places = places[context.part_scores().min(axis=0)[places] > log(self.least)]
+            places = places[context.part_scores().min(axis=0)[places] > log(0.5)]
             for window, first, scores in self._blocks(batch, context.example, context.first_item, places):
                 logits, columns = scores.fine.topk(min(_CANDIDATES, scores.fine.shape[1]), dim=1)
-                later, earlier = (logits > _LEAST_LOGIT).nonzero()[:, 0], scores.kept.gather(1, columns)[logits > _LEAST_LOGIT]
+                later, earlier = (
+                    (logits > _LEAST_LOGIT).nonzero()[:, 0],
+                    scores.kept.gather(1, columns)[logits > _LEAST_LOGIT],
+                )
                 pairs.append(window[torch.stack([later + first, earlier], dim=1).cpu().numpy()])
-                self._links.setdefault(batch, []).append((pairs[-1] + context.first_item, logits[logits > _LEAST_LOGIT]))
+                self._links.setdefault(batch, []).append(
+                    (pairs[-1] + context.first_item, logits[logits > _LEAST_LOGIT])
+                )
         return np.concatenate(pairs)
 
     def forward(self, batch: Batch, members: np.ndarray) -> Tensor:

@@ -22,7 +22,9 @@ _HELD_OUT_TITLES = 3
 
 
 class PageOffers:
-    def __init__(self, setup: Setup, file: str | None, most: int, titles: str | None, similar: int | None, guess: bool) -> None:
+    def __init__(
+        self, setup: Setup, file: str | None, most: int, titles: str | None, similar: int | None, guess: bool
+    ) -> None:
         rows = read_aliases(_located(setup, file, "An alias table")) if file else None
         self.table = aliases.AliasTable(setup.from_data(aliases.count_documents), rows)
         self._listed = frozenset(read_titles(_located(setup, titles, "A list of titles")) if titles else ())
@@ -45,8 +47,8 @@ class PageOffers:
                 for title, similarity in known[: self._similar]:
                     offers[text][title] = offers[text].get(title, Entry(title))._replace(similarity=similarity)
         for text in names if self._guess else ():
-            if title := own_title(text):
-                offers[text][title] = offers[text].get(title, Entry(title))._replace(is_own=True)
+            if own := own_title(text):
+                offers[text][own] = offers[text].get(own, Entry(own))._replace(is_own=True)
         return [list(offers[text].values()) for text in texts]
 
 

@@ -26,7 +26,7 @@ def read_titles(path: Path | str) -> list[str]:
     name, titles = display_name(path), list[str]()
     for number, line in read_lines(path):
         title = line.partition("\t")[0].strip()
-        if len(title) > MAX_TITLE_CHARACTERS or len(titles) == MAX_TITLES and title:
+        if len(title) > MAX_TITLE_CHARACTERS or (len(titles) == MAX_TITLES and title):
             message = f"a list may hold {MAX_TITLES:,} titles of up to {MAX_TITLE_CHARACTERS:,} characters"
             raise InputError(message, Source(name, number))
         if line.strip() and not title:

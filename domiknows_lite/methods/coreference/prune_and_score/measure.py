@@ -22,10 +22,12 @@ ALONE, PRUNER, BOTH = "scorer alone", "pruner alone", "prune and score"
 
 class PolicyScores(ChainScores):
     """Errors are counted on the way to the true chains, where each mention has just one right action. If the first
-    ranker `is_a_scorer`, its own first choices give the row of the scorer alone. Without a `policy` there are only scores.
+    ranker `is_a_scorer`, its own choices give the row of the scorer alone. Without a `policy` there are only scores.
     """
 
-    def __init__(self, relation: str, policy: Policy | None, rollouts: Callable[[Batch], Rollouts], is_a_scorer: bool) -> None:
+    def __init__(
+        self, relation: str, policy: Policy | None, rollouts: Callable[[Batch], Rollouts], is_a_scorer: bool
+    ) -> None:
         super().__init__(relation, BOTH if policy and policy.second else ALONE)
         self._policy, self._rollouts = policy, rollouts
         self._steps, self._first = 0, ALONE if is_a_scorer else PRUNER

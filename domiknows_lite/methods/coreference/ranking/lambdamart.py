@@ -42,7 +42,9 @@ class LambdaMart(Ranker):
             "num_threads": torch.get_num_threads(),
         }
         rows = {"features": lists.features, "labels": lists.good.astype(int), "counts": lists.counts}
-        model, first_is_good = self._boosting.train(parameters=parameters, trees=settings.trees, within=settings.within, **rows)
+        model, first_is_good = self._boosting.train(
+            parameters=parameters, trees=settings.trees, within=settings.within, **rows
+        )
         return model, (1 - first_is_good) * len(lists.counts)
 
     def _load(self, model: bytes) -> Rank:

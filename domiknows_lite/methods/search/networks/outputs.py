@@ -61,7 +61,7 @@ class Outputs:
         """About how many labels each example has. Scores and margins grow with it."""
 
     def with_logits(self, logits: Tensor) -> Outputs:
-        """The same outputs under these logits of the frame's atoms, before any threshold, and differentiable in them."""
+        """The same outputs under these logits of the frame's atoms, before any threshold, with their gradient."""
         other, shift = copy.copy(self), self.logits - self.unshifted
         other.unshifted = logits[self.tensor(self.layout.atoms)].clamp(-_LOGIT_LIMIT, _LOGIT_LIMIT) * self.open
         other.logits, other.probabilities = (other.unshifted + shift) * self.open, self.relaxed(other.unshifted)

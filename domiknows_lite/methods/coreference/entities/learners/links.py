@@ -51,7 +51,14 @@ class Links(TaskLearner):
     """Any mention may link to a page that the table offers to some mention of its document, as a pronoun must."""
 
     def __init__(
-        self, setup: Setup, task: Task, file: str | None, most: int, titles: str | None, similar: int | None, guess: bool
+        self,
+        setup: Setup,
+        task: Task,
+        file: str | None,
+        most: int,
+        titles: str | None,
+        similar: int | None,
+        guess: bool,
     ) -> None:
         super().__init__()
         (self.relation,), self._offers = task.concepts, PageOffers(setup, file, most, titles, similar, guess)
