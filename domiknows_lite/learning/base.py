@@ -91,6 +91,8 @@ class Learner(nn.Module):
 
     given_parts = False
     """Whether a relation's score is its probability given that its parts fit, and so is to be multiplied by theirs."""
+    has_threshold = True
+    """Whether `thresholds = tuned` may shift its logits."""
     adds_labels = False
     """Whether its gold labels come with the items that it proposes, and so are not in the records."""
     adapter: Callable[..., None] | None = None

@@ -199,3 +199,19 @@ def test_a_read_only_cache_is_read_and_left_as_it_is(monkeypatch):
     cache.store([["new"]], np.array([[2.0]]))
     assert cache.load([["new"], ["old"]]).tolist() == [[2], [1]]
     assert cache.path.read_bytes() == before
+
+
+@pytest.mark.parametrize("kind", ["bert", "gpt2", "albert"])
+def test_a_list_of_layers_is_their_mean(tmp_path, kind):
+    wanted = states(make(tmp_path, kind))
+    for layers in ([1, 3], [2, 4]):
+        assert_close(vectors(encoder_of(tmp_path, layers)), (wanted[layers[0]] + wanted[layers[1]]) / 2)
+
+
+@pytest.mark.parametrize("frozen", [True, False])
+def test_standardised_vectors_have_the_training_words_mean_and_deviation(tmp_path, frozen):
+    wanted = states(make(tmp_path, "bert"))[2]
+    training = examples_of([{"tokens": WORDS, "items": []}])
+    setup = SimpleNamespace(locate=lambda _: tmp_path, from_data=lambda measure: measure(training))
+    found = vectors(Transformer(setup, "tiny", frozen, 2, 0.1, standardise=True).eval())
+    assert_close(found, (wanted - wanted.mean(0)) / wanted.std(0), atol=0.05)

@@ -42,3 +42,12 @@ def test_a_line_is_an_unlabelled_example(file_of):
 def test_faults(sentence, options, message):
     with pytest.raises(InputError, match=message):
         example_of_sentence(sentence, Source("<sentence>"), **options)
+
+
+def test_a_document_is_one_example_with_its_sentences(tmp_path):
+    sentences = ["\n Chapter 1\n\n", "Mr. Lee left.\n", '"Why?" he asked. ', "“Go!” ", "It rained\nall day."]
+    (tmp_path / "a.txt").write_text("".join(sentences))
+    (example,) = read_text_examples(tmp_path / "a.txt", document=True)
+    starts, words = example.record["sentences"], [item["text"] for item in example.items]
+    assert [words[a:b] for a, b in zip(starts, [*starts[1:], None], strict=True)] == list(map(tokenize, sentences))
+    assert example.record["text"] == "".join(sentences) + "\n"

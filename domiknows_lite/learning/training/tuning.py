@@ -41,7 +41,7 @@ def tune_thresholds(network: Network, examples: Sequence[Example]) -> None:
                 support[name] += int(gold.labels[atoms].sum())
     for head in network.each_head():
         for place, name in enumerate(head.task.concepts):
-            if kept[name]:
+            if kept[name] and head.learner.has_threshold:
                 logits, truths = map(np.concatenate, zip(*kept[name], strict=True))
                 head.shift[place] -= best_threshold(logits, truths, support[name])
 

@@ -19,6 +19,7 @@ from domiknows_lite.program.values import (
     Parameter,
     Plain,
     Role,
+    number,
     one_of,
     whole,
 )
@@ -26,6 +27,7 @@ from domiknows_lite.program.values import (
 TASK_NAMES = "coreference", "types", "links"
 
 _POLICY, _ENTITIES = f"{__package__}.prune_and_score", f"{__package__}.entities"
+_CHANCE = number("a number between 0 and 1", lambda value: 0 < value < 1)
 _ORDER: Parameter = (
     Plain(
         'a list of "coreference", "types" and "links", each once',
@@ -83,8 +85,8 @@ EXTENSION = Extension(
             gives=(can.DIFFERENTIABLE, can.READS_DOCUMENTS, can.OWN_LOSS, checks.RANKS_MENTIONS, checks.CHAINS)),
         "page_linker": Builtin(
             Role.LEARNER, f"{__package__}.neural.linker:PageLinker",
-            {"encoder": (Role.ENCODER, REQUIRED), **_offers(similar=3, guess=False), "hidden": (whole(1, 1024), 64),
-             "dropout": (DROPOUT, 0.2)},
+            {"encoder": (Role.ENCODER, REQUIRED), **_offers(similar=3, guess=False), "threshold": (_CHANCE, 0.5),
+             "hidden": (whole(1, 1024), 64), "dropout": (DROPOUT, 0.2)},
             gives=(can.DIFFERENTIABLE, checks.RANKS_PAGES, checks.LINKS)),
 
         "antecedents": _task_learner("antecedents:Antecedents", checks.ANTECEDENTS, checks.CHAINS,

@@ -6,9 +6,11 @@ from importlib.util import find_spec
 
 import numpy as np
 import pytest
+import torch
 
 from domiknows_lite.inference.solvers.process import stop_all
 from domiknows_lite.methods.coreference.ranking.base import Lists, RankerSettings
+from domiknows_lite.methods.coreference.ranking.boosting import top_k_gradients
 from domiknows_lite.methods.coreference.ranking.lambdamart import LambdaMart
 from domiknows_lite.util.errors import InputError
 
@@ -39,3 +41,15 @@ def test_no_process_loads_both_lightgbm_and_torch(tmp_path):
     ranker.model = ranker.model[:20]
     with pytest.raises(InputError, match="the saved ranker is damaged"):
         ranker.rank()(features)
+
+
+@pytest.mark.parametrize("k", [1, 2, 4])
+def test_the_top_k_gradients_are_those_of_the_loss_written_list_by_list(k):
+    rng = np.random.default_rng(k)
+    counts = rng.integers(1, 8, 20)
+    good = np.concatenate([np.arange(count) == rng.integers(count) for count in counts])
+    scores = torch.tensor(rng.normal(size=len(good)), requires_grad=True)
+    for own, is_good in zip(scores.split(counts.tolist()), torch.tensor(good).split(counts.tolist()), strict=True):
+        rivals = own[~is_good].sort(descending=True).values[k - 1 :]
+        (torch.cat([own[is_good], rivals]).logsumexp(0) - own[is_good].logsumexp(0)).backward()
+    assert top_k_gradients(scores.detach().numpy(), good, counts, k)[0] == pytest.approx(scores.grad.numpy())

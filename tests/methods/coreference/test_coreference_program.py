@@ -222,3 +222,12 @@ def test_check_refuses_a_metric_of_coreference_in_a_program_without_it(cli, metr
     )
     done = cli("check", "a.kb")
     assert (done.status, done.err.startswith(f"a.kb:4:1: `metric = {metric}` needs")) == (2, True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("ranker", ["neural", *["lambdamart"] * bool(find_spec("lightgbm"))])
+def test_a_pruner_for_the_top_few_keeps_good_actions_and_is_not_called_a_scorer(cli, ranker):
+    Path("a.kb").write_text(PROGRAM.replace("prune, ranker)", "prune, ranker, top_b)"))
+    done = cli("run", "a.kb", "--out", "run", "--set", f"ranker={ranker}", "--set", "keep=3")
+    assert ("pruner alone" in done.out, "scorer alone" in done.out) == (True, False)
+    assert json.loads(Path("run/metrics.json").read_text())["summary"]["pruning_error"] < 0.12

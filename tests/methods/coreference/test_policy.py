@@ -13,6 +13,7 @@ from domiknows_lite.methods.coreference.prune_and_score.actions import ActionFea
 from domiknows_lite.methods.coreference.prune_and_score.imitation import ranking_lists
 from domiknows_lite.methods.coreference.prune_and_score.measure import ALONE, BOTH, PolicyScores
 from domiknows_lite.methods.coreference.prune_and_score.policy import Policy, follow
+from domiknows_lite.methods.coreference.ranking import neural
 from domiknows_lite.methods.coreference.ranking.base import Lists, RankerSettings
 from domiknows_lite.methods.coreference.ranking.lambdamart import LambdaMart
 from domiknows_lite.methods.coreference.ranking.neural import NeuralRanker, _Sum
@@ -104,3 +105,18 @@ def test_a_ranker_learns_which_row_is_good(sort):
         Lists(features[:300].reshape(-1, 4), good, np.ones_like(good), np.full(300, 10)), RankerSettings(1, 16, 5)
     )
     assert np.array_equal(ranker.rank()(features[300:].reshape(-1, 4)).reshape(-1, 10).argmax(axis=1), answers[300:])
+
+
+@pytest.mark.parametrize(("within", "rivals"), [(1, [3.0, 2.0, 0.0]), (2, [2.0, 0.0]), (3, [0.0]), (5, [])])
+def test_the_pruners_loss_ignores_the_rivals_that_it_has_room_for(within, rivals):
+    class Identity(torch.nn.Module):
+        def forward(self, features):
+            return torch.tensor(self.scores(features))
+
+        def scores(self, features):
+            return features[:, 0].astype(np.float32)
+
+    good = np.array([False, True, False, False])
+    lists = Lists(np.array([[2], [1], [3], [0]]), good, good, np.array([4]))
+    expected = np.log(np.exp([1.0, *rivals]).sum()) - 1
+    assert neural._loss(Identity(), lists, np.array([0]), within).item() == pytest.approx(expected, abs=1e-6)

@@ -75,7 +75,9 @@ def test_a_training_document_is_offered_only_the_titles_of_the_others_and_of_the
     setup = SimpleNamespace(from_data=lambda measure: measure(training), locate=lambda name: tmp_path / name)
 
     def offered(held_out, titles=None, similar=None, guess=False):
-        offers = PageOffers(setup, None, 3, titles, similar, guess).of(["Lake Geneva Genova", "It"], count_documents(held_out))
+        offers = PageOffers(setup, None, 3, titles, similar, guess).of(
+            ["Lake Geneva Genova", "It"], count_documents(held_out)
+        )
         assert offers[1] == []
         return {entry.title for entry in offers[0]}
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from brute_force import BruteForce, true_atoms
+from safetensors.torch import load_file
 from search_tasks import CHAIN_PROGRAM, METHODS, write_chains
 from support import ontology_of, read_jsonl, write_jsonl
 from toy_task import metrics_in
@@ -241,3 +242,17 @@ train with infnet(amortised(label_set, hidden = 4), anchor = 100), epochs = 4, b
     )
     assert cli("run", "task.kb", "--out", "out").status == 0
     assert metrics_in(Path("out"))["summary"]["example_f1"] == pytest.approx(2 * 3 / (8 + 3))
+
+
+@pytest.mark.slow
+def test_only_joint_training_changes_the_learners_and_its_weight_matters(cli):
+    write_chains()
+    Path("task.kb").write_text(CHAIN_PROGRAM.replace("lr = 0.05)", "lr = 0.05), thresholds = 0.4"))
+    learners = []
+    for method in ("none", *(f"hc_nets(greedy(e, depth = 3), joint = {weight})" for weight in (0, 0.1, 10))):
+        settings = "--set", f"method={method}", "--set", "epochs=2"
+        assert cli("run", "task.kb", *settings, "--out", "out", "--overwrite").status == 0
+        weights = load_file("out/model.safetensors")
+        learners.append({name: tensor.tolist() for name, tensor in weights.items() if name.startswith("heads.")})
+    assert learners[0] == learners[1] != learners[2] != learners[3]
+    assert learners[0]["heads.0.shift"] == learners[3]["heads.0.shift"] != [0, 0]

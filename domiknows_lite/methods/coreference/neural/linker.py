@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from math import log1p
+from math import log, log1p
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -38,7 +38,7 @@ class _Offered:
 
 
 class PageLinker(Learner):
-    adds_labels = True
+    adds_labels, has_threshold = True, False
 
     def __init__(
         self,
@@ -50,6 +50,7 @@ class PageLinker(Learner):
         titles: str | None,
         similar: int | None,
         guess: bool,
+        threshold: float,
         hidden: int,
         dropout: float,
     ) -> None:
@@ -61,7 +62,7 @@ class PageLinker(Learner):
         self._page, self.encoder = page_concept(setup.schema, self._relation), encoder
         self.mention = nn.Sequential(Dropout(dropout), nn.Linear(encoder.width, hidden))
         self.reasons = nn.Sequential(nn.Linear(_FEATURES, hidden), nn.ReLU(), nn.Linear(hidden, 2 * hidden))
-        self.output = nn.Linear(hidden, 1)
+        self.output, self._threshold = nn.Linear(hidden, 1), log(threshold / (1 - threshold))
         self._offered: WeakKeyDictionary[Batch, _Offered] = WeakKeyDictionary()
 
     def with_candidate_items(self, batch: Batch) -> Batch:
@@ -114,7 +115,7 @@ class PageLinker(Learner):
         wanted, rows = shared_rows(members, offered.pairs, len(batch.items))
         mentions = self.mention(batch.encode(self.encoder).items.index_select(0, batch.tensor(members[wanted, 0])))
         added, factor = self.reasons(batch.tensor(offered.features[rows])).chunk(2, dim=1)
-        logits = self.output((added + (1 + factor) * mentions).relu()).float()
+        logits = self.output((added + (1 + factor) * mentions).relu()).float() - self._threshold * (not self.training)
         return logits.new_full((len(members), 1), _FOLLOWING).index_copy(0, batch.tensor(wanted), logits)
 
     def start_at(self, prior_logits: Tensor) -> None:

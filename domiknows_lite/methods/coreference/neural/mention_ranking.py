@@ -41,6 +41,8 @@ class MentionRanking(ChainLearner):
     objective is the model's likelihood. Training maximises the total probability of each mention's gold antecedents.
     """
 
+    has_threshold = False
+
     def __init__(
         self, setup: Setup, task: Task, encoder: Encoder, english: bool, most: int, hidden: int, dropout: float
     ) -> None:
