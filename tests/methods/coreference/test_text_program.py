@@ -26,7 +26,8 @@ PROGRAM = re.sub(r"let words .*", "let words = embedding(32, dropout = 0)", PROG
     "hidden = 128", "hidden = 16"
 )
 PROGRAM = re.sub(r"data dev .*", "", PROGRAM).replace("0.001", "0.005")
-TEXT = "\nMara Velden moved to Lisbon in March.\n\nShe rented a room near the Tagus. The city was warm, and she loved it.\n"
+TEXT = "\nMara Velden moved to Lisbon in March.\n\n"
+TEXT += "She rented a room near the Tagus. The city was warm, and she loved it.\n"
 
 slow = pytest.mark.slow
 

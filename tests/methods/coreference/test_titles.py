@@ -71,7 +71,7 @@ def test_a_training_document_is_offered_only_the_titles_of_the_others_and_of_the
         return {"tokens": name.split("_"), "items": [item]}
 
     training = examples_of([document("Lake_Geneva"), document("Lake_Genova")])
-    (tmp_path / "list.txt").write_text("Lake Genevan\nOslo\n")
+    (tmp_path / "list.txt").write_text("Lake Geneva Genoa\nOslo\n")
     setup = SimpleNamespace(from_data=lambda measure: measure(training), locate=lambda name: tmp_path / name)
 
     def offered(held_out, titles=None, similar=None, guess=False):
@@ -84,5 +84,5 @@ def test_a_training_document_is_offered_only_the_titles_of_the_others_and_of_the
     assert offered([]) == set()
     assert offered([], similar=3) == {"Lake_Geneva", "Lake_Genova"}
     assert offered(training[:1], similar=3) == {"Lake_Genova"}
-    assert offered(training, titles="list.txt") == {"Lake_Genevan"}
+    assert offered(training, titles="list.txt") == {"Lake_Geneva_Genoa"}
     assert offered(training, guess=True) == {"Lake_Geneva_Genova"}

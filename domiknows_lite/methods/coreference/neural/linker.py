@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import dataclass
-from math import log, log1p
+from math import log
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -20,12 +19,12 @@ from domiknows_lite.learning.metrics.measure import Measure
 from domiknows_lite.methods.coreference.chains.members import span_places
 from domiknows_lite.methods.coreference.chains.scores import chain_numbers
 from domiknows_lite.methods.coreference.neural.link_scores import LinkScores
+from domiknows_lite.methods.coreference.neural.reasons import REASONS, reasons_for
 from domiknows_lite.methods.coreference.pages import aliases
 from domiknows_lite.methods.coreference.pages.offers import PageOffers
 from domiknows_lite.methods.coreference.pages.records import has_gold_links, page_concept, pages_of, with_pages
 from domiknows_lite.util.errors import InputError
 
-_FEATURES = 12
 _FOLLOWING = -1e-3
 """The logit of a page that a mention is not offered. A pronoun says nothing for it or against, so its chain decides."""
 
@@ -61,7 +60,7 @@ class PageLinker(Learner):
             raise InputError("`page_linker` learns from gold links, and the training data has none", hint=hint)
         self._page, self.encoder = page_concept(setup.schema, self._relation), encoder
         self.mention = nn.Sequential(Dropout(dropout), nn.Linear(encoder.width, hidden))
-        self.reasons = nn.Sequential(nn.Linear(_FEATURES, hidden), nn.ReLU(), nn.Linear(hidden, 2 * hidden))
+        self.reasons = nn.Sequential(nn.Linear(REASONS, hidden), nn.ReLU(), nn.Linear(hidden, 2 * hidden))
         self.output, self._threshold = nn.Linear(hidden, 1), log(threshold / (1 - threshold))
         self._offered: WeakKeyDictionary[Batch, _Offered] = WeakKeyDictionary()
 
@@ -77,10 +76,10 @@ class PageLinker(Learner):
             pages = pages_of(example)
             for place, entries in zip(span_places(example).tolist(), offers, strict=True):
                 pairs += [(first + place, first + pages[entry.title]) for entry in entries]
-            features += _features(texts, offers)
+            features += reasons_for(texts, offers)
             first += len(example.items)
         batch = batch.with_items_of(examples)
-        arrays = np.array(pairs, np.intp).reshape(-1, 2), np.array(features, np.float32).reshape(-1, _FEATURES)
+        arrays = np.array(pairs, np.intp).reshape(-1, 2), np.array(features, np.float32).reshape(-1, REASONS)
         self._offered[batch] = _Offered(*arrays)
         return batch
 
@@ -134,29 +133,3 @@ class PageLinker(Learner):
 
     def measures(self, final: bool) -> list[Measure]:
         return [LinkScores(self._relation)]
-
-
-def _features(texts: list[str], offers: list[list[aliases.Entry]]) -> list[tuple[float, ...]]:
-    uses = Counter(entry.title for entries in offers for entry in entries)
-    rows: list[tuple[float, ...]] = []
-    for text, entries in zip(texts, offers, strict=True):
-        key, best = aliases.key_of(text), max((entry.similarity for entry in entries), default=0)
-        for entry in entries:
-            words = entry.title.split("_")
-            rows.append(
-                (
-                    log1p(entry.weight),
-                    entry.share,
-                    -1 if entry.link_rate is None else entry.link_rate,
-                    2 * entry.similarity,
-                    4 * (best - entry.similarity) * bool(entry.similarity),
-                    2 * best,
-                    entry.is_own,
-                    key == aliases.title_key(entry.title),
-                    log1p(uses[entry.title]),
-                    log1p(len(words)),
-                    sum(word[:1].isupper() for word in words) / len(words),
-                    any(other.weight for other in entries),
-                )
-            )
-    return rows
