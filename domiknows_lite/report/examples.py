@@ -28,7 +28,7 @@ _DRAWINGS: dict[str, Callable[[Any], Content]] = {
     "chains": chain_text,
 }
 _HOW_TO_READ_CHAINS = (
-    "The mentions are given. Those of one chain share a colour and a number, and one that is alone has neither. "
+    "The mentions of one chain share a colour and a number, and one that is alone has neither. "
     "A predicted chain takes the number of the gold chain that it overlaps most."
 )
 _UNFORCED = "it broke no constraint itself, but inference chose the answer as a whole"

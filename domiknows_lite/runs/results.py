@@ -20,7 +20,7 @@ from domiknows_lite.learning.metrics.label_counts import LabelCounts
 from domiknows_lite.learning.metrics.reliability import Reliability
 from domiknows_lite.learning.metrics.summary import Summary
 from domiknows_lite.learning.network import Network
-from domiknows_lite.program.capabilities import COUNTS, DIFFERENTIABLE, GLOBALLY_NORMALISED, NEEDS_NO_TRAINING
+from domiknows_lite.program.capabilities import COUNTS, DIFFERENTIABLE, GLOBALLY_NORMALISED, NEEDS_NO_TRAINING, OWN_LOSS
 from domiknows_lite.program.plan import Plan
 from domiknows_lite.util.progress import progress_bar
 
@@ -57,6 +57,8 @@ def measure(plan: Plan, network: Network, ilp: Ilp, examples: Sequence[Example])
 def _calibrations(plan: Plan, ilp: Ilp) -> list[Calibration]:
     """Counting can cost far more than inference, so only a program that counted in training pays for it."""
     learners = [learning.learner for learning in plan.learnings]
+    if plan.has(OWN_LOSS):  # its scores rank rivals, and are no probabilities of its decisions
+        return []
     if not all(learner.gives(DIFFERENTIABLE) or learner.gives(NEEDS_NO_TRAINING) for learner in learners):
         return []
     return [LocalCalibration(), CountedCalibration(ilp)] if plan.has(COUNTS) else [LocalCalibration()]
