@@ -56,7 +56,7 @@ class Predictor:
             name, hint = self._inference.name, "Give its results to `infer --explain` to see the ILP's."
             message = f"--explain tells why the ILP changed a label, and this model answers with `{name}`"
             raise InputError(message, Source(str(self._folder)), hint)
-        return map(self._finished, predict(self.network, self.ilp, examples, asked, ends_batch))
+        return (self._finished(result) for result in predict(self.network, self.ilp, examples, asked, ends_batch))
 
     def _finished(self, result: Record) -> Record:
         result = add_offsets(result)
