@@ -43,10 +43,7 @@ def test_the_small_programs_learn_and_break_nothing(cli, name, least):
 
 @pytest.mark.slow
 def test_spans_find_entities_in_a_raw_sentence_without_overlap(cli):
-    assert (
-        cli("run", "programs/conll04_spans.kb", "--set", "words=embedding", "--set", "epochs=5", "--out", "out").status
-        == 0
-    )
+    assert cli("run", "programs/conll04_spans.kb", "--set", "words=embedding", "--out", "out").status == 0
     (result,) = read_jsonl(cli("predict", "out", "Maria Lopez works for Acme Steel in New York.").out)
     found = [item for item in result["items"] if item["labels"]]
     words = [word for item in found for word in range(item["start"], item["end"])]

@@ -70,7 +70,7 @@ def test_pruning_and_scoring_errors_are_told_apart(documents):
     first, second = [0, 9, 1, 1, 8, 9, 9, 8, 1], [0, 1, 9, 9, 1, 2, 9, 1, 0]
     actions.features[:, 0], actions.features[:, 1] = first, second
     policy = Policy(lambda rows: rows[:, 0].astype(float), lambda rows: rows[:, 1].astype(float), 2)
-    scores = PolicyScores("corefers", policy, None)
+    scores = PolicyScores("corefers", policy, None, is_a_scorer=True)
     scores._count(policy, actions, clusters, np.ones(4, bool))
     errors = scores.tables()["Errors per mention, on the way to the true chains"]
     assert errors[BOTH] == {"pruning": 0.25, "scoring": 0.25, "both": 0.5}
