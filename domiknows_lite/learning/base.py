@@ -61,6 +61,13 @@ class Encoder(nn.Module):
         raise NotImplementedError
 
 
+def word_width_for(name: str, encoder: Encoder) -> int:
+    """The width of the encoder's words, which the built-in of this name needs."""
+    if encoder.word_width is None:
+        raise InputError(f"`{name}` needs an encoder of words, such as `embedding` or `transformer`")
+    return encoder.word_width
+
+
 @dataclass(frozen=True)
 class Task:
     """The concepts that one learner scores, all of one arity."""

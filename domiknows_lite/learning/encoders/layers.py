@@ -7,9 +7,8 @@ import torch
 from torch import nn
 
 from domiknows_lite.grounding.arrays import ranges
-from domiknows_lite.learning.base import Batch, Encoded, Encoder
+from domiknows_lite.learning.base import Batch, Encoded, Encoder, word_width_for
 from domiknows_lite.learning.dropout import Dropout
-from domiknows_lite.util.errors import InputError
 
 _WIDEST_SPAN = 16
 
@@ -75,11 +74,9 @@ class Spans(Encoder):
 
     def __init__(self, encoder: Encoder) -> None:
         super().__init__()
-        if encoder.word_width is None:
-            raise InputError("`spans` needs an encoder of words, such as `embedding` or `transformer`")
-        self.encoder, self.word_width = encoder, encoder.word_width
+        self.encoder, self.word_width = encoder, word_width_for("spans", encoder)
         self.length = nn.Embedding(_WIDEST_SPAN + 1, 32)
-        self.width = 3 * encoder.word_width + self.length.embedding_dim
+        self.width = 3 * self.word_width + self.length.embedding_dim
 
     def forward(self, batch: Batch) -> Encoded:
         words = batch.encode(self.encoder).words

@@ -10,11 +10,10 @@ from torch import Tensor, nn
 
 from domiknows_lite.data.example import Example, Record
 from domiknows_lite.grounding.scores import LARGEST_LOGIT
-from domiknows_lite.learning.base import Batch, Encoded, Encoder, Learner, Setup, Task
+from domiknows_lite.learning.base import Batch, Encoded, Encoder, Learner, Setup, Task, word_width_for
 from domiknows_lite.learning.dropout import Dropout
 from domiknows_lite.learning.found_spans import FoundSpans, as_gold_spans, without_unused
 from domiknows_lite.ontology.model import THING
-from domiknows_lite.util.errors import InputError
 
 _FIRST_LOGIT = -3.0
 _MOST_TRUE_PER_WORD = 2
@@ -107,10 +106,8 @@ class SpanFinder(Learner):
 class _Projection(Encoder):
     def __init__(self, encoder: Encoder, width: int, dropout: float) -> None:
         super().__init__()
-        if encoder.word_width is None:
-            raise InputError("`span_finder` needs an encoder of words, such as `embedding` or `transformer`")
         self.encoder, self.width, self.word_width = encoder, width, width
-        self.layer = nn.Sequential(Dropout(dropout), nn.Linear(encoder.word_width, width))
+        self.layer = nn.Sequential(Dropout(dropout), nn.Linear(word_width_for("span_finder", encoder), width))
 
     def forward(self, batch: Batch) -> Encoded:
         return batch.on_items(self.layer(batch.encode(self.encoder).words))

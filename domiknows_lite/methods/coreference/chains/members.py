@@ -13,15 +13,20 @@ from domiknows_lite.methods.coreference.chains.scores import chain_numbers
 from domiknows_lite.ontology.model import THING
 
 
+def by_position(spans: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """These places of an example's `spans` in the order of the text: by start, and the longer first."""
+    return places[np.lexsort((-spans[places, 1], spans[places, 0]))]
+
+
 def span_places(example: Example) -> np.ndarray:
     """The indices of the items that are mentions, in the order of the text."""
     if example.record.get("tokens") is None:
         raise example.error("entity analysis needs the document's `tokens`, and each mention's `start` and `end`")
-    start, end = spans_of(example).T
+    start, end = (spans := spans_of(example)).T
     for item, empty in zip(example.items, start == end, strict=True):
         if empty and "title" not in item:
             raise example.error(f"{describe(item)} is neither a mention, with words, nor a page, with a `title`")
-    return np.array([place for place in np.lexsort((-end, start)) if start[place] < end[place]], np.intp)
+    return by_position(spans, np.flatnonzero(start < end))
 
 
 def relatable_places(example: Example, schema: Schema, relation: str) -> np.ndarray:
@@ -48,10 +53,9 @@ def labelled_mentions(example: Example, schema: Schema, relation: str) -> np.nda
         concepts = {above for label in labels if label in names for above in schema.graph.ancestors(names[label])}
         return all(THING in union or not concepts.isdisjoint(union) for union in unions)
 
-    start, end = spans_of(example).T
+    start, end = (spans := spans_of(example)).T
     is_mention = [fits(str(item.get("kind")), *map(str, item.get("labels") or ())) for item in example.items]
-    order = np.lexsort((-end, start))
-    return order[(np.array(is_mention, bool) & (start < end))[order]]
+    return by_position(spans, np.flatnonzero(np.array(is_mention, bool) & (start < end)))
 
 
 def judged_items(example: Example, schema: Schema, relation: str) -> np.ndarray:

@@ -14,13 +14,23 @@ from domiknows_lite.data.example import Example, Record
 from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.grounding.scores import LARGEST_LOGIT
 from domiknows_lite.grounding.tuples import shared_rows
-from domiknows_lite.learning.base import Batch, CandidateContext, Encoder, Setup, Task, spans_of, words_of
+from domiknows_lite.learning.base import (
+    Batch,
+    CandidateContext,
+    Encoder,
+    Setup,
+    Task,
+    spans_of,
+    word_width_for,
+    words_of,
+)
 from domiknows_lite.learning.found_spans import FoundSpans
 from domiknows_lite.learning.metrics.measure import Measure
 from domiknows_lite.methods.coreference.chains.learner import ChainLearner
 from domiknows_lite.methods.coreference.chains.listing import chain_lines, listed_chains
 from domiknows_lite.methods.coreference.chains.measure import ChainScores
 from domiknows_lite.methods.coreference.chains.members import (
+    by_position,
     gold_chains,
     judged_items,
     labelled_mentions,
@@ -28,7 +38,6 @@ from domiknows_lite.methods.coreference.chains.members import (
 )
 from domiknows_lite.methods.coreference.neural.antecedent_scores import NO_ANTECEDENT, Antecedents, AntecedentScorer
 from domiknows_lite.methods.coreference.neural.traits import Traits
-from domiknows_lite.util.errors import InputError
 
 REACH, _BLOCK = 1000, 500
 """A long text is scored in blocks of mentions, each with this many earlier ones, so that its time grows linearly."""
@@ -47,10 +56,9 @@ class MentionRanking(ChainLearner):
         self, setup: Setup, task: Task, encoder: Encoder, english: bool, most: int, hidden: int, dropout: float
     ) -> None:
         super().__init__()
-        if encoder.word_width is None:
-            raise InputError("`mention_ranking` needs an encoder of words, such as `embedding` or `transformer`")
+        width = word_width_for("mention_ranking", encoder)
         self._schema, (self.chain_relation,), self._english = setup.schema, task.concepts, english
-        self.encoder, self.scorer = encoder, AntecedentScorer(encoder.word_width, english, most, hidden, dropout)
+        self.encoder, self.scorer = encoder, AntecedentScorer(width, english, most, hidden, dropout)
         self._links: WeakKeyDictionary[Batch, list[tuple[np.ndarray, Tensor]]] = WeakKeyDictionary()
 
     def candidates(self, context: CandidateContext) -> np.ndarray:
@@ -62,14 +70,10 @@ class MentionRanking(ChainLearner):
             places = places[context.part_scores().min(axis=0)[places] > log(0.5)]
             for window, first, scores in self._blocks(batch, context.example, context.first_item, places):
                 logits, columns = scores.fine.topk(min(_CANDIDATES, scores.fine.shape[1]), dim=1)
-                later, earlier = (
-                    (logits > _LEAST_LOGIT).nonzero()[:, 0],
-                    scores.kept.gather(1, columns)[logits > _LEAST_LOGIT],
-                )
+                likely = logits > _LEAST_LOGIT
+                later, earlier = likely.nonzero()[:, 0], scores.kept.gather(1, columns)[likely]
                 pairs.append(window[torch.stack([later + first, earlier], dim=1).cpu().numpy()])
-                self._links.setdefault(batch, []).append(
-                    (pairs[-1] + context.first_item, logits[logits > _LEAST_LOGIT])
-                )
+                self._links.setdefault(batch, []).append((pairs[-1] + context.first_item, logits[likely]))
         return np.concatenate(pairs)
 
     def forward(self, batch: Batch, members: np.ndarray) -> Tensor:
@@ -93,10 +97,8 @@ class MentionRanking(ChainLearner):
         return loss
 
     def _in_text_order(self, example: Example) -> np.ndarray:
-        places = relatable_places(example, self._schema, self.chain_relation)
-        start, end = spans_of(example)[places].T
-        order = np.lexsort((-end, start))
-        return places[order[(start < end)[order]]]
+        places, spans = relatable_places(example, self._schema, self.chain_relation), spans_of(example)
+        return by_position(spans, places[spans[places, 0] < spans[places, 1]])
 
     def _blocks(
         self, batch: Batch, example: Example, first_item: int, places: np.ndarray

@@ -12,6 +12,7 @@ from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.learning.base import spans_of
 from domiknows_lite.methods.coreference.chains.members import (
     by_first_member,
+    by_position,
     gold_chains,
     judged_items,
     known_pairs,
@@ -33,8 +34,7 @@ def in_text_order(example: Example, schema: Schema, relation: str) -> np.ndarray
     """The places of the mentions among the items: by start, and the longer first."""
     places = relatable_places(example, schema, relation)
     refuse_too_many(example, len(places), MAX_MENTIONS)
-    starts, ends = spans_of(example)[places].T
-    return places[np.lexsort((-ends, starts))]
+    return by_position(spans_of(example), places)
 
 
 class Rollouts:
