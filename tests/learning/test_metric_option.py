@@ -76,3 +76,12 @@ def test_each_metric_of_entity_analysis_scores_dev_as_the_summary_does(cli):
     metrics = metrics_in(Path("out"))
     assert metrics["history"][-1]["dev_f1"] == pytest.approx(metrics["summary"]["type_accuracy"])
     assert METRICS.keys() <= metrics["summary"].keys()
+
+
+@pytest.mark.slow
+def test_a_shared_threshold_that_the_metric_cannot_choose_is_not_passed_over_in_silence(cli):
+    stage = "train with structured_svm(single), epochs = 1, thresholds = shared, metric = conll_f1"
+    Path("a.kb").write_text(ENTITIES + stage)
+    done = cli("run", "a.kb", "--out", "out")
+    assert done.status == 0, done.err
+    assert "`thresholds = shared` cannot be tuned for `conll_f1`" in done.err

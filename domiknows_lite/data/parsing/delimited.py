@@ -129,7 +129,7 @@ def _rows(lines: Sequence[str], start: int, separator: str, row_a_line: bool, na
     rest = islice(lines, start, None)
     if row_a_line:
         for number, line in enumerate(rest, start + 1):
-            if any(cells := [_unquoted(cell.strip()) for cell in line.split(separator)]):
+            if any(cells := [unquoted(cell.strip()) for cell in line.split(separator)]):
                 yield number, cells
         return
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
@@ -148,5 +148,5 @@ def _rows(lines: Sequence[str], start: int, separator: str, row_a_line: bool, na
             raise InputError(f"cannot read this row: {cause}", here, hint) from None
 
 
-def _unquoted(cell: str) -> str:
+def unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"').strip() if cell.startswith('"') and _QUOTED.fullmatch(cell) else cell

@@ -5,6 +5,7 @@ A choice has no threshold: its likeliest member wins, and its softmax is left as
 
 from __future__ import annotations
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -20,6 +21,8 @@ from domiknows_lite.learning.metrics.measure import Measure
 from domiknows_lite.learning.metrics.summary import RANKING_METRICS, WholeOutputs
 from domiknows_lite.learning.metrics.thresholds import LOWEST_LOGIT, best_on_grid, best_threshold
 from domiknows_lite.learning.network import Network
+
+log = logging.getLogger(__name__)
 
 _SHARED_GRID = np.linspace(-3, 2, 21)
 
@@ -67,9 +70,12 @@ def tune_shared_threshold(network: Network, ilp: Ilp, examples: Sequence[Example
     scores = [
         metrics.averages(with_implied=True)["inferred"]["all"][metric]
         if isinstance(metrics, Evaluation)
-        else metrics.scores().get(metric, 0)
+        else metrics.scores().get(metric)
         for metrics in by_threshold
     ]
+    if None in scores:
+        log.warning(f"`thresholds = shared` cannot be tuned for `{metric}`, so none is moved. Give a number instead.")
+        return
     move_item_thresholds(network, best_on_grid(_SHARED_GRID, np.array(scores), np.hanning(7)))
 
 

@@ -7,10 +7,11 @@ from types import SimpleNamespace
 import pytest
 from support import examples_of
 
-from domiknows_lite.methods.coreference.pages import titles as module
+from domiknows_lite.methods.coreference.pages import title_file
 from domiknows_lite.methods.coreference.pages.aliases import count_documents, title_key
 from domiknows_lite.methods.coreference.pages.offers import PageOffers, own_title
-from domiknows_lite.methods.coreference.pages.titles import TitleIndex, read_titles
+from domiknows_lite.methods.coreference.pages.title_file import read_titles
+from domiknows_lite.methods.coreference.pages.titles import TitleIndex
 from domiknows_lite.util.errors import InputError
 
 
@@ -43,6 +44,10 @@ def test_the_nearest_titles_are_those_of_the_cosine_worked_by_hand(seed):
         "Lake_Geneva\nParis,_Texas\n",
         "\ufeffTitle\r\n\r\nLake Geneva\r\n Paris, Texas ",
         "#name\tid\nLake_Geneva\tQ1\nhttps://en.wikipedia.org/wiki/Paris%2C_Texas\tQ2\n",
+        'title\nLake Geneva\n"Paris, Texas"\n',
+        'id,title\n1,Lake Geneva\n2,"Paris, Texas"\n',
+        "My pages\n\nID;Title\n1;Lake Geneva\n2;Paris, Texas\n",
+        '"page_title"\t"id"\n"Lake Geneva"\t"1"\n"Paris, Texas"\t"2"\n',
     ],
 )
 def test_a_list_reads_the_same_however_it_is_written(tmp_path, text):
@@ -54,10 +59,15 @@ def test_a_list_reads_the_same_however_it_is_written(tmp_path, text):
     ("text", "message"), [("title\n", "no titles"), ("a\n\tb\n", "a.txt:2"), ("a\nb\nc\n", "may hold 2 titles")]
 )
 def test_bad_lists(tmp_path, monkeypatch, text, message):
-    monkeypatch.setattr(module, "MAX_TITLES", 2)
+    monkeypatch.setattr(title_file, "MAX_TITLES", 2)
     (tmp_path / "a.txt").write_text(text)
     with pytest.raises(InputError, match=message):
         read_titles(tmp_path / "a.txt")
+
+
+def test_a_title_that_looks_like_a_header_is_a_title_and_accents_are_composed(tmp_path):
+    (tmp_path / "a.txt").write_text("Sa\u0303o Paulo\nRight, title, and interest\nTitle\n", encoding="utf-8")
+    assert read_titles(tmp_path / "a.txt") == ["S\xe3o_Paulo", "Right,_title,_and_interest", "Title"]
 
 
 def test_a_name_is_spelt_as_a_title():

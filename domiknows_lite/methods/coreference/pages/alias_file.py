@@ -6,6 +6,7 @@ import logging
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from domiknows_lite.data.options import folded
@@ -21,8 +22,8 @@ _COUNT = re.compile(r"[0-9]{1,15}(\.0)?|[0-9](\.[0-9]{1,15})?[eE]\+?[0-9]{1,2}")
 
 
 def title_in(cell: str) -> str:
-    """A title may be given as its page's address."""
-    return unquote(_ADDRESS.sub("", cell))
+    """A title may be given as its page's address. Wikipedia's are in the normal form NFC."""
+    return normalize("NFC", unquote(_ADDRESS.sub("", cell)))
 
 
 def read_aliases(path: Path | str) -> Iterator[tuple[str, str, int]]:

@@ -11,7 +11,8 @@ from domiknows_lite.learning.base import Setup
 from domiknows_lite.methods.coreference.pages import aliases
 from domiknows_lite.methods.coreference.pages.alias_file import read_aliases
 from domiknows_lite.methods.coreference.pages.aliases import Counts, Entry
-from domiknows_lite.methods.coreference.pages.titles import TitleIndex, read_titles
+from domiknows_lite.methods.coreference.pages.title_file import read_titles
+from domiknows_lite.methods.coreference.pages.titles import TitleIndex
 from domiknows_lite.util.errors import InputError
 
 _LONGEST_NAME = 12

@@ -3,39 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
 from domiknows_lite.grounding.arrays import offsets
-from domiknows_lite.methods.coreference.pages.alias_file import title_in
-from domiknows_lite.methods.coreference.pages.aliases import spelled, title_key
-from domiknows_lite.util.errors import InputError, Source
-from domiknows_lite.util.files import display_name, read_lines
+from domiknows_lite.methods.coreference.pages.aliases import title_key
 
-MAX_TITLES, MAX_TITLE_CHARACTERS = 1_000_000, 1_000
-_HEADERS = ("title", "page_title")
 _LEAST_SIMILARITY = 0.4
 _BITS, _MIXER = 22, np.uint64(0x9E3779B97F4A7C15)
 _PRODUCTS_AT_ONCE = 20_000_000
-
-
-def read_titles(path: Path | str) -> list[str]:
-    """A title on each line, before any tab. A header and lines that start with `#`, as no title does, are skipped."""
-    name, titles = display_name(path), list[str]()
-    for number, line in read_lines(path):
-        title = line.partition("\t")[0].strip()
-        if len(title) > MAX_TITLE_CHARACTERS or (len(titles) == MAX_TITLES and title):
-            message = f"a list may hold {MAX_TITLES:,} titles of up to {MAX_TITLE_CHARACTERS:,} characters"
-            raise InputError(message, Source(name, number))
-        if line.strip() and not title:
-            raise InputError("this line has no title before its first tab", Source(name, number))
-        if title and not title.startswith("#") and (titles or title.lower() not in _HEADERS):
-            titles.append(spelled(title_in(title)))
-    if not titles:
-        raise InputError("the list has no titles", Source(name))
-    return titles
 
 
 class TitleIndex:
