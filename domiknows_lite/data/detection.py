@@ -9,12 +9,12 @@ from pathlib import Path
 
 from domiknows_lite.data.corpus_detection import SPACY_PAIR, corpus_json_reader, reader_by_kind
 from domiknows_lite.data.parsing import conllu_lines, mentions
+from domiknows_lite.data.parsing.column_roles import USUAL_COLUMNS
 from domiknows_lite.data.parsing.decimals import MARKS, is_number
 from domiknows_lite.data.parsing.delimited import SEPARATOR_LINE, SEPARATORS, DelimitedLayout, best_layout
 from domiknows_lite.data.parsing.idx_arrays import is_idx
 from domiknows_lite.data.parsing.image_files import holds_images
 from domiknows_lite.data.readers import brat, conll, grid, letters
-from domiknows_lite.data.readers.csv import USUAL_COLUMNS
 from domiknows_lite.util.archives import is_archive
 from domiknows_lite.util.files import STANDARD_INPUT, read_lines
 
