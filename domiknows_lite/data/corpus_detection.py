@@ -9,6 +9,9 @@ from pathlib import Path
 from domiknows_lite.data.parsing.arrow_tables import STATE, kind_of
 from domiknows_lite.data.parsing.folders import beside, files_in
 
+DOCUMENTS = "documents"
+"""Among the `expected` readers, it stands for a model that takes a whole text and finds its spans."""
+
 _KEY = re.compile(r'"(\w{1,20})"\s*:')
 SPACY_PAIR = re.compile(r'(?:\[\s*){1,2}"(?:[^"\\]|\\.)*+"\s*,\s*\{')
 _SENTENCES = re.compile(r'"sents"\s*:\s*\[\s*\[', re.IGNORECASE)
@@ -19,7 +22,7 @@ _DATA_TEXT = re.compile(r'"data"\s*:\s*"', re.IGNORECASE)
 _CLASS_LABEL = re.compile(r'"labels?"\s*:\s*(?:\[\s*)?["\d]', re.IGNORECASE)
 _OFFSET_KEYS = frozenset({"entities", "ents", "spans", "start", "start_offset", "annotations", "predictions", "data"})
 _TAG_KEYS = frozenset({"tags", "labels", "label", "ner"})
-_TABLES = frozenset({"huggingface", "parquet"})
+_TABLES = frozenset({"huggingface", "parquet", DOCUMENTS})
 _SPAN_FORMATS = frozenset({"offset_json", "brat", "docred", "spert", "conll"})
 
 
@@ -33,7 +36,9 @@ def reader_by_kind(path: Path, expected: Collection[str]) -> str | None:
             return "huggingface"
         if ".ann" in kinds or ("brat" in expected and ".txt" in kinds):
             return "brat"
-        return "parquet" if ".parquet" in kinds else None
+        if ".parquet" in kinds:
+            return "parquet"
+        return "text" if DOCUMENTS in expected and ".txt" in kinds else None
     if kind := kind_of(path):
         return "parquet" if kind == "parquet" else "huggingface"
     if path.suffix.lower() == ".txt" and (not expected or "brat" in expected) and beside(path, ".ann"):

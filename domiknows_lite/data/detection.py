@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
-from domiknows_lite.data.corpus_detection import SPACY_PAIR, corpus_json_reader, reader_by_kind
+from domiknows_lite.data.corpus_detection import DOCUMENTS, SPACY_PAIR, corpus_json_reader, reader_by_kind
 from domiknows_lite.data.parsing import conllu_lines, mentions
 from domiknows_lite.data.parsing.column_roles import USUAL_COLUMNS
 from domiknows_lite.data.parsing.decimals import MARKS, is_number
@@ -117,6 +117,8 @@ def _detected(path: Path | str, expected: Collection[str], labels: Collection[st
     if _ONTOLOGY.match(content[0]):
         return None
     if suffix == ".txt":
+        if DOCUMENTS in expected and not headed and _is_speech(content):
+            return "text"
         if not headed and _is_sure_token_a_line(lines, rows, "conll" in expected, labels):
             return "conll"
         is_table = layout and _is_sure_table(layout, lines, "csv" in expected)
@@ -207,6 +209,12 @@ def _is_tagged(rows: list[list[str]]) -> bool:
     even = [row for row in rows if len(row) == width]
     tagged = (sum(bool(_CHUNK_TAG.fullmatch(cell)) for cell in column) for column in list(zip(*even, strict=True))[1:])
     return any(2 * count > len(rows) for count in tagged)
+
+
+def _is_speech(lines: list[str]) -> bool:
+    """A play may have a tab after each speaker, but then come several words, and no tag."""
+    speeches = (line.partition("\t")[2] for line in lines)
+    return 2 * sum(" " in speech and "\t" not in speech for speech in speeches) > len(lines)
 
 
 def _has_sure_tag(rows: list[list[str]]) -> bool:

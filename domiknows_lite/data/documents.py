@@ -111,6 +111,7 @@ class Document:
         """Entities on one span are one item with several labels."""
         if self.entities is None:
             hint = "To find entities in bare text, give the reader `spans`, the most tokens that one may have."
+            hint += ' For a model with `span_finder`, give each record `"items": []`.'
             raise InputError("the sentence has no `entities` to serve as its items", source, hint)
         items = {span: span_item(self.tokens, *span) for span, _ in self.entities}
         for span, attributes in self.attributes.items():

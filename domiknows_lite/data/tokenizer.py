@@ -14,6 +14,7 @@ CHUNK = re.compile(r"[^\s\u200b\ufeff]+")
 _ADDRESS = re.compile(r"""([(\[<"“‘']*)((?:https?://|www\.)\w.*|[\w.+-]{1,64}@[\w-]+\.\w.*)""", re.IGNORECASE)
 _CLOSERS = ".,;:!?)]>\"”’'"
 _PUNCTUATION = re.compile(r"""(\.{2,}|-{2,}|``|''|[,:](?!\d)|(?<!\d)[,:]|[;!?()\[\]{}<>"“”„«»…—–$£€¥%¿¡。，、！？])""")
+_PUNCTUATION_OR_EMPHASIS = re.compile(_PUNCTUATION.pattern[:-1] + r"|(?<![\w*])[_*]++|(?<![_*])[_*]++(?![^\W_]))")
 _STOPS = (".", "!", "?", "。", "！", "？")
 _QUOTES = "'’‘`"
 _CLITIC = re.compile(r"(?:n['’]t|['’](?:s|m|d|re|ve|ll))$", re.IGNORECASE)
@@ -29,18 +30,20 @@ def check_length(text: str, source: Source) -> None:
         raise InputError(f"the text is over the limit of {MAX_SENTENCE_CHARACTERS:,} characters", source)
 
 
-def tokenize(sentence: str) -> list[str]:
+def tokenize(sentence: str, emphasis: bool = False) -> list[str]:
     """Split much as the Penn Treebank does, but with every character as it was typed.
 
     Punctuation is cut away, rather than words matched, so that a word in any script keeps its combining marks.
+    With `emphasis`, so are the marks around `_italic_` and `**bold**` words.
     """
     tokens: list[str] = []
+    punctuation = _PUNCTUATION_OR_EMPHASIS if emphasis else _PUNCTUATION
     for chunk in CHUNK.findall(sentence):
         if match := _ADDRESS.fullmatch(chunk):
             address = match[2].rstrip(_CLOSERS)
             tokens += [*match[1], address, *match[2][len(address) :]]
             continue
-        for place, piece in enumerate(_PUNCTUATION.split(chunk)):
+        for place, piece in enumerate(punctuation.split(chunk)):
             tokens += [piece] if place % 2 else _word_tokens(piece)
     return tokens
 
@@ -65,7 +68,7 @@ def sentence_starts(text: str, tokens: list[str]) -> list[int]:
         gap, end = text[end : offsets[0]], offsets[1]
         if not place or gap.count("\n") > 1 or (has_stopped and gap and not token[0].islower()):
             starts.append(place)
-        has_stopped = token in _STOPS or (has_stopped and not gap and token in _CLOSERS)
+        has_stopped = token in _STOPS or (has_stopped and not gap and token[0] in _CLOSERS + "_*")
     return starts
 
 

@@ -11,6 +11,7 @@ from domiknows_lite.grounding.converses import converses_of, reversed_rows
 from domiknows_lite.grounding.evidence import Evidence
 from domiknows_lite.grounding.fields import named_concepts, why_no_column, with_wildcards_expanded
 from domiknows_lite.grounding.schema import Schema
+from domiknows_lite.ontology.model import THING
 
 
 class Gold:
@@ -76,7 +77,7 @@ class Gold:
         for number, example in enumerate(self.frame.examples):
             for name in _concepts(example, "missed", schema):
                 self.has_missed[number] = True
-                self.missed.update(schema.graph.ancestors(name))
+                self.missed.update(above for above in schema.graph.ancestors(name) if above != THING)
 
     def _read_unknown(self) -> np.ndarray:
         frame, schema, is_unknown = self.frame, self.frame.schema, np.zeros(self.frame.size, bool)

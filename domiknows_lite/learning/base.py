@@ -151,8 +151,19 @@ def words_of(example: Example) -> list[str]:
     words: list[Any] = [item.get("text") for item in example.items]
     if not set(map(type, words)) <= {str}:
         item = next(item for item in example.items if type(item.get("text")) is not str)
-        raise example.error(f"{describe(item)} has no `text`, which the program's encoder reads")
+        hint = "If `start` and `end` count words, give the example its `tokens`." * ("end" in item)
+        raise example.error(f"{describe(item)} has no `text`, which the program's encoder reads", hint)
     return words
+
+
+def sentences_of(example: Example) -> list[int] | None:
+    """The first word of each sentence, if the example lists them."""
+    starts = example.record.get("sentences")
+    if starts is not None and not (
+        isinstance(starts, list) and set(map(type, starts)) <= {int} and starts == sorted(starts)
+    ):
+        raise example.error(f"`sentences` must list each one's first token, in order, not {brief(starts)}")
+    return starts
 
 
 def spans_of(example: Example) -> np.ndarray:

@@ -7,6 +7,7 @@ from collections.abc import Collection
 import numpy as np
 
 from domiknows_lite.data.example import Example, Record, describe
+from domiknows_lite.data.readers.text import example_of_sentence
 from domiknows_lite.data.spans import span_item
 from domiknows_lite.grounding.schema import Schema
 from domiknows_lite.learning.base import spans_of, words_of
@@ -74,6 +75,13 @@ def as_gold_spans(example: Example, schema: Schema, kinds: Collection[str]) -> E
     """The example with `tokens`, and with each of these `kinds` as a gold label, since as evidence it would give the
     answer away.
     """
+    if (
+        not example.items
+        and example.record.get("tokens") is None
+        and isinstance(text := example.record.get("text"), str)
+    ):
+        split = example_of_sentence(text, example.source, spans=1, document=True).record
+        example = example.with_record(split | example.record | {"tokens": split["tokens"]})
     words, items, seen = words_of(example), [], dict[tuple[int, int], Record]()
     names = schema.ontology.names
     if len(words) > MAX_WORDS:
@@ -85,7 +93,7 @@ def as_gold_spans(example: Example, schema: Schema, kinds: Collection[str]) -> E
             item = item | {"start": start, "end": end}
         if (kind := names.get(str(item.get("kind")), "")) in kinds:
             item = {key: value for key, value in item.items() if key != "kind"}
-            if isinstance(labels := item.get("labels"), list):
+            if isinstance(labels := item.get("labels") or [], list):
                 is_implied = any(str(name) in names and schema.graph.implies(names[name], kind) for name in labels)
                 item["labels"] = labels if is_implied else [kind, *labels]
         items.append(item)

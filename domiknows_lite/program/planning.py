@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -20,6 +21,8 @@ from domiknows_lite.program.plan import EVALUATED, Learning, Plan
 from domiknows_lite.program.registry import Registry
 from domiknows_lite.program.values import Role
 from domiknows_lite.util.errors import Errors, InputError, InputWarning, Source, did_you_mean, listing, map_all
+
+_FILE_NAME = re.compile(r"[\w ./~:\\-]+\.(?:txt|csv|tsv|tab)(?:\.gz)?", re.IGNORECASE)
 
 
 def make_plan(
@@ -139,6 +142,8 @@ def _overrides(lets: Mapping[str, syntax.Value], settings: Mapping[str, str]) ->
             with suppress(InputError):
                 if text.startswith('"'):
                     values[name] = parse_value(text, place)
+        elif _FILE_NAME.fullmatch(text):  # which could not be parsed
+            values[name] = syntax.Literal(text, Source(place))
         else:
             values[name] = parse_value(text, place)
     return values

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from domiknows_lite.data import remarks
+from domiknows_lite.data.corpus_detection import DOCUMENTS
 from domiknows_lite.data.declared import DeclaredExample
 from domiknows_lite.data.detection import detect_reader, reader_of_start
 from domiknows_lite.data.documents import ItemShape
@@ -77,6 +78,8 @@ class Inputs:
         self._readers, self._spans = plan.giving(can.FILE), spans
         self._formats = {REGISTRY.first_name(spec.builtin) for spec in self._readers}
         self._expected = self._formats | ({"jsonl"} if plan.has(can.IN_MEMORY) else set())
+        if plan.has(can.FINDS_SPANS) and plan.has(can.READS_DOCUMENTS):
+            self._expected |= {DOCUMENTS}
         self._labels = [*plan.schema.ontology.names, *(label for spec in self._readers for label in spec["rename"])]
         self._records, self._text = (self.reader_of(name) for name in ("jsonl", "text"))
         users = (spec for spec in self._readers if code and spec.gives(can.USER_CODE) and spec["path"])
@@ -172,7 +175,7 @@ class Inputs:
         """The reader for a pipe that begins like this, if that is sure and it can answer line by line."""
         copy.write_bytes(start[: start.rfind(b"\n") + 1])
         with suppress(InputError):  # such as the start of a gzipped stream
-            if name := reader_of_start(copy, self._formats, self._labels):
+            if name := reader_of_start(copy, self._formats | (self._expected & {DOCUMENTS}), self._labels):
                 spec = self.reader_of(name)
                 return spec if spec.gives(can.LINE_BY_LINE) else None
         return None
@@ -188,6 +191,7 @@ class Inputs:
     def _tell_guess(self, name: str, shown: str) -> None:
         is_usual = REGISTRY.reader(name) is self._records.builtin
         is_usual |= REGISTRY.reader(name) is self._text.builtin and self._plan.has(can.FINDS_SPANS)
+        is_usual |= name == "huggingface" and DOCUMENTS in self._expected
         if self._formats and name not in self._formats and not is_usual:
             log.info(
                 f"{shown} is read as `{name}`, though the program reads {self._format_names()}."

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from domiknows_lite.data.example import Example, Record
 from domiknows_lite.grounding.scores import LARGEST_LOGIT
-from domiknows_lite.learning.base import Batch, Encoded, Encoder, Learner, Setup, Task, word_width_for
+from domiknows_lite.learning.base import Batch, Encoded, Encoder, Learner, Setup, Task, sentences_of, word_width_for
 from domiknows_lite.learning.dropout import Dropout
 from domiknows_lite.learning.found_spans import FoundSpans, as_gold_spans, without_unused
 from domiknows_lite.ontology.model import THING
@@ -42,7 +42,12 @@ class SpanFinder(Learner):
         nn.init.constant_(self.output.bias, _FIRST_LOGIT)
 
     def extend(self, example: Example, training: bool) -> Example:
-        return as_gold_spans(example, self._schema, self._kinds)
+        example = as_gold_spans(example, self._schema, self._kinds)
+        for item in example.items if training else ():
+            if item.get("labels") and (length := item.get("end", 0) - item.get("start", 0)) > self._longest:
+                message = f"a gold span has {length} words, and none is found of more than `longest`, {self._longest}"
+                self._schema.warn_once("longest", f"{example.source}: {message}")
+        return example
 
     def with_candidate_items(self, batch: Batch) -> Batch:
         # No encoder may see the listed items, which are the answer.
@@ -70,17 +75,22 @@ class SpanFinder(Learner):
 
     @torch.no_grad()
     def _every_span(self, texts: Batch, terms: Tensor) -> np.ndarray:
-        """By first word and length, the span's highest logit, or minus infinity where it would leave its text."""
-        tables, room = (
-            self._tables(terms),
-            texts.word_starts[1:].repeat(np.diff(texts.word_starts)) - np.arange(len(terms)),
-        )
+        """By first word and length, the span's highest logit, or minus infinity where it has no room."""
+        tables, room = self._tables(terms), np.concatenate(list(map(self._room, texts.examples)))
         highest = np.full((len(terms), self._longest), -np.inf, np.float32)
         for length in range(1, min(self._longest, room.max(initial=0)) + 1):
             start = np.flatnonzero(room >= length)
             logits = self._logits(tables, texts.tensor(start), texts.tensor(start + length))
             highest[start, length - 1] = logits.float().cpu()[:, self._is_decided].amax(1).numpy()
         return highest
+
+    def _room(self, example: Example) -> np.ndarray:
+        """How long a span from each word may be. It stays in its sentence, but not in training, since a new text may
+        list no sentences.
+        """
+        words = np.arange(len(example.record["tokens"]))
+        ends = np.array([*(() if self.training else sentences_of(example) or ()), len(words)]).clip(max=len(words))
+        return ends[ends.searchsorted(words, "right")] - words
 
     def _best(self, logits: np.ndarray) -> np.ndarray:
         flat, words = logits.ravel(), len(logits)

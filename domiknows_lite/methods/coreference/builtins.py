@@ -81,7 +81,7 @@ EXTENSION = Extension(
         "mention_ranking": Builtin(
             Role.LEARNER, f"{__package__}.neural.mention_ranking:MentionRanking",
             {"encoder": (Role.ENCODER, REQUIRED), "english": (SWITCH, False), "most": (whole(1, 1000), 40),
-             "hidden": (whole(1, 1024), 64), "dropout": (DROPOUT, 0.2)},
+             "hidden": (whole(1, 1024), 64), "dropout": (DROPOUT, 0.2), "copies": (whole(1, 20), 1)},
             gives=(can.DIFFERENTIABLE, can.READS_DOCUMENTS, can.OWN_LOSS, checks.RANKS_MENTIONS, checks.CHAINS)),
         "page_linker": Builtin(
             Role.LEARNER, f"{__package__}.neural.linker:PageLinker",

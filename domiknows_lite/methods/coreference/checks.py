@@ -171,3 +171,9 @@ def _pages_are_no_mentions(learning: Learning, plan: Plan) -> None:
     if not (mentions and pages and len(pages[0]) == 1 and all(graph.exclusive(c, *pages[0]) for c in mentions[0])):
         message = f"the second part of `{relation}` must be one concept, for pages, that is disjoint from the first"
         raise InputError(message, learning.learner.source, "As in: disjoint mention, page")
+    chained = (one.concepts[0] for one in plan.learnings if one.learner.gives(CHAINS))
+    found = (name for one in plan.learnings if one.learner.gives(FINDS_SPANS) for name in one.concepts)
+    of_mentions = [*found, *(name for chain in chained for part in graph.parts(chain) for name in part.concepts)]
+    if any(graph.implies(name, *pages[0]) for name in of_mentions):
+        message = f"the first part of `{relation}` must be the mention, and the second the page"
+        raise InputError(message, learning.learner.source, "Swap them, in the rules and the data too.")

@@ -14,9 +14,11 @@ from toy_task import metrics_in
 
 from domiknows_lite.cli.main import main
 from domiknows_lite.data.readers.corefud import read_corefud
+from domiknows_lite.data.readers.text import example_of_sentence
 from domiknows_lite.methods.coreference.chains.scores import CoreferenceScores
 from domiknows_lite.methods.coreference.neural import mention_ranking
 from domiknows_lite.methods.coreference.neural.antecedent_scores import NO_ANTECEDENT
+from domiknows_lite.util.errors import Source
 
 SAMPLES = ROOT / "programs/samples"
 TEST = SAMPLES / "entities_test.conllu"
@@ -75,6 +77,78 @@ def test_a_text_file_is_one_document_with_chains_types_links_and_offsets(cli, tr
 
 
 @slow
+def test_a_text_gets_the_same_chains_from_a_folder_or_a_record(cli, trained):
+    Path("book/part").mkdir(parents=True)
+    for name, text in {"one.txt": TEXT, "part/two.txt": TEXT, "blank.txt": " ", "notes.md": TEXT}.items():
+        Path("book", name).write_text(text)
+    done = cli("predict", trained, "book")
+    results = read_jsonl(done.out)
+    assert [result["id"] for result in results] == ["one", "part/two"]
+    assert "notes.md" in done.err and "blank.txt has no text" in done.err
+    for record in ({"text": TEXT}, {"text": TEXT, "items": []}, {"tokens": results[0]["tokens"], "items": []}):
+        write_jsonl(Path("a.jsonl"), [{"id": "a"} | record])
+        done = cli("predict", trained, "a.jsonl")
+        assert done.status == 0, done.err
+        results += read_jsonl(done.out)
+    assert [[0, 2], [8, 9], [22, 23]] in [list(map(list, chain)) for chain in spans_of(results[0])]
+    assert list(map(spans_of, results)) == [spans_of(results[0])] * 5
+
+
+@slow
+def test_a_play_is_text_and_no_mention_leaves_its_sentence(cli, trained):
+    Path("a.txt").write_text(
+        "MARA\tI moved to the\n\nVELDEN\tThe city was warm\nMARA\tShe loved the\n\nTAGUS\tIt was\n"
+    )
+    (result,) = read_jsonl(cli("predict", trained, "a.txt", "--explain").out)
+    assert result["sentences"] == [0, 5, 14]
+    spans = [(item["start"], item["end"]) for item in result["items"] if "start" in item]
+    assert spans and not any(start < cut < end for start, end in spans for cut in (5, 14))
+
+
+def test_marks_of_emphasis_are_no_part_of_a_document_s_words():
+    text = "_Emma_'s **own hat**, in snake__case, is _hers._ So 2*3."
+    example = example_of_sentence(text, Source(""), spans=1, document=True)
+    assert " ".join(example.record["tokens"]) == "_ Emma _ 's ** own hat ** , in snake__case , is _ hers . _ So 2*3 ."
+    assert example.record["sentences"] == [0, 17]
+    assert example_of_sentence("_Emma_", Source(""), spans=1).record["tokens"] == ["_Emma_"]
+
+
+def test_the_page_may_not_come_first(cli):
+    swapped = PROGRAM.replace("source: mention, target: page", "target: page, source: mention")
+    Path("a.kb").write_text(re.sub(r"links_to\((\w), p\)", r"links_to(p, \1)", swapped))
+    assert "the first part of `links_to` must be the mention" in cli("check", "a.kb").err
+
+
+@slow
+def test_the_manual_s_record_trains_copies_and_a_kind_serves_as_a_label(cli):
+    manual = (ROOT / "docs/coreference.md").read_text(encoding="utf-8")
+    line = re.search(r'(?s)(\{"tokens": [^\n]*\n[^`]*?"corefers"\]\}\]\})', manual)[1]
+    lines = [line, line.replace('"labels": ["mention"]', '"kind": "mention"')]
+    program = """concept mention
+        concept corefers has-a later: mention, earlier: mention
+        rule count(y: corefers(x, y)) <= 1
+        data train = jsonl("a.jsonl")
+        let words = embedding(16, dropout = 0)
+        let longest = 3
+        learn mention with span_finder(words, longest)
+        learn corefers with mention_ranking(words, copies = 3)
+        train with nll, epochs = 80, optimizer = adam(lr = 0.02)"""
+    Path("a.kb").write_text(re.sub(r"(?m)^ +", "", program))
+    for line in lines:
+        write_jsonl(Path("a.jsonl"), [json.loads(line)])
+        assert cli("run", "a.kb", "--out", "run", "--overwrite").status == 0
+        (result,) = read_jsonl(cli("predict", "run", "Ada lost her hat").out)
+        assert spans_of(result) == [[(0, 1), (2, 3)], [(2, 4)]]
+    done = cli("run", "a.kb", "--out", "run", "--overwrite", "--set", "longest=1", "--set", "words=embedding(4)")
+    assert "a.jsonl:1: a gold span has 2 words" in done.err
+
+
+def test_a_file_s_name_needs_no_quotes_in_a_setting(cli):
+    Path("a.kb").write_text(PROGRAM)
+    assert cli("check", "a.kb", "--set", "titles=my/titles.txt").status == 0
+
+
+@slow
 def test_the_other_outputs(cli, trained):
     Path("a.txt").write_text(TEXT)
     assert (
@@ -91,7 +165,10 @@ def test_the_other_outputs(cli, trained):
 @slow
 def test_the_runs_scores_are_those_of_predictions_from_words_alone(cli, trained):
     documents = list(read_corefud(TEST, links=True))
-    write_jsonl(Path("a.jsonl"), [{"tokens": document.record["tokens"], "items": []} for document in documents])
+    write_jsonl(
+        Path("a.jsonl"),
+        [{key: one.record[key] for key in ("tokens", "sentences")} | {"items": []} for one in documents],
+    )
     scores, linked = CoreferenceScores(), []
     for document, result in zip(documents, read_jsonl(cli("predict", trained, "a.jsonl").out), strict=True):
         graph = nx.Graph(entry["of"] for entry in document.record["tuples"])
@@ -100,6 +177,7 @@ def test_the_runs_scores_are_those_of_predictions_from_words_alone(cli, trained)
         links = {mention["id"]: chain["link"] for chain in result["chains"] for mention in chain["mentions"]}
         linked += [links.get(item["id"]) == item["gold_link"] for item in document.items if item["gold_link"]]
     metrics = metrics_in(trained)
+    assert metrics["missed"]["mention"] and "thing" not in metrics["missed"]
     assert 0.1 < metrics["summary"]["conll_f1"] == pytest.approx(scores.conll_f1())
     assert 0 < metrics["summary"]["linkable_accuracy"] == pytest.approx(np.mean(linked))
     assert metrics["inferred"]["mention"]["f1"] == pytest.approx(metrics["summary"]["mention_f1"])

@@ -44,6 +44,9 @@ def test_the_nearest_titles_are_those_of_the_cosine_worked_by_hand(seed):
         "Lake_Geneva\nParis,_Texas\n",
         "\ufeffTitle\r\n\r\nLake Geneva\r\n Paris, Texas ",
         "#name\tid\nLake_Geneva\tQ1\nhttps://en.wikipedia.org/wiki/Paris%2C_Texas\tQ2\n",
+        "<http://dbpedia.org/resource/Lake_Geneva>\nhttps://en.wikipedia.org/w/index.php?title=Paris,_Texas&oldid=3",
+        "https://en.wikipedia.org/wiki/Lake_Geneva#Name\nhttps://en.m.wikipedia.org/wiki/Paris,_Texas?oldid=3",
+        "Lake  Geneva\nParis,\xa0Texas",
         'title\nLake Geneva\n"Paris, Texas"\n',
         'id,title\n1,Lake Geneva\n2,"Paris, Texas"\n',
         "My pages\n\nID;Title\n1;Lake Geneva\n2;Paris, Texas\n",
@@ -68,6 +71,20 @@ def test_bad_lists(tmp_path, monkeypatch, text, message):
 def test_a_title_that_looks_like_a_header_is_a_title_and_accents_are_composed(tmp_path):
     (tmp_path / "a.txt").write_text("Sa\u0303o Paulo\nRight, title, and interest\nTitle\n", encoding="utf-8")
     assert read_titles(tmp_path / "a.txt") == ["S\xe3o_Paulo", "Right,_title,_and_interest", "Title"]
+
+
+@pytest.mark.parametrize("text", ["id,name\n1,Paris\n2,Rome", "12\tParis\n13\tRome", '["Paris", "Rome"]'])
+def test_what_is_no_list_of_titles_is_refused(tmp_path, text):
+    (tmp_path / "a.txt").write_text(text)
+    with pytest.raises(InputError, match="a table, numbers or JSON"):
+        read_titles(tmp_path / "a.txt")
+
+
+def test_no_title_is_guessed_beside_a_listed_one_with_other_accents(tmp_path):
+    (tmp_path / "a.txt").write_text("S\xe3o Paulo", encoding="utf-8")
+    setup = SimpleNamespace(from_data=lambda measure: measure([]), locate=tmp_path.joinpath)
+    (offers,) = PageOffers(setup, None, 3, "a.txt", 3, guess=True).of(["Sao Paulo"], count_documents([]))
+    assert [(entry.title, entry.is_own) for entry in offers] == [("S\xe3o_Paulo", True)]
 
 
 def test_a_name_is_spelt_as_a_title():

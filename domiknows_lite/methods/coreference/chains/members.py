@@ -25,7 +25,8 @@ def span_places(example: Example) -> np.ndarray:
     start, end = (spans := spans_of(example)).T
     for item, empty in zip(example.items, start == end, strict=True):
         if empty and "title" not in item:
-            raise example.error(f"{describe(item)} is neither a mention, with words, nor a page, with a `title`")
+            hint = "`end` is one past a mention's last token." * ("end" in item)
+            raise example.error(f"{describe(item)} is neither a mention, with words, nor a page, with a `title`", hint)
     return by_position(spans, np.flatnonzero(start < end))
 
 

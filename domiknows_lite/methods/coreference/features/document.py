@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from domiknows_lite.data.example import Example, brief
-from domiknows_lite.learning.base import Setup, words_of
+from domiknows_lite.learning.base import Setup, sentences_of, words_of
 from domiknows_lite.methods.coreference.features import lexicon
 from domiknows_lite.util.errors import listing
 
@@ -85,11 +85,8 @@ class Document:
         return np.array(heads, np.intp)
 
     def _sentences(self) -> np.ndarray:
-        starts = self._example.record.get("sentences")
-        if starts is None:
+        if (starts := sentences_of(self._example)) is None:
             starts = [place + 1 for place, word in enumerate(self.words) if word in (".", "!", "?")]
-        elif not isinstance(starts, list) or not set(map(type, starts)) <= {int} or starts != sorted(starts):
-            raise self._example.error(f"`sentences` must list each one's first token, in order, not {brief(starts)}")
         return np.searchsorted(starts, np.arange(len(self.words)), "right")
 
     def _quotations(self) -> np.ndarray:

@@ -50,8 +50,10 @@ class AntecedentScorer(nn.Module):
         self.fine = nn.Sequential(nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU(), nn.Linear(hidden, 1))
         self.none = nn.Sequential(nn.Linear(_WIDTH, hidden), nn.ReLU(), nn.Linear(hidden, 2))
 
-    def forward(self, words: Tensor, spans: np.ndarray, traits: Traits, first: int) -> Antecedents:
-        """For the mentions from `first` on, at these spans of `words`."""
+    def forward(
+        self, words: Tensor, spans: np.ndarray, traits: Traits, first: int, kept: Tensor | None = None
+    ) -> Antecedents:
+        """For the mentions from `first` on, at these spans of `words`. `kept` takes the place of the coarse choice."""
 
         def tensor(array: np.ndarray) -> Tensor:
             return torch.from_numpy(np.ascontiguousarray(array)).to(words.device)
@@ -63,7 +65,8 @@ class AntecedentScorer(nn.Module):
         later, earlier = np.arange(first, len(spans))[:, None], np.arange(len(spans))
         coarse = self.coarse(similarities)[..., 0] + self.coarse_traits[tensor(traits.of_any_pairs(later, earlier))]
         coarse = coarse.float().masked_fill(tensor(earlier >= later), NO_ANTECEDENT)
-        best, kept = coarse.topk(min(self._most, len(spans)), dim=1)
+        kept = coarse.topk(min(self._most, len(spans)), dim=1).indices if kept is None else kept
+        best = coarse.gather(1, kept)
 
         is_earlier = (kept < tensor(later)).cpu().numpy()
         rows, columns = np.broadcast_to(later, kept.shape), np.where(is_earlier, kept.cpu().numpy(), 0)

@@ -53,12 +53,21 @@ class MentionRanking(ChainLearner):
     has_threshold = False
 
     def __init__(
-        self, setup: Setup, task: Task, encoder: Encoder, english: bool, most: int, hidden: int, dropout: float
+        self,
+        setup: Setup,
+        task: Task,
+        encoder: Encoder,
+        english: bool,
+        most: int,
+        hidden: int,
+        dropout: float,
+        copies: int,
     ) -> None:
         super().__init__()
         width = word_width_for("mention_ranking", encoder)
         self._schema, (self.chain_relation,), self._english = setup.schema, task.concepts, english
         self.encoder, self.scorer = encoder, AntecedentScorer(width, english, most, hidden, dropout)
+        self.others = nn.ModuleList(AntecedentScorer(width, english, most, hidden, dropout) for _ in range(copies - 1))
         self._links: WeakKeyDictionary[Batch, list[tuple[np.ndarray, Tensor]]] = WeakKeyDictionary()
 
     def candidates(self, context: CandidateContext) -> np.ndarray:
@@ -68,10 +77,11 @@ class MentionRanking(ChainLearner):
         if not self.training:
             places = self._in_text_order(context.example)
             places = places[context.part_scores().min(axis=0)[places] > log(0.5)]
-            for window, first, scores in self._blocks(batch, context.example, context.first_item, places):
-                logits, columns = scores.fine.topk(min(_CANDIDATES, scores.fine.shape[1]), dim=1)
+            for window, first, copies in self._blocks(batch, context.example, context.first_item, places):
+                mean = torch.stack([scores.fine for scores in copies]).mean(dim=0)
+                logits, columns = mean.topk(min(_CANDIDATES, mean.shape[1]), dim=1)
                 likely = logits > _LEAST_LOGIT
-                later, earlier = likely.nonzero()[:, 0], scores.kept.gather(1, columns)[likely]
+                later, earlier = likely.nonzero()[:, 0], copies[0].kept.gather(1, columns)[likely]
                 pairs.append(window[torch.stack([later + first, earlier], dim=1).cpu().numpy()])
                 self._links.setdefault(batch, []).append((pairs[-1] + context.first_item, logits[likely]))
         return np.concatenate(pairs)
@@ -90,11 +100,12 @@ class MentionRanking(ChainLearner):
             about = example, self._schema, self.chain_relation
             places = labelled_mentions(*about) if isinstance(example, FoundSpans) else self._in_text_order(example)
             places, chains = places[judged_items(*about)[places]], gold_chains(*about)
-            for window, first, scores in self._blocks(batch, example, start, places):
+            for window, first, copies in self._blocks(batch, example, start, places):
                 same = batch.tensor(np.tril(chains[window[first:], None] == chains[window], first - 1))
-                loss = loss + _marginal_nll(scores.fine, same.gather(1, scores.kept))
-                loss = loss + _COARSE_WEIGHT * _marginal_nll(scores.coarse, same)
-        return loss
+                for scores in copies:  # each has a loss of its own, so that they make different mistakes
+                    loss = loss + _marginal_nll(scores.fine, same.gather(1, scores.kept))
+                    loss = loss + _COARSE_WEIGHT * _marginal_nll(scores.coarse, same)
+        return loss / (1 + len(self.others))
 
     def _in_text_order(self, example: Example) -> np.ndarray:
         places, spans = relatable_places(example, self._schema, self.chain_relation), spans_of(example)
@@ -102,13 +113,15 @@ class MentionRanking(ChainLearner):
 
     def _blocks(
         self, batch: Batch, example: Example, first_item: int, places: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, int, Antecedents]]:
-        """The places of some mentions, and the scores of those from the number that comes with them."""
+    ) -> Iterator[tuple[np.ndarray, int, list[Antecedents]]]:
+        """The places of some mentions, and each copy's scores of those from the number that comes with them."""
         vectors, spans, words = batch.encode(self.encoder).words, spans_of(example), words_of(example)
         for start in range(0, len(places) if len(places) > 1 else 0, _BLOCK):
             window, first = places[max(start - REACH, 0) : start + _BLOCK], min(start, REACH)
-            traits = Traits(words, spans[window], self._english)
-            yield window, first, self.scorer(vectors, batch.spans[first_item + window], traits, first)
+            inputs = vectors, batch.spans[first_item + window], Traits(words, spans[window], self._english), first
+            scores = self.scorer(*inputs)
+            kept = None if self.training else scores.kept  # to be averaged, the copies score the same antecedents
+            yield window, first, [scores, *(other(*inputs, kept) for other in self.others)]
 
     def finished(self, result: Record) -> Record:
         return result | {"chains": listed_chains(result, self._schema, self.chain_relation)}

@@ -15,7 +15,7 @@ from domiknows_lite.util.errors import InputError, Source, listing
 
 log = logging.getLogger(__name__)
 
-_ADDRESS = re.compile(r"^https?://[^/]+/wiki/")
+_ADDRESS = re.compile(r"<?https?://[^/]+/(?:(?:wiki|resource)/(.+?)(?:\?\w+=|[#>]|$)|w/index\.php\?title=([^&#>]+))")
 _COLUMNS = ("alias", "title", "count")
 _COUNT = re.compile(r"[0-9]{1,15}(\.0)?|[0-9](\.[0-9]{1,15})?[eE]\+?[0-9]{1,2}")
 """Not 1.200 or 1,200, which mean different numbers in different countries."""
@@ -23,7 +23,8 @@ _COUNT = re.compile(r"[0-9]{1,15}(\.0)?|[0-9](\.[0-9]{1,15})?[eE]\+?[0-9]{1,2}")
 
 def title_in(cell: str) -> str:
     """A title may be given as its page's address. Wikipedia's are in the normal form NFC."""
-    return normalize("NFC", unquote(_ADDRESS.sub("", cell)))
+    address = _ADDRESS.match(cell)
+    return normalize("NFC", " ".join(unquote(address[1] or address[2] if address else cell).split()))
 
 
 def read_aliases(path: Path | str) -> Iterator[tuple[str, str, int]]:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
+from unicodedata import combining, normalize
 
 from domiknows_lite.learning.base import Setup
 from domiknows_lite.methods.coreference.pages import aliases
@@ -37,6 +39,10 @@ class PageOffers:
     def _index(self) -> TitleIndex:
         return TitleIndex(self._listed | self.table.titles)
 
+    @cached_property
+    def _by_letters(self) -> dict[str, str]:
+        return {_letters(title): title for title in sorted(self._listed)}
+
     def of(self, texts: Sequence[str], held_out: dict[str, Counts]) -> list[list[Entry]]:
         """`held_out` holds the counts of a training document, which is offered only what the others say."""
         offers = {text: {e.title: e for e in self.table.entries(text, held_out)[: self._most]} for text in texts}
@@ -49,6 +55,7 @@ class PageOffers:
                     offers[text][title] = offers[text].get(title, Entry(title))._replace(similarity=similarity)
         for text in names if self._guess else ():
             if own := own_title(text):
+                own = own if own in self._listed else self._by_letters.get(_letters(own), own)
                 offers[text][own] = offers[text].get(own, Entry(own))._replace(is_own=True)
         return [list(offers[text].values()) for text in texts]
 
@@ -57,6 +64,11 @@ def own_title(text: str) -> str | None:
     """The title that a page named by these words would have. None unless they start like a name."""
     name = _TOKENISERS_SPACE.sub("", _AROUND_A_NAME.sub("", text))
     return aliases.spelled(name) if name[:1].isupper() or name[:1].isdigit() else None
+
+
+def _letters(title: str) -> str:
+    """Without accents or case."""
+    return "".join(filterfalse(combining, normalize("NFKD", title))).casefold()
 
 
 def _located(setup: Setup, name: str, what: str) -> Path:

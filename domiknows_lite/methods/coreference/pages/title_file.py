@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from domiknows_lite.data.options import folded
@@ -17,6 +18,7 @@ MAX_TITLES, MAX_TITLE_CHARACTERS = 1_000_000, 1_000
 _HEADERS = ("title", "page_title")
 _FOLDED_HEADERS = set(map(folded, _HEADERS))
 _SAMPLE_LINES = 50
+_NO_TITLE = re.compile(r"""Q?\d+$|[\[{]\s*["{]|[^,;]*[,;][^\s_]""")
 
 
 def read_titles(path: Path | str) -> list[str]:
@@ -49,7 +51,11 @@ def _of_table(path: Path | str) -> Iterator[tuple[int, str]]:
 def _of_lines(path: Path | str) -> Iterator[tuple[int, str]]:
     """What comes before any tab. A header and lines that start with `#`, as no title does, are skipped."""
     lines = ((number, line) for number, line in read_lines(path) if line.strip() and not line.startswith("#"))
-    for place, (number, line) in enumerate(lines):
-        title = unquoted(line.partition("\t")[0].strip())
-        if place or folded(title) not in _FOLDED_HEADERS:
-            yield number, title
+    titles = ((number, unquoted(line.partition("\t")[0].strip())) for number, line in lines)
+    top = list(islice(titles, _SAMPLE_LINES))
+    if top and folded(top[0][1]) in _FOLDED_HEADERS:
+        del top[0]
+    elif top and all(_NO_TITLE.match(title) for _, title in top[len(top) > 1 :]):
+        hint = "Give a title on each line, or a header that names the column `title`."
+        raise InputError("this looks like a table, numbers or JSON", Source(display_name(path), top[-1][0]), hint)
+    return chain(top, titles)
