@@ -5,6 +5,7 @@
 The model is that of programs/entity_analysis_text.kb, without its span finder. With `separate` training each task has
 a BiLSTM of its own, so the tasks share no weights. Each trained model then answers in three ways: every task `alone`,
 by a `pipeline` in which each chain that coreference finds takes its best type and page, and by the `joint` ILP.
+The row `gold types` shows the most that the rule on types could give coreference.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from domiknows_lite.grounding.gold import Gold
 from domiknows_lite.inference.results import decode
 from domiknows_lite.language.loading import load_file
 from domiknows_lite.learning.metrics.evaluation import evaluate
@@ -60,11 +62,21 @@ class Pipeline(InferenceMethod):
         return decode(ilp, scored.evidence, np.where(chains, np.where(labels, np.inf, -np.inf), scored.gains))
 
 
+class GoldTypes(InferenceMethod):
+    def decode(self, scored, ilp, time_limit=None):
+        gold = Gold(scored.evidence)
+        told = np.where(gold.labels, np.inf, -np.inf)
+        return decode(ilp, scored.evidence, np.where(scored.frame.in_choice & gold.counted, told, scored.gains))
+
+
+DECODERS = {"alone": Alone(), "pipeline": Pipeline(), "joint": InferenceMethod(), "gold types": GoldTypes()}
+
+
 def measure(training, seed, split):
     plan = checked_plan(load_file(PROGRAM, program_text(training, split)))
     fold = Run(plan, ilp := plan.make_ilp(), seed).fold(0)
     fold.train()
-    for name, decoder in (("alone", Alone()), ("pipeline", Pipeline()), ("joint", InferenceMethod())):
+    for name, decoder in DECODERS.items():
         summary = Summary(fold.network)
         found = evaluate(fold.network, ilp, fold.sets["test"], observers=[summary], decoder=decoder)
         scores = {score: round(100 * summary.scores()[score], 2) for score in SCORES}

@@ -67,6 +67,8 @@ EXTENSION = Extension(
         "label_set": _patches("label_set", 32),
         "sequence": _patches("sequence", 128, reach=_REACH),
         "image": _patches("image", 16, reach=_REACH),
+        "expected_f1": _network("expected_f1:ExpectedF1", most=(whole(1, 1000), 12), hidden=(WIDTH, 64),
+                                dropout=(DROPOUT, 0.2)),
         "nlstruct": _network("nlstruct:NlStruct", pairs=(one_of("labels", "neighbours", "pixels"), "labels"),
                              hidden=(WIDTH, 32), rank=(WIDTH, 32)),
 

@@ -44,7 +44,9 @@ def write_taxonomy(program=TAXONOMY_PROGRAM):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    "method", [*METHODS, "hc_nets(beam(expected_f1(most = 2)))", "spen_e2e(gradient(expected_f1))"]
+)
 def test_no_method_breaks_a_constraint_or_evidence(cli, method):
     write_taxonomy()
     done = cli("run", "task.kb", "--set", f"method={method}", "--out", "out")

@@ -1,5 +1,6 @@
 """The networks that score a whole output, and the pieces that train them."""
 
+import itertools
 import random
 
 import numpy as np
@@ -15,6 +16,7 @@ from domiknows_lite.learning.metrics.outputs import OutputScores
 from domiknows_lite.learning.user_code import UserCode
 from domiknows_lite.methods.search.flips import FlipSpace
 from domiknows_lite.methods.search.networks.accuracy import Accuracy
+from domiknows_lite.methods.search.networks.expected_f1 import _SizeEnergy
 from domiknows_lite.methods.search.networks.outputs import Outputs
 from domiknows_lite.runs.programs import checked_plan
 from domiknows_lite.util.errors import InputError
@@ -24,6 +26,7 @@ NETWORKS = [
     "label_set(features)",
     "sequence(features, reach = 2)",
     "image(features, reach = 1)",
+    "expected_f1(most = 5)",
     "nlstruct(labels)",
     "nlstruct(neighbours)",
     "nlstruct(pixels)",
@@ -113,6 +116,26 @@ def test_a_relaxed_output_keeps_evidence_and_shares_a_partition():
         {"thing": 1, "a": 1 / 3, "b": 1 / 3, "c": 1 / 3, "d": 0.5}
     )
     assert values[1, names.index("d")] == 1
+
+
+def test_the_expected_f1_is_that_of_enumerating_dependent_labels():
+    examples = examples_of(records([1]))
+    with torch.no_grad():
+        scored = network_of(examples)(examples)
+    outputs = Outputs(scored)
+    places = outputs.open[0].nonzero()[:, 0]
+    sets = torch.zeros(2 ** len(places), outputs.layout.places)
+    sets[:, places] = torch.tensor(list(itertools.product([0.0, 1.0], repeat=len(places))))
+    chances, sizes = torch.randn(len(sets)).softmax(0), sets.sum(dim=1)
+    joint = torch.stack([(chances * (sizes == size)) @ sets for size in range(1, 5)], dim=1)
+    marginals = joint.sum(dim=1)
+    energy = _SizeEnergy(outputs, marginals[None], (joint / marginals[:, None].clamp(min=1e-9) + 1e-30).log()[None])
+    expected = (2 * sets @ sets.T / (sizes[:, None] + sizes).clamp(min=1)) @ chances
+    found = energy.of(torch.zeros(len(sets), dtype=torch.long), sets) / (4 * outputs.size)
+    assert found.tolist() == pytest.approx(expected.tolist(), abs=1e-5)
+    true = Accuracy(outputs, Gold(scored.evidence), "example_f1")
+    (place,) = true.true[0].nonzero()[:, 0]
+    assert energy.own_loss(true).item() == pytest.approx(-(joint[place, 0] / marginals[place]).log().item())
 
 
 def test_gradient_steps_raise_the_score():

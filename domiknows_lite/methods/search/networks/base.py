@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from domiknows_lite.learning.network import NotFinite
+from domiknows_lite.methods.search.networks.accuracy import Accuracy
 from domiknows_lite.methods.search.networks.outputs import Outputs
 from domiknows_lite.methods.search.states import Moves, States
 
@@ -31,6 +32,10 @@ class Energy:
         """The energy of the state that each move leads to."""
         successors = moves.applied(states)
         return self.of(self._outputs.tensor(successors.example), self._outputs.floats(successors.values))
+
+    def own_loss(self, accuracy: Accuracy) -> Tensor | float:
+        """What the network learns from the gold labels themselves, beside comparing outputs."""
+        return 0
 
 
 class OutputScorer(nn.Module):

@@ -70,7 +70,7 @@ class HcNets(WholeObjective):
         if not len(start.states):
             return step.logits.new_zeros(())
         siblings = (self._candidates if self._trains_cost else self._successors)(start, scorer, accuracy)
-        loss = self._loss(siblings, scorer)
+        loss = self._loss(siblings, scorer) + scorer.energy.own_loss(accuracy)
         if not self._joint:
             return loss
         of_learners = self._loss(siblings, network.given(start.outputs.with_logits(step.logits)))
