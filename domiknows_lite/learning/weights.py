@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 import json
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -18,6 +19,7 @@ from domiknows_lite.util.errors import InputError, Source
 from domiknows_lite.util.files import remove, replacing, scratch_beside
 
 Tensors = dict[str, Tensor]
+M = TypeVar("M", bound=nn.Module)
 
 
 def state_of(module: nn.Module) -> Tensors:
@@ -28,6 +30,12 @@ def state_of(module: nn.Module) -> Tensors:
 
 def copy_of(tensors: Mapping[str, Tensor]) -> Tensors:
     return {name: tensor.to("cpu", copy=True).contiguous() for name, tensor in tensors.items()}
+
+
+def trainable_copy(module: M) -> M:
+    """A copy that shares the parts with nothing to learn, such as a frozen encoder."""
+    fixed = {id(part): part for part in module.modules() if not any(p.requires_grad for p in part.parameters())}
+    return copy.deepcopy(module, fixed)
 
 
 def restore(module: nn.Module, saved: Mapping[str, Tensor]) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import zlib
 from pathlib import PurePath
 
@@ -12,6 +11,7 @@ from torch import Tensor, nn
 
 from domiknows_lite.data.example import Example
 from domiknows_lite.learning.base import Batch, Learner
+from domiknows_lite.learning.weights import trainable_copy
 
 
 class Crossfit(Learner):
@@ -23,10 +23,8 @@ class Crossfit(Learner):
     def __init__(self, learner: Learner, copies: int) -> None:
         super().__init__()
         self.given_parts = learner.given_parts
-        # What has nothing to learn, such as a frozen encoder, is shared. The original is no copy, because
-        # another learner may train its encoder on every example.
-        fixed = {id(part): part for part in learner.modules() if not any(p.requires_grad for p in part.parameters())}
-        self._copies = [copy.deepcopy(learner, dict(fixed)) for _ in range(copies)]
+        # The original is no copy, because another learner may train its encoder on every example.
+        self._copies = [trainable_copy(learner) for _ in range(copies)]
         self.copies = nn.ModuleList(self._copies)
 
     def start_at(self, prior_logits: Tensor) -> None:

@@ -26,6 +26,7 @@ from domiknows_lite.learning.base import (
 )
 from domiknows_lite.learning.found_spans import FoundSpans
 from domiknows_lite.learning.metrics.measure import Measure
+from domiknows_lite.learning.weights import trainable_copy
 from domiknows_lite.methods.coreference.chains.learner import ChainLearner
 from domiknows_lite.methods.coreference.chains.listing import chain_lines, listed_chains
 from domiknows_lite.methods.coreference.chains.measure import ChainScores
@@ -68,6 +69,9 @@ class MentionRanking(ChainLearner):
         self._schema, (self.chain_relation,), self._english = setup.schema, task.concepts, english
         self.encoder, self.scorer = encoder, AntecedentScorer(width, english, most, hidden, dropout)
         self.others = nn.ModuleList(AntecedentScorer(width, english, most, hidden, dropout) for _ in range(copies - 1))
+        # Scorers that share a trained encoder make the same mistakes.
+        self._encoders = [encoder, *(trainable_copy(encoder) for _ in self.others)]
+        self.other_encoders = nn.ModuleList(self._encoders[1:])
         self._links: WeakKeyDictionary[Batch, list[tuple[np.ndarray, Tensor]]] = WeakKeyDictionary()
 
     def candidates(self, context: CandidateContext) -> np.ndarray:
@@ -102,10 +106,10 @@ class MentionRanking(ChainLearner):
             places, chains = places[judged_items(*about)[places]], gold_chains(*about)
             for window, first, copies in self._blocks(batch, example, start, places):
                 same = batch.tensor(np.tril(chains[window[first:], None] == chains[window], first - 1))
-                for scores in copies:  # each has a loss of its own, so that they make different mistakes
+                for scores in copies:
                     loss = loss + _marginal_nll(scores.fine, same.gather(1, scores.kept))
                     loss = loss + _COARSE_WEIGHT * _marginal_nll(scores.coarse, same)
-        return loss / (1 + len(self.others))
+        return loss
 
     def _in_text_order(self, example: Example) -> np.ndarray:
         places, spans = relatable_places(example, self._schema, self.chain_relation), spans_of(example)
@@ -115,13 +119,15 @@ class MentionRanking(ChainLearner):
         self, batch: Batch, example: Example, first_item: int, places: np.ndarray
     ) -> Iterator[tuple[np.ndarray, int, list[Antecedents]]]:
         """The places of some mentions, and each copy's scores of those from the number that comes with them."""
-        vectors, spans, words = batch.encode(self.encoder).words, spans_of(example), words_of(example)
+        vectors, *of_others = (batch.encode(encoder).words for encoder in self._encoders)
+        spans, words = spans_of(example), words_of(example)
         for start in range(0, len(places) if len(places) > 1 else 0, _BLOCK):
             window, first = places[max(start - REACH, 0) : start + _BLOCK], min(start, REACH)
-            inputs = vectors, batch.spans[first_item + window], Traits(words, spans[window], self._english), first
-            scores = self.scorer(*inputs)
+            inputs = batch.spans[first_item + window], Traits(words, spans[window], self._english), first
+            scores = self.scorer(vectors, *inputs)
             kept = None if self.training else scores.kept  # to be averaged, the copies score the same antecedents
-            yield window, first, [scores, *(other(*inputs, kept) for other in self.others)]
+            others = (other(own, *inputs, kept) for other, own in zip(self.others, of_others, strict=True))
+            yield window, first, [scores, *others]
 
     def finished(self, result: Record) -> Record:
         return result | {"chains": listed_chains(result, self._schema, self.chain_relation)}
