@@ -193,7 +193,7 @@ def test_lambdamart_is_saved_and_a_missing_extra_is_named(cli, trained, monkeypa
     ("old", "new", "cause"),
     [
         ("learn corefers", "learn mention", "one relation of two parts"),
-        ("prune_and_score(keep, prune, ranker)", "mlp", "needs a relation that is learned with"),
+        ("prune_and_score(keep, prune, ranker, pruner)", "mlp", "needs a relation that is learned with"),
         ("train with", "train with nll #", "is trained by `imitation`"),
         ("train with", "train with nll\ntrain with", "no learner here that it can train"),
         ("train with", "concept a\nlearn a with mlp\ntrain with", "does not train `mlp`"),
@@ -227,7 +227,7 @@ def test_check_refuses_a_metric_of_coreference_in_a_program_without_it(cli, metr
 @pytest.mark.slow
 @pytest.mark.parametrize("ranker", ["neural", *["lambdamart"] * bool(find_spec("lightgbm"))])
 def test_a_pruner_for_the_top_few_keeps_good_actions_and_is_not_called_a_scorer(cli, ranker):
-    Path("a.kb").write_text(PROGRAM.replace("prune, ranker)", "prune, ranker, top_b)"))
+    Path("a.kb").write_text(PROGRAM.replace("pruner = top_1", "pruner = top_b"))
     done = cli("run", "a.kb", "--out", "run", "--set", f"ranker={ranker}", "--set", "keep=3")
     assert ("pruner alone" in done.out, "scorer alone" in done.out) == (True, False)
     assert json.loads(Path("run/metrics.json").read_text())["summary"]["pruning_error"] < 0.12
